@@ -1,0 +1,31 @@
+cmake_minimum_required(VERSION 3.25)
+project(evictsim VERSION 0.1.0 DESCRIPTION "Simulates Redis and Valkey key expiry and eviction" LANGUAGES C CXX)
+
+option(EVICTSIM_TESTS "Build the tests" ON)
+option(EVICTSIM_WERROR "Treat compiler warnings as errors" ON)
+option(EVICTSIM_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+
+if(NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
+
+include(cmake/targets.cmake)
+find_package(Boost 1.81 CONFIG REQUIRED)
+find_package(fmt REQUIRED)
+
+# Each folder may include only those before it.
+foreach(folder sim workloads scenarios live reports cli)
+  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
+    add_subdirectory(${folder})
+  endif()
+endforeach()
+
+if(EVICTSIM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

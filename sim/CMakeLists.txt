@@ -1,0 +1,2 @@
+evictsim_library(sim)
+target_link_libraries(evictsim_sim PUBLIC Boost::headers PRIVATE fmt::fmt)

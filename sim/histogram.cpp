@@ -1,0 +1,43 @@
+#include "sim/histogram.hpp"
+
+#include <cmath>
+#include <numeric>
+
+namespace evictsim::sim {
+
+void Histogram::merge(const Histogram& other, std::int64_t times) {
+  counts_.resize(std::max(counts_.size(), other.counts_.size()));
+  for (std::size_t bin = 0; bin < other.counts_.size(); ++bin) counts_[bin] += other.counts_[bin] * times;
+  max_ = std::max(max_, other.max_);
+}
+
+std::int64_t Histogram::count() const { return std::reduce(counts_.begin(), counts_.end()); }
+
+Duration Histogram::quantile(double share) const {
+  double wanted = share * static_cast<double>(count());
+  for (std::size_t bin = 0; bin < counts_.size(); ++bin) {
+    const auto here = static_cast<double>(counts_[bin]);
+    if (here > 0 && wanted <= here) {
+      const double ticks = std::lerp(start_of(bin), start_of(bin + 1) - 1, wanted / here);
+      return std::min(max_, Duration{std::llround(ticks)});
+    }
+    wanted -= here;
+  }
+  return max_;
+}
+
+double Histogram::count_below(Duration limit) const {
+  if (limit > max_) return static_cast<double>(count());
+  if (limit <= Duration::zero()) return 0;
+  const std::size_t bin = bin_of(limit);
+  const double part = (static_cast<double>(limit.count()) - start_of(bin)) / (start_of(bin + 1) - start_of(bin));
+  const std::int64_t whole = std::reduce(counts_.begin(), counts_.begin() + static_cast<std::ptrdiff_t>(bin));
+  return static_cast<double>(whole) + part * static_cast<double>(counts_[bin]);
+}
+
+double Histogram::start_of(std::size_t bin) {
+  const std::size_t dropped = std::max<std::size_t>(bin >> precision_bits, 1) - 1;
+  return std::ldexp(static_cast<double>(bin - (dropped << precision_bits)), static_cast<int>(dropped));
+}
+
+}  // namespace evictsim::sim

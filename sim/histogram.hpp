@@ -1,0 +1,47 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <vector>
+
+#include "sim/units.hpp"
+
+namespace evictsim::sim {
+
+/// Durations in bins at most 1/16 of their size wide. Every request adds one, so a bin is found without a logarithm.
+class Histogram {
+ public:
+  void add(Duration value, std::int64_t times = 1) {
+    const std::size_t bin = bin_of(value);
+    if (bin >= counts_.size()) [[unlikely]]
+      counts_.resize(bin + 1);
+    counts_[bin] += times;
+    max_ = std::max(max_, value);
+  }
+
+  /// Adds every value of `other`, `times` over.
+  void merge(const Histogram& other, std::int64_t times = 1);
+
+  [[nodiscard]] std::int64_t count() const;
+  [[nodiscard]] Duration max() const { return max_; }
+  /// The value below which `share` of the values lie; zero if there are none.
+  [[nodiscard]] Duration quantile(double share) const;
+  /// How many values lie below `limit`, interpolated within its bin.
+  [[nodiscard]] double count_below(Duration limit) const;
+
+ private:
+  static constexpr int precision_bits = 4;
+
+  static std::size_t bin_of(Duration value) {
+    const auto ticks = static_cast<std::uint64_t>(value.count());
+    const int dropped = 63 - std::countl_zero(ticks | (1U << precision_bits)) - precision_bits;
+    return (static_cast<std::size_t>(dropped) << precision_bits) + (ticks >> dropped);
+  }
+  static double start_of(std::size_t bin);
+
+  std::vector<std::int64_t> counts_;
+  Duration max_{};
+};
+
+}  // namespace evictsim::sim

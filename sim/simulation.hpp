@@ -1,0 +1,44 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "sim/outcome.hpp"
+#include "sim/request.hpp"
+#include "sim/setup.hpp"
+
+namespace evictsim::sim {
+
+/// One deployment, a server or a cluster, on its own virtual clock. This is the engine's whole interface.
+class Simulation {
+ public:
+  explicit Simulation(Setup setup);
+  Simulation(Simulation&& other) noexcept;
+  Simulation& operator=(Simulation&& other) noexcept;
+  ~Simulation();
+
+  /// A warm start, before the first request. As in a server's own loading, nothing is evicted meanwhile. Keys that are
+  /// already dead stay, as they were resident in the server that saved them.
+  void load(std::span<const StoredKey> keys);
+
+  /// Serves requests in time order. Under the belady policy, `next_uses` holds for each request the position in the
+  /// whole run of the next read of its key, or the largest number if there is none.
+  /// Throws std::length_error past max_series_rows.
+  void serve(std::span<const Request> batch, std::span<const std::uint32_t> next_uses = {});
+
+  /// Lets time pass up to `time`, and reads the server as INFO would, with counters from time zero.
+  [[nodiscard]] Reading read(Instant time);
+
+  /// A resident key, dead or alive, without touching it.
+  [[nodiscard]] std::optional<KeyState> inspect(KeyId key, std::uint8_t database = 0) const;
+
+  /// Lets time pass up to `end`, and sums up.
+  [[nodiscard]] Outcome finish(Instant end);
+
+ private:
+  class Cluster;
+  std::unique_ptr<Cluster> cluster_;
+};
+
+}  // namespace evictsim::sim
