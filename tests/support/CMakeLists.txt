@@ -5,3 +5,5 @@ target_link_libraries(test_support PUBLIC doctest::doctest fmt::fmt)
 target_compile_options(test_support PRIVATE -O0)
 set_source_files_properties(main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 evictsim_strict(test_support)
+target_compile_definitions(test_support PRIVATE EVICTSIM_PROGRAM_FOLDER="${PROJECT_BINARY_DIR}"
+                                        PUBLIC EVICTSIM_SOURCE_FOLDER="${PROJECT_SOURCE_DIR}")

@@ -1,0 +1,51 @@
+#include "cli/command.hpp"
+
+#include "scenarios/quantities.hpp"
+#include "workloads/input_error.hpp"
+
+namespace evictsim::cli {
+namespace {
+
+template <class Parse>
+auto parsed_flag(const Arguments& arguments, std::string_view name, Parse parse)
+    -> std::optional<decltype(parse(name))> {
+  const auto text = arguments.text(name);
+  if (!text) return std::nullopt;
+  try {
+    return parse(*text);
+  } catch (const std::invalid_argument& error) {
+    throw workloads::InputError{name, error.what()};
+  }
+}
+
+}  // namespace
+
+std::vector<std::string> Arguments::all(std::string_view name) const {
+  const auto found = values.find(name);
+  return found == values.end() ? std::vector<std::string>{} : found->second;
+}
+
+std::optional<std::string> Arguments::text(std::string_view name) const {
+  if (!has(name)) return std::nullopt;
+  return all(name).back();
+}
+
+std::optional<double> Arguments::number(std::string_view name, double min, double max) const {
+  return parsed_flag(*this, name, [&](std::string_view text) { return scenarios::parse_number(text, min, max); });
+}
+
+std::optional<std::int64_t> Arguments::whole_number(std::string_view name, std::int64_t min, std::int64_t max) const {
+  return parsed_flag(*this, name, [&](std::string_view text) { return scenarios::parse_count(text, min, max); });
+}
+
+std::optional<Duration> Arguments::duration(std::string_view name) const {
+  return parsed_flag(*this, name, scenarios::parse_duration);
+}
+
+std::vector<Option> joined(const std::vector<std::vector<Option>>& groups) {
+  std::vector<Option> options;
+  for (const auto& group : groups) options.insert(options.end(), group.begin(), group.end());
+  return options;
+}
+
+}  // namespace evictsim::cli

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace evictsim::cli {
+
+/// A file that appears whole or not at all, or standard output. Every failure throws workloads::InputError.
+class OutputFile {
+ public:
+  /// An empty path or "-" is standard output. A path that is one of `inputs` is refused.
+  OutputFile(const std::string& path, const std::vector<std::string>& inputs);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  /// Unbuffered, so pass large pieces.
+  void write(std::string_view bytes);
+  /// Puts the file in place. Until then, an error or a signal leaves the path as it was.
+  void commit();
+
+  [[nodiscard]] bool is_terminal() const;
+
+ private:
+  [[noreturn]] void fail() const;
+
+  std::string name_;
+  std::string destination_;  ///< Empty when writing straight to a stream or a device.
+  std::string draft_;        ///< Its name until it is whole.
+  int descriptor_ = 1;
+  bool draft_is_linked_ = false;
+};
+
+}  // namespace evictsim::cli

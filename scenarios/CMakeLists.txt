@@ -1,0 +1,7 @@
+find_package(Eigen3 REQUIRED)
+find_package(nlohmann_json REQUIRED)
+find_package(TBB REQUIRED)
+
+evictsim_library(scenarios)
+target_link_libraries(evictsim_scenarios PUBLIC evictsim::workloads
+  PRIVATE fmt::fmt Eigen3::Eigen nlohmann_json::nlohmann_json TBB::tbb)

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+
+#include "scenarios/result.hpp"
+#include "scenarios/scenario.hpp"
+#include "sim/setup.hpp"
+#include "workloads/request_source.hpp"
+
+namespace evictsim::scenarios {
+
+/// Told often, and from one thread at a time, what share of the work is done, if that is known.
+using Progress = std::function<void(std::optional<double> share)>;
+
+/// The scenario's requests up to its duration: its trace, families, preloads and bulk loads, in time order.
+[[nodiscard]] std::unique_ptr<workloads::RequestSource> open_requests(const Scenario& scenario);
+
+/// The engine's view of the scenario. Throws workloads::InputError for a setting that the server would refuse.
+[[nodiscard]] sim::Setup make_setup(const Scenario& scenario);
+
+/// Runs the scenario, and each of its alternative workloads. Safe to call from several threads at once.
+[[nodiscard]] Result run(const Scenario& scenario, const Progress& progress = {});
+
+/// Runs scenarios that differ only in their servers, on all cores, reading the requests of the first once for all.
+[[nodiscard]] std::vector<Result> run_together(std::span<const Scenario> scenarios, const Progress& progress = {});
+
+}  // namespace evictsim::scenarios
