@@ -19,9 +19,6 @@ namespace evictsim::cli {
 /// Applies the flags of server_options() to `scenario`. Later wins: preset, scenario, INFO, config, flags.
 void apply_server_options(const Arguments& arguments, scenarios::Scenario& scenario);
 
-/// The flags of trace_options() for the trace at `path`.
-[[nodiscard]] workloads::TraceOptions trace_from(const Arguments& arguments, const std::string& path);
-
 /// The checked scenario that the flags of scenario_options() describe.
 [[nodiscard]] scenarios::Scenario scenario_from(const Arguments& arguments);
 

@@ -9,7 +9,6 @@
 
 #include "sim/setup.hpp"
 #include "workloads/generators/family.hpp"
-#include "workloads/traces/trace.hpp"
 
 namespace evictsim::scenarios {
 
@@ -41,7 +40,7 @@ struct Event {
 /// What is assumed in turning used_memory into RAM.
 struct Host {
   std::optional<Bytes> ram;
-  double fragmentation = 1.2;   ///< RSS over used_memory.
+  double fragmentation = 1.2;    ///< RSS over used_memory.
   double fork_allowance = 0.25;  ///< The share of pages copied during a background save.
 };
 
@@ -63,7 +62,7 @@ struct Scenario {
   sim::Allocator allocator = sim::Allocator::jemalloc;
   std::string allocator_origin;  ///< Likewise.
   bool is_32_bit = false;
-  SettingValues settings;  ///< Over the version's defaults; of two with one name, the later wins.
+  SettingValues settings;               ///< Over the version's defaults; of two with one name, the later wins.
   std::optional<sim::CostTable> costs;  ///< In place of the version's default table.
   std::string preset;                   ///< The managed service, if one was named.
 
@@ -86,9 +85,8 @@ struct Scenario {
   Evidence evidence;
   std::vector<Event> events;
 
-  std::string trace;     ///< A path, or "-"; empty for none.
-  std::string snapshot;  ///< The path of a dump to start from.
-  workloads::TraceOptions trace_options;
+  std::string trace;                 ///< A path, or "-"; empty for none.
+  std::string snapshot;              ///< The path of a dump to start from.
   std::vector<std::string> protect;  ///< Recorded families that must lose nothing.
 
   [[nodiscard]] bool protects(std::string_view family) const;
