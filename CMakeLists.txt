@@ -14,6 +14,7 @@ set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
+include(cmake/embed.cmake)
 include(cmake/targets.cmake)
 find_package(Boost 1.81 CONFIG REQUIRED)
 find_package(fmt REQUIRED)

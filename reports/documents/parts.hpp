@@ -1,0 +1,24 @@
+#pragma once
+
+#include <span>
+
+#include "reports/document.hpp"
+#include "scenarios/result.hpp"
+
+// Parts that the documents of several commands have in common.
+namespace evictsim::reports {
+
+/// Every metric that applies, by name.
+[[nodiscard]] Record totals_data(const scenarios::Result& result);
+[[nodiscard]] Record families_data(const scenarios::Result& result);
+[[nodiscard]] Grid series_data(std::span<const sim::Reading> series);
+
+/// Every setting that the version has, as CONFIG GET spells it.
+[[nodiscard]] Record settings_data(const sim::Config& config, const sim::Version& version);
+
+/// The server, the allocator and every setting at time zero, each with its origin.
+[[nodiscard]] std::vector<SettingLine> setting_lines(const scenarios::Scenario& scenario);
+
+[[nodiscard]] List findings_data(std::span<const scenarios::Finding> findings);
+
+}  // namespace evictsim::reports
