@@ -20,6 +20,9 @@ class RequestSource {
   /// The next requests in time order, valid until the next call. Empty means the end.
   virtual std::span<const sim::Request> next_batch() = 0;
 
+  /// The next keys that are resident at time zero, if the source carries a dump. Read them before any request.
+  virtual std::span<const sim::StoredKey> next_stored_keys() { return {}; }
+
   /// By Request::family. A trace finds its families as it goes, so ask at the end.
   [[nodiscard]] virtual std::vector<std::string> family_names() const = 0;
 

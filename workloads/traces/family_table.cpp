@@ -1,0 +1,205 @@
+#include "workloads/traces/family_table.hpp"
+
+#include <algorithm>
+#include <array>
+#include <map>
+#include <set>
+
+#include "sim/spelling.hpp"
+
+namespace evictsim::workloads {
+namespace {
+
+constexpr std::size_t max_word_bytes = 40;
+constexpr std::size_t max_first_words = 200;  // No application has more kinds of key; these are its customers.
+constexpr std::size_t max_words_in_namespace = 32;
+constexpr int max_prefix_words = 4;
+
+/// What follows one of these names somebody or something, however much it looks like a word.
+constexpr std::array entity_words{"account", "client", "company", "customer", "domain", "email", "group",
+                                  "host",    "login",  "member",  "name",     "org",    "owner", "project",
+                                  "session", "site",   "team",    "tenant",   "token",  "user",  "workspace"};
+
+bool is_ascii_digit(char c) { return c >= '0' && c <= '9'; }
+bool is_ascii_upper(char c) { return c >= 'A' && c <= 'Z'; }
+bool is_ascii_letter(char c) { return is_ascii_upper(c) || (c >= 'a' && c <= 'z'); }
+bool ends_segment(char c) { return c == ':' || c == '/' || c == '|' || c == '#'; }
+bool joins_words(char c) { return c == '_' || c == '-' || c == '.'; }
+
+/// The length of the word that starts `text`, if a separator and something more follow it; else zero.
+/// "user_profile:7" starts with user_profile, "user_7:cart" and "user_alice" with user, "al.b@c.org:x" with none.
+std::size_t leading_word(std::string_view text) {
+  std::size_t end = 0;
+  const bool is_version = text.size() > 2 && text[0] == 'v' && is_ascii_digit(text[1]);
+  if (is_version) end = is_ascii_digit(text[2]) ? 3 : 2;
+  while (end < text.size() && is_ascii_letter(text[end])) ++end;
+  if (end == 0 || end > max_word_bytes || end + 1 >= text.size()) return 0;
+  if (ends_segment(text[end])) return end;
+  if (!joins_words(text[end])) return 0;
+  const std::size_t first = end;
+  while (end < text.size() && (is_ascii_letter(text[end]) || joins_words(text[end]))) ++end;
+  if (end <= max_word_bytes && end + 1 < text.size() && ends_segment(text[end])) return end;
+  const std::string_view::iterator stop =
+      std::ranges::find_if(text, [](char c) { return c == '@' || ends_segment(c); });
+  return stop != text.end() && *stop == '@' ? 0 : first;
+}
+
+/// Letters can be a token too: hexadecimal, unpronounceable, or in random case.
+bool looks_random(std::string_view word) {
+  const std::string lower = sim::lower_case(word);
+  if (lower.size() >= 6 && lower.find_first_not_of("abcdef-") == std::string::npos) return true;
+  std::size_t consonants = 0;
+  std::size_t humps = 0;
+  for (std::size_t i = 0; i < word.size(); ++i) {
+    consonants = std::string_view{"aeiouy_-."}.find(lower[i]) == std::string_view::npos ? consonants + 1 : 0;
+    if (consonants > 6) return true;
+    if (i > 0 && is_ascii_upper(word[i]) && word[i - 1] >= 'a') ++humps;
+  }
+  return humps * 4 > word.size();
+}
+
+std::string_view segment_at(std::string_view key, std::size_t start) {
+  key.remove_prefix(start);
+  return {key.begin(), std::ranges::find_if(key, ends_segment)};
+}
+
+/// Distinct keys that share a prefix.
+struct PrefixGroup {
+  std::vector<std::string_view> keys;
+  std::set<std::string_view> next_segments;
+  bool is_identifier = false;
+};
+using PrefixGroups = std::map<std::string_view, PrefixGroup>;
+
+/// Groups keys by their prefix up to the word at `start`. Of two neighbouring words, the one that varies more is the
+/// identifier: "alice" in alice:cart and bob:cart, but not "cart" in cart:alice and cart:bob.
+PrefixGroups group_by_word(const std::vector<std::string_view>& keys, std::size_t start, std::size_t enough_alike) {
+  PrefixGroups groups;
+  std::map<std::string_view, std::size_t> words_before;
+  for (const std::string_view key : keys) {
+    const std::size_t length = leading_word(key.substr(start));
+    if (length == 0) continue;
+    PrefixGroup& group = groups[key.substr(0, start + length)];
+    group.keys.push_back(key);
+    const std::string_view next = segment_at(key, start + length + 1);
+    const bool is_word =
+        next != "id" && std::ranges::all_of(next, [](char c) { return is_ascii_letter(c) || joins_words(c); });
+    if (group.next_segments.insert(next).second && is_word && !next.empty()) ++words_before[next];
+  }
+  for (auto& [prefix, group] : groups) {
+    std::size_t alike = 0;
+    for (const std::string_view next : group.next_segments)
+      if (const auto found = words_before.find(next); found != words_before.end())
+        alike = std::max(alike, found->second);
+    group.is_identifier = looks_random(prefix.substr(start)) ||
+                          (alike >= enough_alike && (start > 0 || alike > group.next_segments.size()));
+  }
+  return groups;
+}
+
+bool matches_glob(std::string_view glob, std::string_view text) {
+  std::size_t at = 0;
+  std::size_t after_star = 0;
+  std::size_t retry = 0;
+  for (std::size_t i = 0; i < text.size();) {
+    if (at < glob.size() && glob[at] == '*') {
+      after_star = ++at;
+      retry = i;
+      if (at == glob.size()) return true;
+    } else if (at < glob.size() && (glob[at] == '?' || glob[at] == text[i])) {
+      ++at;
+      ++i;
+    } else if (after_star > 0) {
+      at = after_star;
+      i = ++retry;
+    } else {
+      return false;
+    }
+  }
+  return glob.find_first_not_of('*', at) == std::string_view::npos;
+}
+
+}  // namespace
+
+FamilyTable::FamilyTable(const std::vector<FamilyPattern>& patterns) {
+  for (const FamilyPattern& pattern : patterns) globs_.emplace_back(pattern.glob, number_of(pattern.name));
+}
+
+FamilyTable::Match FamilyTable::match(std::string_view key) const {
+  for (const auto& [glob, family] : globs_)
+    if (matches_glob(glob, key)) return {.family = family};
+  std::size_t end = leading_word(key);
+  if (end == 0) return {.family = other_};
+  auto found = prefixes_.find(key.substr(0, end));
+  if (found == prefixes_.end() && !closed_) return {};
+  Verdict verdict = found == prefixes_.end() ? Verdict{.family = other_} : found->second;
+  while (verdict.is_namespace) {
+    end += 1 + leading_word(key.substr(end + 1));
+    found = prefixes_.find(key.substr(0, end));
+    if (found == prefixes_.end()) return {.family = verdict.family};
+    verdict = found->second;
+  }
+  return {.family = verdict.family, .deciding_bytes = globs_.empty() && ends_segment(key[end]) ? end + 1 : 0};
+}
+
+bool FamilyTable::learn(std::span<const std::string_view> keys) {
+  std::vector<std::string_view> fresh;
+  for (const std::string_view key : keys)
+    if (find(key) == undecided) fresh.push_back(key);
+  if (fresh.empty()) return false;
+  std::ranges::sort(fresh);
+  fresh.erase(std::unique(fresh.begin(), fresh.end()), fresh.end());
+
+  const bool is_first_sample = prefixes_.empty();
+  const PrefixGroups groups = group_by_word(fresh, 0, 3);
+  const auto rare = std::ranges::count_if(groups, [](const auto& group) { return group.second.keys.size() < 3; });
+  closed_ = closed_ || rare > 24 || prefixes_.size() + groups.size() > max_first_words;
+  for (const auto& [word, group] : groups) {
+    // A word that few keys share is trusted only if the key has its identifier elsewhere.
+    const bool is_shared =
+        closed_ ? group.keys.size() >= std::max<std::size_t>(32, fresh.size() / 20)
+                : group.keys.size() >= 3 || std::ranges::any_of(group.keys[0].substr(word.size()), is_ascii_digit);
+    if (group.is_identifier || !is_shared) {
+      other_ = number_of(catch_all_family);
+      if (!closed_) prefixes_[std::string{word}] = {.family = other_};
+    } else if (!is_first_sample || group.keys.size() * 2 < fresh.size() || !split(group.keys, word, 1)) {
+      prefixes_[std::string{word}] = {.family = number_of(word)};
+    }
+  }
+  if (closed_ || std::ranges::any_of(fresh, [](std::string_view key) { return leading_word(key) == 0; }))
+    other_ = number_of(catch_all_family);
+  return true;
+}
+
+/// A prefix that most keys share may be an application's namespace, with the kinds of key one word further on.
+bool FamilyTable::split(const std::vector<std::string_view>& keys, std::string_view prefix, int depth) {
+  const std::string lower = sim::lower_case(prefix);
+  const auto ends_prefix = [&](const std::string& word) {
+    return lower.ends_with(word) || lower.ends_with(word + 's');
+  };
+  if (depth == max_prefix_words || !ends_segment(keys[0][prefix.size()]) ||
+      std::ranges::any_of(entity_words, ends_prefix))
+    return false;
+  PrefixGroups groups = group_by_word(keys, prefix.size() + 1, 2);
+  if (groups.size() > max_words_in_namespace) return false;
+  std::erase_if(groups, [](const auto& group) { return group.second.is_identifier || group.second.keys.size() < 16; });
+  std::size_t covered = 0;
+  for (const auto& [longer, group] : groups) covered += group.keys.size();
+  if (covered * 10 < keys.size() * 9) return false;
+  if (groups.size() == 1 && !split(groups.begin()->second.keys, groups.begin()->first, depth + 1)) return false;
+  for (const auto& [longer, group] : groups)
+    if (groups.size() > 1) prefixes_[std::string{longer}] = {.family = number_of(longer)};
+  other_ = number_of(catch_all_family);
+  prefixes_[std::string{prefix}] = {.family = other_, .is_namespace = true};
+  return true;
+}
+
+std::uint16_t FamilyTable::number_of(std::string_view name) {
+  const auto number = static_cast<std::uint16_t>(std::ranges::find(names_, name) - names_.begin());
+  if (number < names_.size()) return number;
+  if (number >= sim::max_families - 1 && name != catch_all_family) return number_of(catch_all_family);
+  names_.emplace_back(name);
+  return number;
+}
+
+}  // namespace evictsim::workloads
