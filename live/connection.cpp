@@ -1,0 +1,104 @@
+#include "live/connection.hpp"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+#include <hiredis/hiredis.h>
+#include <sys/socket.h>
+
+#include <cstdlib>
+#include <sstream>
+
+#include "workloads/input_error.hpp"
+
+namespace evictsim::live {
+namespace {
+
+constexpr std::string_view stopped_answering = "the server stopped answering";
+
+Reply copy_of(const redisReply& raw) {
+  switch (raw.type) {
+    case REDIS_REPLY_NIL: return {};
+    case REDIS_REPLY_INTEGER: return {.kind = Reply::Kind::integer, .integer = raw.integer};
+    case REDIS_REPLY_ERROR: return {.kind = Reply::Kind::error, .text = {raw.str, raw.len}};
+    case REDIS_REPLY_ARRAY: {
+      Reply array{.kind = Reply::Kind::array};
+      for (const redisReply* element : std::span{raw.element, raw.elements})
+        array.elements.push_back(copy_of(*element));
+      return array;
+    }
+    default: return {.kind = Reply::Kind::text, .text = {raw.str, raw.len}};
+  }
+}
+
+}  // namespace
+
+Info::Info(std::string_view reply) {
+  std::istringstream lines{std::string{reply}};
+  for (std::string line; std::getline(lines >> std::ws, line, '\r');)
+    if (const std::size_t colon = line.find(':'); colon != std::string::npos)
+      fields_.emplace(line.substr(0, colon), line.substr(colon + 1));
+}
+
+std::string Info::text(std::string_view field) const {
+  const auto found = fields_.find(field);
+  return found == fields_.end() ? "" : found->second;
+}
+
+std::int64_t Info::number(std::string_view field) const { return std::atoll(text(field).c_str()); }
+
+std::int64_t Info::keyspace(std::string_view count) const {
+  const std::string label = fmt::format("{}=", count);
+  std::int64_t sum = 0;
+  for (auto row = fields_.lower_bound("db0"); row != fields_.upper_bound("db:"); ++row)
+    sum += std::atoll(&row->second[row->second.find(label) + label.size()]);
+  return sum;
+}
+
+Connection::Connection(ServerProcess& server)
+    : server_{server}, context_{redisConnectUnix(server.socket().c_str()), redisFree} {
+  if (context_ == nullptr || context_->err != 0) server_.fail(stopped_answering);
+  fcntl(context_->fd, F_SETFD, FD_CLOEXEC);
+}
+
+Reply Connection::call(Words command) {
+  Reply reply = try_call(command);
+  if (reply.kind == Reply::Kind::error)
+    throw workloads::InputError{fmt::format("the real server refused {}", *command.begin()), reply.text};
+  return reply;
+}
+
+Reply Connection::try_call(Words command) {
+  send(command);
+  return receive();
+}
+
+// hiredis would write with a call that raises SIGPIPE when the server has died, so only its reader is used.
+void Connection::send(std::span<const std::string_view> command) {
+  const auto announce = [&](char marker, std::size_t count) {
+    pipeline_.append(1, marker).append(fmt::format_int{count}.c_str()).append("\r\n");
+  };
+  announce('*', command.size());
+  for (const std::string_view word : command) {
+    announce('$', word.size());
+    pipeline_.append(word).append("\r\n");
+  }
+}
+
+Reply Connection::receive() {
+  write(pipeline_);
+  pipeline_.clear();
+  void* raw = nullptr;
+  if (redisGetReply(context_.get(), &raw) != REDIS_OK) server_.fail(stopped_answering);
+  const std::unique_ptr<void, void (*)(void*)> owner{raw, freeReplyObject};
+  return copy_of(*static_cast<redisReply*>(raw));
+}
+
+void Connection::write(std::string_view bytes) {
+  while (!bytes.empty()) {
+    const ssize_t sent = ::send(context_->fd, bytes.data(), bytes.size(), MSG_NOSIGNAL);
+    if (sent < 0 && errno != EINTR) server_.fail(stopped_answering);
+    bytes.remove_prefix(std::max<ssize_t>(sent, 0));
+  }
+}
+
+}  // namespace evictsim::live

@@ -1,0 +1,70 @@
+#pragma once
+
+#include <cstdint>
+#include <initializer_list>
+#include <map>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "live/server_process.hpp"
+
+struct redisContext;
+
+namespace evictsim::live {
+
+struct Reply {
+  enum class Kind : std::uint8_t { nil, integer, text, error, array };
+
+  Kind kind = Kind::nil;
+  std::int64_t integer = 0;
+  std::string text;
+  std::vector<Reply> elements;
+};
+
+/// An INFO reply, by field.
+class Info {
+ public:
+  explicit Info(std::string_view reply);
+
+  /// Empty if the server has no such field.
+  [[nodiscard]] std::string text(std::string_view field) const;
+  /// Zero if the server has no such field.
+  [[nodiscard]] std::int64_t number(std::string_view field) const;
+  /// The sum over all databases of `keys` or `expires`.
+  [[nodiscard]] std::int64_t keyspace(std::string_view count) const;
+
+ private:
+  std::map<std::string, std::string, std::less<>> fields_;
+};
+
+/// A client of a server that this program started. If the server dies, any call throws workloads::InputError.
+class Connection {
+ public:
+  using Words = std::initializer_list<std::string_view>;
+
+  explicit Connection(ServerProcess& server);
+
+  /// Runs a command, and throws if the server refuses it.
+  Reply call(Words command);
+  /// Runs a command, and returns a refusal as a reply.
+  Reply try_call(Words command);
+  Info info() { return Info{call({"INFO"}).text}; }
+
+  /// Adds a command to the pipeline, which goes out at the next receive().
+  void send(std::span<const std::string_view> command);
+  void send(Words command) { send(std::span{command.begin(), command.size()}); }
+  /// The oldest reply not yet read; under MONITOR, the next line.
+  Reply receive();
+  /// Writes bytes as they are, at once.
+  void write(std::string_view bytes);
+
+ private:
+  ServerProcess& server_;
+  std::unique_ptr<redisContext, void (*)(redisContext*)> context_;
+  std::string pipeline_;
+};
+
+}  // namespace evictsim::live

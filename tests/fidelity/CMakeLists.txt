@@ -1,0 +1,1 @@
+evictsim_tests(fidelity fidelity evictsim::live)
