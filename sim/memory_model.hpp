@@ -1,13 +1,17 @@
 #pragma once
 
+#include <cstdint>
+
+#include "sim/allocator.hpp"
+#include "sim/entry.hpp"
 #include "sim/request.hpp"
 #include "sim/settings.hpp"
 #include "sim/versions.hpp"
 
 namespace evictsim::sim {
 
-/// What the allocator hands out, and used_memory counts, for a request of `size`.
-[[nodiscard]] Bytes allocated(Allocator allocator, Bytes size);
+/// From 7.0, the first use of each command allocates a latency histogram.
+inline constexpr Bytes latency_histogram_bytes{24'688};
 
 /// Sizes keys as one server would hold them.
 class MemoryModel {
@@ -18,8 +22,78 @@ class MemoryModel {
   [[nodiscard]] Bytes key_bytes(std::uint32_t key_length, const ValueShape& value, bool has_ttl) const;
   /// A main or TTL table that has grown to hold `keys`.
   [[nodiscard]] Bytes table_bytes(std::int64_t keys) const;
-  /// A server with no keys and one client.
+  /// A server with no keys and one client, which has sent PING and INFO as any monitoring does.
   [[nodiscard]] Bytes empty_server_bytes() const;
+
+  [[nodiscard]] Bytes bytes_of(const Entry& entry) const {
+    if (entry.encoding != Encoding::string) [[unlikely]]
+      return header_bytes(entry) + separate_value_bytes(entry);
+    const std::int64_t length = entry.size;
+    const std::int64_t embedded = object_size(entry) + length + embedded_string_overhead;
+    if (version_->key_layout <= KeyLayout::in_entry) return entry_bytes(entry) + argument_bytes(length);
+    const bool large = version_->key_layout == KeyLayout::in_large_object;
+    // A large object reuses its value pointer's eight bytes for the value itself.
+    if (large ? embedded - 8 <= 128 : entry.key_bytes + length <= 41) return round_(large ? embedded - 8 : embedded);
+    return round_(object_size(entry)) + round_(sds_size(length));
+  }
+
+  /// A string object, as the server holds each argument of a command while it checks maxmemory.
+  [[nodiscard]] Bytes argument_bytes(std::int64_t length) const {
+    constexpr std::int64_t longest_embedded = 44;
+    return length <= longest_embedded ? round_(object_header + length + embedded_string_overhead)
+                                      : header_block_ + round_(sds_size(length));
+  }
+
+  /// Gives `entry` the value of a write that replaces it whole.
+  void assign(Entry& entry, const ValueShape& value) const {
+    if (value.type != ValueType::string) [[unlikely]]
+      return assign_other(entry, value);
+    entry.count = entry.arrival();
+    entry.encoding = Encoding::string;
+    entry.size = value.value_bytes;
+  }
+  /// APPEND, or an addition to a collection. False, as the server's WRONGTYPE, if the types differ.
+  bool append(Entry& entry, const ValueShape& more) const;
+  /// The value as a dump would hold it.
+  [[nodiscard]] static ValueShape shape_of(const Entry& entry);
+
+  /// The value's allocations, other than a header that holds the key.
+  [[nodiscard]] Bytes separate_value_bytes(const Entry& entry) const;
+  /// The parts that freeing a collection takes one by one (lazyfreeGetFreeEffort).
+  [[nodiscard]] std::int64_t parts_to_free(const Entry& entry) const;
+
+ private:
+  static constexpr std::int64_t object_header = 16;
+  static constexpr std::int64_t embedded_string_overhead = 4;
+  static constexpr std::int64_t entry_node = 24;
+
+  /// Where keys have table nodes: those and the key's text.
+  [[nodiscard]] Bytes entry_bytes(const Entry& entry) const {
+    const std::int64_t key = sds_size(entry.key_bytes);
+    const Bytes ttl = node_block_ * std::int64_t{entry.has_ttl};
+    return ttl + (version_->key_layout == KeyLayout::own_block ? node_block_ + round_(key) : round_(17 + key));
+  }
+  /// Where the value's header holds the key: its size. A long key gets room for a deadline in advance.
+  static std::int64_t object_size(const Entry& entry) {
+    return object_header + 1 + sds_size(entry.key_bytes) + (entry.has_ttl || entry.key_bytes >= 128 ? 8 : 0);
+  }
+  [[nodiscard]] Bytes header_bytes(const Entry& entry) const;
+  void assign_other(Entry& entry, const ValueShape& value) const;
+  [[nodiscard]] Encoding encoding_for(const ValueShape& value) const;
+
+  [[nodiscard]] std::int64_t packed_size(std::int64_t length) const;
+  [[nodiscard]] Bytes packed_block(std::int64_t content) const;
+  [[nodiscard]] std::int64_t elements_per_list_block(const Entry& list) const;
+  [[nodiscard]] Bytes list_bytes(const Entry& list) const;
+  [[nodiscard]] Bytes member_table_bytes(std::int64_t members, TableKind kind) const;
+  [[nodiscard]] Bytes skip_list_bytes(const Entry& sorted_set) const;
+
+  const Version* version_;
+  Allocator allocator_;
+  Bytes header_block_;
+  Bytes node_block_;
+  Config config_;
+  SizeClasses round_;
 };
 
 }  // namespace evictsim::sim

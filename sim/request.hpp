@@ -54,6 +54,8 @@ struct ValueShape {
   std::uint32_t elements = 1;     ///< Collections only.
   std::uint8_t field_bytes = 0;   ///< The mean length of a hash's fields.
   ValueType type = ValueType::string;
+  std::uint16_t longest_bytes =
+      0;  ///< A collection's longest part, if known and capped: it can rule out a compact form.
 
   friend bool operator==(const ValueShape&, const ValueShape&) = default;
 };

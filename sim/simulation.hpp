@@ -10,6 +10,8 @@
 
 namespace evictsim::sim {
 
+class Recorder;
+
 /// One deployment, a server or a cluster, on its own virtual clock. This is the engine's whole interface.
 class Simulation {
  public:
@@ -37,8 +39,7 @@ class Simulation {
   [[nodiscard]] Outcome finish(Instant end);
 
  private:
-  class Cluster;
-  std::unique_ptr<Cluster> cluster_;
+  std::unique_ptr<Recorder> recorder_;
 };
 
 }  // namespace evictsim::sim

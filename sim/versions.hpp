@@ -53,6 +53,8 @@ struct Version {
   bool set_xx_touches_twice = false;
   bool past_expire_counts = false;   ///< EXPIRE with a deadline in the past adds to expired_keys.
   bool stores_past_deadline = true;  ///< SET with a deadline in the past stores a dead key.
+  bool past_set_counts = false;      ///< Otherwise, the old key that it removes adds to expired_keys.
+  bool shrinks_client_buffers = true;
   bool replicates_deadlines = true;  ///< Replicas get absolute times, so lag does not lengthen a TTL.
 
   // Which settings exist, and their defaults.
@@ -83,6 +85,7 @@ inline constexpr std::array versions{
             .listpacks = false,
             .peek_touches = true,
             .set_xx_touches_twice = true,
+            .shrinks_client_buffers = false,
             .replicates_deadlines = false,
             .has_expire_effort = false,
             .has_tenacity = false,
@@ -96,6 +99,7 @@ inline constexpr std::array versions{
             .compact_sets = false,
             .listpacks = false,
             .set_xx_touches_twice = true,
+            .shrinks_client_buffers = false,
             .replicates_deadlines = false,
             .has_latency_tracking = false,
             .startup_memory = {810'144},
@@ -119,6 +123,7 @@ inline constexpr std::array versions{
             .eager_resize = true,
             .shares_integers = false,
             .stores_past_deadline = false,
+            .past_set_counts = true,
             .has_lrm = true,
             .max_samples = 64,
             .startup_memory = {710'552},
@@ -141,6 +146,7 @@ inline constexpr std::array versions{
             .shares_integers = false,
             .past_expire_counts = true,
             .stores_past_deadline = false,
+            .past_set_counts = true,
             .has_dynamic_hz = false,
             .lazyfree_by_default = true,
             .max_samples = 64,

@@ -1,0 +1,170 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "sim/eviction.hpp"
+#include "sim/request.hpp"
+#include "sim/store.hpp"
+
+namespace evictsim::sim {
+
+/// What each request does to a primary. A cache-aside read is inline, so that the loop over a batch holds all of it.
+class Commands {
+ public:
+  Commands(Store& store, Evictor& evictor, std::uint64_t seed);
+
+  /// Takes up the store's settings.
+  void configure();
+  /// After a restart, each command allocates its latency histogram anew.
+  void forget_first_uses();
+
+  /// Runs `request`, which the client sent at `sent`, and any fill that follows at once.
+  void run(const Request& request, Database& database, Hash hash, Instant sent) {
+    if (request.command > Command::peek) {
+      write(request, database, hash);
+      return answer(request, sent);
+    }
+    const bool hit = read(request, database, hash);
+    answer(request, sent);
+    if (hit || !request.fill) return;
+    if (fills_are_delayed_) [[unlikely]]
+      return schedule_fill(request, database, hash);
+    fill_absent_key(request, database, hash);
+  }
+
+  /// The write of a client that missed a while ago.
+  void run_delayed_fill(std::size_t number, Instant sent);
+
+ private:
+  struct DelayedFill {
+    Request request;
+    std::uint32_t next_use = 0;
+  };
+
+  bool read(const Request& request, Database& database, Hash hash) {
+    KeyCounters& counters = store_.tally.families[request.family].counters;
+    if (replica_share_ != 0 && random_() < replica_share_) [[unlikely]]
+      return read_from_replica(request, hash, counters);
+    admit(request.command, request.value.type, arguments_of(request));
+    Entry* entry = store_.lookup(database, hash).entry;
+    store_.tell(database, hash, entry, entry != nullptr ? KeyEvent::hit : KeyEvent::missed);
+    if (entry == nullptr) {
+      ++counters.keyspace_misses;
+      return false;
+    }
+    ++counters.keyspace_hits;
+    if (touches(request)) [[likely]]
+      store_.touch(database, *entry);
+    if (request.command == Command::get) store_.cpu.spend(Work::value_kib, entry->reply_bytes() / 1024);
+    return true;
+  }
+
+  void fill_absent_key(const Request& request, Database& database, Hash hash) {
+    const Instant sent = store_.cpu.now();
+    if (admit_write(request, Command::set, database, hash)) {
+      database.keys.step(store_.keyspace.host());
+      store_.tally.families[request.family].counters.fills += std::int64_t{create(request, database, hash)};
+    }
+    answer(request, sent);
+  }
+
+  [[nodiscard]] bool touches(const Request& request) const {
+    return request.command == Command::get || store_.version.peek_touches;
+  }
+
+  /// The command's name and its key, which are in memory while the server checks maxmemory.
+  [[nodiscard]] Bytes arguments_of(const Request& request) const {
+    return name_bytes_ + store_.keyspace.model().argument_bytes(request.key_bytes);
+  }
+
+  /// processCommand: every command, reads too, first brings memory back within the limit. False if it cannot.
+  bool admit(Command command, ValueType type, Bytes arguments) {
+    store_.cpu.spend(Work::command);
+    const bool fits = store_.keyspace.heap().has_room_for(arguments) || evictor_.make_room(arguments);
+    if (!used_[static_cast<std::size_t>(command)][static_cast<std::size_t>(type)]) [[unlikely]]
+      note_first_use(command, type);
+    return fits;
+  }
+
+  /// admit(), for a command that brings a value and is refused when memory is short.
+  bool admit_write(const Request& request, Command command, Database& database, Hash hash) {
+    const bool simple = request.value.type == ValueType::string && request.value.value_bytes < big_argument;
+    const Bytes value =
+        simple ? store_.keyspace.model().argument_bytes(request.value.value_bytes) : value_arguments(request);
+    evictor_.note_write(value, request.family);
+    const Bytes ttl = ttl_bytes_ * std::int64_t{request.ttl != Duration::zero()};
+    if (admit(command, request.value.type, arguments_of(request) + value + ttl)) return true;
+    refuse(request, database, hash);
+    return false;
+  }
+
+  [[nodiscard]] Deadline deadline_of(const Request& request) const {
+    if (request.ttl == Duration::zero() && !request.fixed_deadline && request.command != Command::expire)
+      return no_deadline;
+    const Duration ttl = std::clamp(request.ttl, -longest_ttl, longest_ttl);
+    if (request.fixed_deadline) return to_deadline(request.at + ttl);
+    // A client's TTL is whole milliseconds, and so is the clock that the server adds it to.
+    return to_deadline(store_.cpu.now() + std::chrono::ceil<std::chrono::milliseconds>(ttl));
+  }
+
+  /// False if the key does not come to exist.
+  bool create(const Request& request, Database& database, Hash hash) {
+    const Deadline deadline = deadline_of(request);
+    if (store_.keyspace.size() >= key_limit_ || store_.is_dead(deadline)) [[unlikely]]
+      if (!may_create(request, database, hash, deadline)) return false;
+    Entry entry{
+        .hash = hash, .key_bytes = request.key_bytes & max_key_bytes, .family = request.family & (max_families - 1U)};
+    store_.keyspace.model().assign(entry, request.value);
+    store_.stamps.stamp_new(entry);
+    pay_for_write(request);
+    store_.create(database, entry, deadline);
+    return true;
+  }
+
+  void pay_for_write(const Request& request) {
+    ++store_.tally.families[request.family].counters.writes;
+    const std::int64_t elements = is_collection(request.value.type) ? request.value.elements : 1;
+    store_.cpu.spend(Work::write, elements);
+    store_.cpu.spend(Work::value_kib, elements * request.value.value_bytes / 1024);
+  }
+
+  void answer(const Request& request, Instant sent) {
+    if (request.untimed) [[unlikely]]
+      return store_.cpu.rewind_to(sent);
+    const Duration latency = store_.cpu.now() - sent;
+    store_.tally.latency.add(latency);
+    store_.tally.peaks.latency = std::max(store_.tally.peaks.latency, latency);
+  }
+
+  void write(const Request& request, Database& database, Hash hash);
+  void store_value(const Request& request, Database& database, Hash hash);
+  void overwrite(const Request& request, Database& database, Found found);
+  void shorten(const Request& request, Database& database, Found found);
+  void set_deadline(const Request& request, Database& database, Found found);
+  [[gnu::noinline]] bool may_create(const Request& request, Database& database, Hash hash, Deadline deadline);
+  [[gnu::noinline]] void refuse(const Request& request, Database& database, Hash hash);
+  [[nodiscard]] Bytes value_arguments(const Request& request) const;
+  bool read_from_replica(const Request& request, Hash hash, KeyCounters& counters);
+  void schedule_fill(const Request& request, Database& database, Hash hash);
+  void fill(const Request& request, Database& database, Hash hash, Instant sent);
+  void note_first_use(Command command, ValueType type);
+
+  static constexpr std::uint32_t big_argument = 32 << 10;
+  static constexpr Duration longest_ttl = std::chrono::hours{24 * 365 * 100};
+
+  Store& store_;
+  Evictor& evictor_;
+  Bytes name_bytes_;
+  Bytes ttl_bytes_;
+  std::int64_t key_limit_ = 0;
+  std::uint64_t replica_share_ = 0;  // In units of 2^-64.
+  bool fills_are_delayed_ = false;
+  std::array<std::array<bool, 8>, static_cast<std::size_t>(Command::persist) + 1> used_{};  // By command and type.
+  std::vector<DelayedFill> delayed_;
+  std::vector<std::size_t> vacant_;  // Places in delayed_.
+  Random random_;
+};
+
+}  // namespace evictsim::sim

@@ -1,0 +1,195 @@
+#include "sim/eviction.hpp"
+
+#include <cmath>
+
+#include "sim/rankings.hpp"
+#include "sim/sampling.hpp"
+
+namespace evictsim::sim {
+namespace {
+
+constexpr std::int64_t victims_between_checks = 16;
+
+/// evictionTimeLimitUs
+Duration eviction_time_limit(const Version& version, std::int64_t tenacity) {
+  if (!version.has_tenacity || tenacity == 100) return Duration::max();
+  if (tenacity <= 10) return 50us * tenacity;
+  return from_seconds(500e-6 * std::pow(1.15, static_cast<double>(tenacity - 10)));
+}
+
+template <KeySet Keys>
+auto& candidates_in(Database& database) {
+  if constexpr (Keys == KeySet::all)
+    return database.keys;
+  else
+    return database.ttls;
+}
+
+}  // namespace
+
+Evictor::Evictor(Store& store, std::uint64_t seed) : store_{store}, random_{seed} { configure(); }
+
+void Evictor::configure() {
+  const Config& config = store_.config;
+  const auto places = static_cast<std::size_t>(config.maxmemory_samples) + 1;
+  sampled_keys_.resize(places);
+  sampled_ttls_.resize(places);
+  scores_.resize(places);
+  contenders_.resize(places);
+  time_limit_ = eviction_time_limit(store_.version, config.maxmemory_eviction_tenacity);
+  switch (config.maxmemory_policy.keys) {
+    case KeySet::none: evict_one_ = &Evictor::evict_nothing; break;
+    case KeySet::all: choose_ranking<KeySet::all>(config.maxmemory_policy.ranking); break;
+    case KeySet::with_ttl: choose_ranking<KeySet::with_ttl>(config.maxmemory_policy.ranking); break;
+  }
+}
+
+template <KeySet Keys>
+void Evictor::choose_ranking(Ranking ranking) {
+  switch (ranking) {
+    case Ranking::idle_time:
+    case Ranking::time_since_write: evict_one_ = &Evictor::evict_best<Keys, ByIdleTime>; break;
+    case Ranking::frequency: evict_one_ = &Evictor::evict_best<Keys, ByFrequency>; break;
+    case Ranking::deadline: evict_one_ = &Evictor::evict_best<KeySet::with_ttl, ByDeadline>; break;
+    case Ranking::random: evict_one_ = &Evictor::evict_at_random<Keys>; break;
+    case Ranking::exact_lru:
+    case Ranking::belady: evict_one_ = &Evictor::evict_exactly; break;
+  }
+}
+
+bool Evictor::make_room(Bytes arguments) {
+  Heap& heap = store_.keyspace.heap();
+  const Instant start = store_.cpu.now();
+  const Bytes debt = heap.used + arguments - heap.limit;
+  const bool continued = timer_set_;
+  std::int64_t victims = 0;
+  bool evictable = true;
+  // Only what a deletion itself releases pays off the debt, not what the background thread frees meanwhile.
+  for (Bytes released; released < debt;) {
+    const Bytes before = heap.used;
+    evictable = evict_one();
+    if (!evictable) break;
+    released += before - heap.used;
+    if (++victims % victims_between_checks == 0 && has_to_pause(start)) [[unlikely]]
+      break;
+  }
+  if (victims >= victims_between_checks / 2 || continued) [[unlikely]]
+    note_burst(start, debt, victims, continued);
+  return evictable;
+}
+
+bool Evictor::has_to_pause(Instant start) {
+  if (store_.config.lazyfree_lazy_eviction) {
+    store_.collect_freed();
+    if (store_.keyspace.heap().has_room_for({})) return true;
+  }
+  if (store_.cpu.now() - start <= time_limit_) return false;
+  ++store_.tally.server.eviction_timeouts;
+  // A moment later than now, so that a request that is already waiting gets its turn first.
+  if (!std::exchange(timer_set_, true)) store_.timers.set(store_.cpu.now() + 1ns, Task::evict_more);
+  return true;
+}
+
+void Evictor::resume() {
+  const std::int64_t timeouts = store_.tally.server.eviction_timeouts;
+  if (!store_.keyspace.heap().has_room_for({})) make_room({});
+  timer_set_ = store_.tally.server.eviction_timeouts != timeouts;
+  if (timer_set_) store_.timers.set(store_.cpu.now() + 1ns, Task::evict_more);
+}
+
+void Evictor::note_burst(Instant start, Bytes debt, std::int64_t victims, bool continued) {
+  store_.tally.note_stall(start, store_.cpu.now(), Cause::eviction);
+  if (!continued) {
+    const Bytes growth = std::exchange(store_.keyspace.host().last_growth, {});
+    const auto explains = [&](Bytes size) { return size * 2 >= debt; };
+    burst_ = explains(last_write_.trigger_bytes) ? last_write_ : EvictionBurst{.trigger_bytes = growth};
+    burst_.at = start;
+    burst_kind_ = explains(last_write_.trigger_bytes) ? &Highlights::worst_write_burst
+                  : explains(growth)                  ? &Highlights::worst_growth_burst
+                                                      : nullptr;
+  }
+  burst_.keys += victims;
+  if (burst_kind_ != nullptr && burst_.keys > (store_.tally.highlights.*burst_kind_).keys)
+    store_.tally.highlights.*burst_kind_ = burst_;
+}
+
+/// evictionPoolPopulate. The pool ends up with the best of all offers whatever their order, so the best goes first:
+/// most of the others then fail one comparison, made without a branch.
+template <KeySet Keys, class Ranker>
+void Evictor::offer_sample(Database& database) {
+  auto& table = candidates_in<Keys>(database);
+  auto& room = std::get < Keys == KeySet::all ? 0 : 1 > (std::tie(sampled_keys_, sampled_ttls_));
+  const auto sample = sample_keys(table, std::span{room}, store_.keyspace.host(), random_);
+  if constexpr (Keys == KeySet::with_ttl) database.keys.slots().prefetch<sample_lines<Entry>>(table.last_drawn_start());
+  store_.cpu.spend(Work::eviction_sample, std::ssize(sample));
+
+  EvictionPool::Score best_score = -1;
+  std::size_t best = 0;
+  for (std::size_t i = 0; i < sample.size(); ++i) {
+    const EvictionPool::Score score = scores_[i] = Ranker::score(store_.stamps, database, *sample[i]);
+    best = score > best_score ? i : best;
+    best_score = std::max(best_score, score);
+  }
+  if (best_score <= pool_.lowest_score()) return;
+  pool_.admit(best_score, {sample[best]->hash, database.number});
+
+  scores_[best] = -1;
+  const EvictionPool::Score lowest = pool_.lowest_score();
+  std::size_t contenders = 0;
+  for (std::uint32_t i = 0; i < sample.size(); ++i) {
+    contenders_[contenders] = i;
+    contenders += std::size_t{scores_[i] > lowest};
+  }
+  for (const std::uint32_t i : std::span{contenders_}.first(contenders))
+    if (scores_[i] > pool_.lowest_score()) pool_.admit(scores_[i], {sample[i]->hash, database.number});
+}
+
+template <KeySet Keys, class Ranker>
+[[gnu::flatten]] bool Evictor::evict_best() {
+  std::vector<Database>& databases = store_.keyspace.databases();
+  for (;;) {
+    bool any_candidate = false;
+    for (Database& database : databases) {
+      if (candidates_in<Keys>(database).empty()) continue;
+      any_candidate = true;
+      offer_sample<Keys, Ranker>(database);
+    }
+    if (!any_candidate) return false;
+    // The pool outlives each eviction, so a candidate may since have been deleted, or have lost its TTL.
+    while (!pool_.empty()) {
+      const KeyAddress candidate = pool_.take_best();
+      Database& database = databases[candidate.database];
+      Entry* entry = store_.keyspace.find(database, candidate.hash);
+      if (entry == nullptr || (Keys == KeySet::with_ttl && !entry->has_ttl)) continue;
+      store_.evict(database, *entry);
+      return true;
+    }
+  }
+}
+
+template <KeySet Keys>
+[[gnu::flatten]] bool Evictor::evict_at_random() {
+  std::vector<Database>& databases = store_.keyspace.databases();
+  for (std::size_t turn = 0; turn < databases.size(); ++turn) {
+    if (++next_database_ >= databases.size()) next_database_ = 0;
+    Database& database = databases[next_database_];
+    auto& table = candidates_in<Keys>(database);
+    if (table.empty()) continue;
+    const Hash victim = random_key(table, store_.keyspace.host(), random_).hash;
+    if constexpr (Keys == KeySet::with_ttl) database.keys.slots().prefetch<2>(table.last_drawn_start());
+    store_.cpu.spend(Work::eviction_sample);
+    store_.evict(database, *store_.keyspace.find(database, victim));
+    return true;
+  }
+  return false;
+}
+
+bool Evictor::evict_exactly() {
+  const std::optional<KeyAddress> victim = store_.pop_exact_victim();
+  if (!victim) return false;
+  Database& database = store_.keyspace.databases()[victim->database];
+  store_.evict(database, *store_.keyspace.find(database, victim->hash));
+  return true;
+}
+
+}  // namespace evictsim::sim

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/eviction_pool.hpp"
+#include "sim/store.hpp"
+
+namespace evictsim::sim {
+
+/// Keeps memory within maxmemory (performEvictions).
+class Evictor {
+ public:
+  Evictor(Store& store, std::uint64_t seed);
+
+  /// Takes up the store's settings.
+  void configure();
+  void forget_candidates() { pool_ = {}; }
+
+  /// Evicts until used memory and a command's `arguments` fit, or its time is up, when a timer goes on with the rest.
+  /// False if nothing more can be evicted, so that a write has to be refused. Call only when over the limit.
+  bool make_room(Bytes arguments);
+  /// The timer's round.
+  void resume();
+  /// False if there is no candidate.
+  bool evict_one() { return (this->*evict_one_)(); }
+
+  /// Remembers the latest write, so that a burst of evictions can be put down to it.
+  void note_write(Bytes size, std::uint16_t family) { last_write_ = {.trigger_bytes = size, .family = family}; }
+
+ private:
+  template <KeySet Keys, class Ranker>
+  bool evict_best();
+  template <KeySet Keys, class Ranker>
+  void offer_sample(Database& database);
+  template <KeySet Keys>
+  bool evict_at_random();
+  bool evict_exactly();
+  bool evict_nothing() { return false; }
+  template <KeySet Keys>
+  void choose_ranking(Ranking ranking);
+
+  bool has_to_pause(Instant start);
+  void note_burst(Instant start, Bytes debt, std::int64_t victims, bool continued);
+
+  Store& store_;
+  bool (Evictor::*evict_one_)() = nullptr;
+  EvictionPool pool_;
+  std::vector<Entry*> sampled_keys_;
+  std::vector<TtlEntry*> sampled_ttls_;
+  std::vector<EvictionPool::Score> scores_;
+  std::vector<std::uint32_t> contenders_;
+  Duration time_limit_{};
+  bool timer_set_ = false;
+  std::size_t next_database_ = 0;
+  EvictionBurst last_write_;
+  EvictionBurst burst_;
+  EvictionBurst Highlights::* burst_kind_ = nullptr;
+  Random random_;
+};
+
+}  // namespace evictsim::sim

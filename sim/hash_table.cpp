@@ -1,0 +1,187 @@
+#include "sim/hash_table.hpp"
+
+#include <bit>
+#include <limits>
+
+#include "sim/allocator.hpp"
+
+namespace evictsim::sim {
+namespace {
+
+constexpr std::int64_t never_grow = std::numeric_limits<std::int64_t>::max();
+
+Bytes array_bytes(std::int64_t buckets, const TableHost& host) {
+  return table_rules::array_bytes(host.version->table, host.allocator, buckets);
+}
+
+Bytes node_bytes(const TableHost& host) { return allocated(host.allocator, {table_rules::chain_node_size}); }
+
+}  // namespace
+
+template <class Slot>
+void HashTable<Slot>::step_unless_paused(TableHost& host) {
+  // During a fork a rehash goes on only between arrays of very different sizes, to spare the copying of pages.
+  const auto [smaller, larger] = std::minmax(current_.buckets, next_.buckets);
+  if (!host.child_running || larger >= 4 * smaller) rehash(1, host);
+}
+
+template <class Slot>
+void HashTable<Slot>::consider_growth(TableHost& host) {
+  const Version& version = *host.version;
+  const std::int64_t buckets = table_rules::buckets_for(version.table, size() + 1);
+  if (current_.buckets != 0) {
+    if (host.child_running && !table_rules::grows_during_fork(version, size(), current_.buckets)) return;
+    const Bytes array = array_bytes(buckets, host);
+    if (!host.heap.has_room_for(array) && !table_rules::grows_past_maxmemory(version, size(), current_.buckets)) return;
+    ++host.growths;
+    host.last_growth = array;
+  }
+  start_rehash(buckets, host);
+}
+
+template <class Slot>
+void HashTable<Slot>::consider_shrinking(TableHost& host) {
+  const Version& version = *host.version;
+  if (size() > table_rules::shrink_threshold(version, current_.buckets, host.child_running)) return;
+  const std::int64_t buckets = table_rules::buckets_for(version.table, size());
+  const bool guarded = version.eager_resize && version.table != TableKind::bucketed;
+  if (!guarded || host.heap.has_room_for(array_bytes(buckets, host))) start_rehash(buckets, host);
+}
+
+template <class Slot>
+void HashTable<Slot>::resize_if_due(TableHost& host) {
+  slots_.pack_if_sparse();
+  if (size() <= shrink_at_)
+    consider_shrinking(host);
+  else if (host.version->eager_resize && !empty() && size() >= grow_at_)
+    consider_growth(host);
+}
+
+template <class Slot>
+void HashTable<Slot>::start_rehash(std::int64_t buckets, TableHost& host) {
+  next_ = {.buckets = buckets, .within = no_hash >> std::countr_zero(static_cast<std::uint64_t>(buckets))};
+  if (host.version->table == TableKind::bucketed) next_.keys.resize(static_cast<std::size_t>(buckets));
+  charge(array_bytes(buckets, host), host);
+  grow_at_ = never_grow;
+  shrink_at_ = -1;
+  if (empty()) finish_rehash(host);
+}
+
+template <class Slot>
+void HashTable<Slot>::finish_rehash(TableHost& host) {
+  charge(Bytes{} - array_bytes(current_.buckets, host), host);
+  current_ = std::exchange(next_, {});
+  front_ = 0;
+  grow_at_ = table_rules::capacity(host.version->table, current_.buckets);
+  shrink_at_ = table_rules::shrink_threshold(*host.version, current_.buckets, false);
+}
+
+template <class Slot>
+void HashTable<Slot>::rehash(std::int64_t buckets, TableHost& host) {
+  constexpr std::int64_t empty_buckets_per_step = 10;  // dictRehash gives up after these.
+  std::int64_t patience = buckets * empty_buckets_per_step;
+  const bool order_matters =
+      host.version->table != TableKind::chained || host.version->chain_sampling == ChainSampling::newest_first;
+  auto walk = slots_.walk_from(front_);
+  Hash hash = walk.next().hash;
+  for (; buckets > 0 && hash != no_hash; --buckets) {
+    const auto empties = static_cast<std::int64_t>(current_.index_of(hash) - current_.index_of(front_));
+    if (empties >= patience) {
+      front_ += static_cast<Hash>(patience) * (current_.within + 1);
+      host.cpu->spend(Work::rehash_bucket, patience / empty_buckets_per_step);
+      return;
+    }
+    patience -= empties;
+    const Hash last = std::min(hash | current_.within, no_hash - 1);
+    if (order_matters) move_bucket(hash, last, host);
+    host.cpu->spend(Work::rehash_bucket);
+    front_ = last + 1;
+    while (hash <= last) hash = walk.next().hash;
+  }
+  if (hash == no_hash) finish_rehash(host);
+}
+
+template <class Slot>
+void HashTable<Slot>::move_bucket(Hash first, Hash last, TableHost& host) {
+  // When shrinking, keys moved earlier may already be in the new bucket.
+  auto walk = slots_.walk_from(first & ~next_.within);
+  Hash previous = no_hash;
+  for (Slot* slot = &walk.next(); slot->hash <= last; previous = slot->hash, slot = &walk.next()) {
+    if (slot->hash < first) continue;
+    switch (host.version->table) {
+      case TableKind::chained:  // Each key goes to the head of its new chain, which reverses their order.
+        slot->set_arrival((latest_arrival() + age_of(*slot) + arrival_mask / 2) & arrival_mask);
+        break;
+      case TableKind::chained_compact:
+        set_node(*slot, previous != no_hash && (previous ^ slot->hash) <= next_.within, host);
+        break;
+      case TableKind::bucketed:
+        if (!current_.keys.empty()) count_in_bucket(current_, slot->hash, -1, host);
+        count_in_bucket(next_, slot->hash, +1, host);
+        break;
+    }
+  }
+}
+
+template <class Slot>
+void HashTable<Slot>::join_bucket(Slot& slot, TableHost& host) {
+  BucketArray& array = slot.hash < front_ ? next_ : current_;
+  if (host.version->table == TableKind::bucketed) return count_in_bucket(array, slot.hash, +1, host);
+  const Hash neighbour = slots_.walk_from(slot.hash & ~array.within).next().hash;
+  slot.has_node = false;
+  set_node(slot, neighbour <= std::min(slot.hash | array.within, no_hash - 1), host);
+}
+
+template <class Slot>
+void HashTable<Slot>::leave_bucket(const Slot& slot, TableHost& host) {
+  if (host.version->table == TableKind::bucketed)
+    count_in_bucket(slot.hash < front_ ? next_ : current_, slot.hash, -1, host);
+  else
+    charge(node_bytes(host) * -int{slot.has_node}, host);
+}
+
+template <class Slot>
+void HashTable<Slot>::count_in_bucket(BucketArray& array, Hash hash, int change, TableHost& host) {
+  std::uint16_t& keys = array.keys[array.index_of(hash)];
+  const std::int64_t before = table_rules::overflow_buckets(keys);
+  keys = static_cast<std::uint16_t>(keys + change);
+  const Bytes bucket = allocated(host.allocator, table_rules::cache_line_bucket);
+  charge(bucket * (table_rules::overflow_buckets(keys) - before), host);
+}
+
+template <class Slot>
+void HashTable<Slot>::set_node(Slot& slot, bool has_node, TableHost& host) {
+  charge(node_bytes(host) * (int{has_node} - int{slot.has_node}), host);
+  slot.has_node = has_node;
+}
+
+template <class Slot>
+void HashTable<Slot>::charge(Bytes change, TableHost& host) {
+  bytes_ += change;
+  host.heap.add_to_tables(change);
+}
+
+template <class Slot>
+void HashTable<Slot>::presize(TableHost& host) {
+  charge(Bytes{} - bytes_, host);
+  current_ = next_ = {};
+  front_ = 0;
+  grow_at_ = 0;
+  shrink_at_ = -1;
+  if (empty()) return;
+  slots_.for_each([](Slot& slot) { slot.has_node = false; });
+  start_rehash(table_rules::buckets_for(host.version->table, size()), host);
+  move_bucket(0, no_hash - 1, host);
+  finish_rehash(host);
+}
+
+template <class Slot>
+void HashTable<Slot>::clear(TableHost& host) {
+  slots_.clear();
+  presize(host);
+}
+
+template class HashTable<Entry>;
+template class HashTable<TtlEntry>;
+
+}  // namespace evictsim::sim

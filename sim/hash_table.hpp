@@ -1,0 +1,136 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <vector>
+
+#include "sim/cpu.hpp"
+#include "sim/entry.hpp"
+#include "sim/heap.hpp"
+#include "sim/ordered_table.hpp"
+#include "sim/table_rules.hpp"
+#include "sim/versions.hpp"
+
+namespace evictsim::sim {
+
+/// What all the tables of a server answer to, and report to.
+struct TableHost {
+  const Version* version;
+  Allocator allocator;
+  Cpu* cpu;
+  Heap heap;
+  bool child_running = false;
+  std::int64_t growths = 0;
+  Bytes last_growth;
+};
+
+/// A bucket array. Bucket i holds the hashes whose top bits are i, so `within` masks the bits that vary inside one.
+struct BucketArray {
+  std::int64_t buckets = 0;
+  Hash within = no_hash;
+  std::vector<std::uint16_t> keys;  ///< In each bucket; kept for bucketed tables only.
+
+  [[nodiscard]] std::size_t index_of(Hash hash) const { return scale_to(hash, static_cast<std::uint64_t>(buckets)); }
+};
+
+/// One of the server's hash tables: the keys, the bucket arrays that the server would have for them, and its
+/// incremental rehash. A rehash moves through the hashes in order; a key counts as moved once the front has passed it.
+template <class Slot>
+class HashTable {
+ public:
+  void allow_spare_slots(std::size_t slots) { slots_.allow_spare_slots(slots); }
+
+  [[nodiscard]] const OrderedTable<Slot>& slots() const { return slots_; }
+  [[nodiscard]] std::int64_t size() const { return static_cast<std::int64_t>(slots_.size()); }
+  [[nodiscard]] bool empty() const { return slots_.size() == 0; }
+  [[nodiscard]] bool rehashing() const { return next_.buckets != 0; }
+  [[nodiscard]] std::int64_t buckets() const { return current_.buckets + next_.buckets; }
+  [[nodiscard]] const BucketArray& array_of(Hash hash) const { return hash < front_ ? next_ : current_; }
+  /// SCAN steps through the smaller array.
+  [[nodiscard]] const BucketArray& scanned_array() const {
+    return rehashing() && next_.buckets < current_.buckets ? next_ : current_;
+  }
+  /// How many arrivals ago `slot` joined the head of its chain.
+  [[nodiscard]] std::uint32_t age_of(const Slot& slot) const {
+    return (latest_arrival() - slot.arrival()) & arrival_mask;
+  }
+
+  /// The rehash step that the server takes on every find, insert, delete and random pick.
+  void step(TableHost& host) {
+    if (rehashing()) [[unlikely]]
+      step_unless_paused(host);
+  }
+
+  Slot& insert(Slot slot, TableHost& host) {
+    step(host);
+    if (size() >= grow_at_) [[unlikely]]
+      consider_growth(host);
+    move_to_head(slot);
+    if (host.version->table != TableKind::chained) join_bucket(slot, host);
+    return slots_.insert(slot);
+  }
+
+  void erase(Slot& slot, TableHost& host) {
+    if (host.version->table != TableKind::chained) leave_bucket(slot, host);
+    slots_.erase(slot);
+    if (size() <= shrink_at_ && host.version->eager_resize) [[unlikely]]
+      consider_shrinking(host);
+  }
+
+  void move_to_head(Slot& slot) {
+    ++arrivals_;
+    slot.set_arrival(latest_arrival());
+  }
+
+  /// Cron's look at the table's size.
+  void resize_if_due(TableHost& host);
+  /// Moves up to `buckets` non-empty buckets.
+  void rehash(std::int64_t buckets, TableHost& host);
+  /// Lays the keys out as a server that loaded them would: in an array sized for them, with no rehash under way.
+  void presize(TableHost& host);
+  void clear(TableHost& host);
+
+  /// The start of a random sample. Starts are drawn a few samples early, so that their slots are in cache by then.
+  template <int Lines>
+  Hash draw_start(Random& random) {
+    if (upcoming_[0] == 0) [[unlikely]]
+      for (Hash& start : upcoming_) start = random();
+    const Hash start = std::exchange(upcoming_[++draws_ % upcoming_.size()], random());
+    slots_.template prefetch<Lines>(last_drawn_start() & ~current_.within);
+    return start;
+  }
+  [[nodiscard]] Hash last_drawn_start() const { return upcoming_[draws_ % upcoming_.size()]; }
+
+ private:
+  [[nodiscard]] std::uint32_t latest_arrival() const {
+    return static_cast<std::uint32_t>(arrivals_ / 16) & arrival_mask;
+  }
+
+  void step_unless_paused(TableHost& host);
+  void consider_growth(TableHost& host);
+  void consider_shrinking(TableHost& host);
+  void start_rehash(std::int64_t buckets, TableHost& host);
+  void finish_rehash(TableHost& host);
+  void move_bucket(Hash first, Hash last, TableHost& host);
+  void join_bucket(Slot& slot, TableHost& host);
+  void leave_bucket(const Slot& slot, TableHost& host);
+  void count_in_bucket(BucketArray& array, Hash hash, int change, TableHost& host);
+  void set_node(Slot& slot, bool has_node, TableHost& host);
+  void charge(Bytes change, TableHost& host);
+
+  OrderedTable<Slot> slots_;
+  BucketArray current_;
+  BucketArray next_;
+  Hash front_ = 0;
+  std::int64_t grow_at_ = 0;
+  std::int64_t shrink_at_ = -1;
+  std::uint64_t arrivals_ = 0;
+  std::array<Hash, 4> upcoming_{};
+  std::size_t draws_ = 0;
+  Bytes bytes_;
+};
+
+extern template class HashTable<Entry>;
+extern template class HashTable<TtlEntry>;
+
+}  // namespace evictsim::sim

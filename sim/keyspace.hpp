@@ -1,0 +1,104 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/death_calendar.hpp"
+#include "sim/entry.hpp"
+#include "sim/hash_table.hpp"
+#include "sim/memory_model.hpp"
+
+namespace evictsim::sim {
+
+struct Database {
+  HashTable<Entry> keys;
+  HashTable<TtlEntry> ttls;
+  std::uint8_t number = 0;
+  Deadline earliest_deadline = no_deadline;  ///< No key's is earlier; there may be none so early any more.
+
+  [[nodiscard]] Deadline deadline_of(const Entry& entry) const {
+    return entry.has_ttl ? ttls.slots().find(entry.hash)->deadline() : no_deadline;
+  }
+};
+
+/// The databases of a primary or a replica, and the memory that they take.
+class Keyspace {
+ public:
+  /// `spare_slots` is this keyspace's share of what OrderedTable may spend on speed.
+  Keyspace(const Version& version, Allocator allocator, const Config& config, Cpu& cpu, std::size_t spare_slots);
+
+  [[nodiscard]] TableHost& host() { return host_; }
+  [[nodiscard]] Heap& heap() { return host_.heap; }
+  [[nodiscard]] const MemoryModel& model() const { return model_; }
+  [[nodiscard]] std::vector<Database>& databases() { return databases_; }
+  [[nodiscard]] const std::vector<Database>& databases() const { return databases_; }
+  [[nodiscard]] std::int64_t size() const { return size_; }
+
+  /// Databases exist from their first use. Adding one moves the others.
+  void open_database(std::uint8_t number);
+  void configure(const Config& config);
+
+  /// Dead keys are found too.
+  Entry* find(Database& database, Hash hash) {
+    database.keys.step(host_);
+    database.ttls.step(host_);
+    return database.keys.slots().find(hash);
+  }
+
+  Entry& insert(Database& database, Entry entry, Deadline deadline) {
+    entry.has_ttl = deadline != no_deadline;
+    const Bytes bytes = model_.bytes_of(entry);
+    Entry& stored = database.keys.insert(entry, host_);
+    host_.heap.used += bytes;
+    ++size_;
+    if (entry.has_ttl) add_ttl(database, entry.hash, deadline, bytes);
+    return stored;
+  }
+
+  /// `ttl` is the key's entry in the TTL table, or null if it has none.
+  void erase(Database& database, Entry& entry, TtlEntry* ttl) {
+    const Bytes bytes = model_.bytes_of(entry);
+    host_.heap.used -= bytes;
+    --size_;
+    if (ttl != nullptr) {
+      calendar_.add(ttl->deadline(), {-1, bytes * -1});
+      database.ttls.erase(*ttl, host_);
+    }
+    database.keys.erase(entry, host_);
+  }
+  void erase(Database& database, Entry& entry) {
+    erase(database, entry, entry.has_ttl ? database.ttls.slots().find(entry.hash) : nullptr);
+  }
+
+  /// Gives `entry` the value of `changed`, which is a copy of it otherwise, and `deadline`.
+  void change(Database& database, Entry& entry, Entry changed, Deadline deadline);
+  void clear(Database& database);
+  /// After loading: see HashTable::presize.
+  void presize_tables();
+
+  void for_each(auto&& visit) {
+    for (Database& database : databases_) database.keys.slots().for_each([&](Entry& entry) { visit(database, entry); });
+  }
+
+  /// Cheap if successive calls are one `interval` apart.
+  [[nodiscard]] DeadKeys dead_at(Instant time, Duration interval);
+
+ private:
+  void add_ttl(Database& database, Hash hash, Deadline deadline, Bytes bytes) {
+    TtlEntry ttl{.hash = hash};
+    ttl.set_deadline(deadline);
+    database.ttls.insert(ttl, host_);
+    database.earliest_deadline = std::min(database.earliest_deadline, deadline);
+    calendar_.add(deadline, {1, bytes});
+  }
+
+  TableHost host_;
+  std::vector<Database> databases_;
+  std::int64_t size_ = 0;
+  DeathCalendar calendar_;
+  std::size_t spare_slots_;
+  std::int64_t list_block_setting_;
+  MemoryModel model_;
+};
+
+}  // namespace evictsim::sim

@@ -1,0 +1,221 @@
+#include "sim/memory_model.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+
+#include "sim/table_rules.hpp"
+
+namespace evictsim::sim {
+namespace {
+
+/// A member of an integer set that has outgrown its block is held as text; this is the longest for each width.
+constexpr std::uint32_t digits_of_width(std::uint32_t width) { return width <= 2 ? 5 : width <= 4 ? 10 : 19; }
+
+void set_collection_size(Entry& entry, const ValueShape& value) {
+  const bool as_text = value.type == ValueType::integer_set && entry.encoding != Encoding::integer_set;
+  const std::uint32_t length = as_text ? digits_of_width(value.value_bytes) : value.value_bytes;
+  entry.size = std::min(length, max_element_bytes) | std::uint32_t{value.field_bytes} << 24;
+  entry.count = std::max(value.elements, 1U);
+}
+
+constexpr bool has_table(Encoding encoding) {
+  return encoding == Encoding::hash || encoding == Encoding::set || encoding == Encoding::sorted_set;
+}
+
+constexpr bool is_set(ValueType type) { return type == ValueType::set || type == ValueType::integer_set; }
+
+}  // namespace
+
+MemoryModel::MemoryModel(const Version& version, Allocator allocator, const Config& config)
+    : version_{&version},
+      allocator_{allocator},
+      header_block_{allocated(allocator, {object_header})},
+      node_block_{allocated(allocator, {entry_node})},
+      config_{config},
+      round_{allocator} {}
+
+Bytes MemoryModel::key_bytes(std::uint32_t key_length, const ValueShape& value, bool has_ttl) const {
+  Entry entry{.has_ttl = has_ttl, .key_bytes = std::min(key_length, max_key_bytes) & max_key_bytes};
+  assign(entry, value);
+  return bytes_of(entry);
+}
+
+Bytes MemoryModel::table_bytes(std::int64_t keys) const {
+  return table_rules::expected_bytes(version_->table, allocator_, keys);
+}
+
+Bytes MemoryModel::empty_server_bytes() const {
+  const bool histograms = version_->has_latency_tracking && config_.latency_tracking;
+  return version_->startup_memory + version_->client_memory + latency_histogram_bytes * (histograms ? 2 : 0);
+}
+
+Bytes MemoryModel::header_bytes(const Entry& entry) const {
+  if (version_->key_layout >= KeyLayout::in_object) return round_(object_size(entry));
+  return entry_bytes(entry) + (entry.encoding == Encoding::shared_integer ? Bytes{} : header_block_);
+}
+
+Encoding MemoryModel::encoding_for(const ValueShape& value) const {
+  const auto fits = [&](std::int64_t entries, Bytes length) {
+    return value.elements <= entries &&
+           std::max<std::int64_t>({value.value_bytes, value.field_bytes, value.longest_bytes}) <= length.count;
+  };
+  switch (value.type) {
+    case ValueType::string: return Encoding::string;
+    case ValueType::small_integer: {
+      // A shared value has no stamp of its own, so the policies that need one turn sharing off.
+      const Ranking ranking = config_.maxmemory_policy.ranking;
+      const bool needs_stamps =
+          config_.maxmemory > Bytes{} && ranking != Ranking::deadline && ranking != Ranking::random;
+      return version_->shares_integers && !needs_stamps ? Encoding::shared_integer : Encoding::integer;
+    }
+    case ValueType::integer: return Encoding::integer;
+    case ValueType::list: return Encoding::list;
+    case ValueType::hash:
+      return fits(config_.hash_max_listpack_entries, config_.hash_max_listpack_value) ? Encoding::compact_hash
+                                                                                      : Encoding::hash;
+    case ValueType::sorted_set:
+      return fits(config_.zset_max_listpack_entries, config_.zset_max_listpack_value) ? Encoding::compact_sorted_set
+                                                                                      : Encoding::sorted_set;
+    case ValueType::integer_set:
+      if (value.elements <= config_.set_max_intset_entries) return Encoding::integer_set;
+      break;
+    case ValueType::set: break;
+  }
+  const bool compact = version_->compact_sets && fits(config_.set_max_listpack_entries, config_.set_max_listpack_value);
+  return compact ? Encoding::compact_set : Encoding::set;
+}
+
+void MemoryModel::assign_other(Entry& entry, const ValueShape& value) const {
+  entry.count = entry.arrival();
+  entry.encoding = encoding_for(value);
+  entry.size = value.value_bytes;
+  if (is_collection(value.type)) set_collection_size(entry, value);
+}
+
+ValueShape MemoryModel::shape_of(const Entry& entry) {
+  using enum ValueType;
+  constexpr std::array types{string, integer,     small_integer, string, hash,       hash,
+                             list,   integer_set, set,           set,    sorted_set, sorted_set};
+  const ValueType type = types[static_cast<std::size_t>(Encoding{entry.encoding})];
+  if (!is_collection(type)) return {.value_bytes = entry.size, .type = type};
+  // The longest part is not kept. A large form may owe itself to one, so it stays large.
+  const std::uint16_t longest = has_table(entry.encoding) ? std::numeric_limits<std::uint16_t>::max() : 0;
+  return {entry.element_bytes(), entry.count, static_cast<std::uint8_t>(entry.field_bytes()), type, longest};
+}
+
+bool MemoryModel::append(Entry& entry, const ValueShape& more) const {
+  ValueShape value = shape_of(entry);
+  if (!is_collection(value.type) && !is_collection(more.type)) {
+    const std::uint32_t capacity = entry.encoding == Encoding::grown_string ? entry.count : entry.size;
+    entry.size = std::min(entry.size + more.value_bytes, max_value_bytes);
+    // sdsMakeRoomFor doubles, up to a mebibyte extra, and uses all of the block that it gets.
+    const std::int64_t wanted = entry.size <= capacity ? capacity : entry.size + std::min(entry.size, 1U << 20);
+    entry.count = static_cast<std::uint32_t>(wanted + round_(sds_size(wanted)).count - sds_size(wanted));
+    entry.encoding = Encoding::grown_string;
+    return true;
+  }
+  if (value.type != more.type && !(is_set(value.type) && is_set(more.type))) return false;
+
+  const auto as_text = [&](const ValueShape& part) {
+    const bool converts = part.type == ValueType::integer_set && value.type != more.type;
+    return converts ? digits_of_width(part.value_bytes) : part.value_bytes;
+  };
+  const double share = more.elements / (static_cast<double>(value.elements) + more.elements);
+  const auto mean = [&](double held, double added) { return std::lround(std::lerp(held, added, share)); };
+  const bool all_integers = value.type == ValueType::integer_set && more.type == ValueType::integer_set;
+  const auto elements = static_cast<std::uint32_t>(std::min<std::uint64_t>(
+      std::uint64_t{value.elements} + more.elements, std::numeric_limits<std::uint32_t>::max()));
+  const ValueShape longest{std::max(as_text(value), as_text(more)), elements,
+                           std::max(value.field_bytes, more.field_bytes),
+                           value.type == more.type ? value.type : ValueType::set, more.longest_bytes};
+  value = {all_integers ? longest.value_bytes : static_cast<std::uint32_t>(mean(as_text(value), as_text(more))),
+           elements, static_cast<std::uint8_t>(mean(value.field_bytes, more.field_bytes)), longest.type};
+  entry.encoding = std::max(Encoding{entry.encoding}, encoding_for(longest));  // A large form never packs again.
+  set_collection_size(entry, value);
+  return true;
+}
+
+std::int64_t MemoryModel::packed_size(std::int64_t length) const {
+  if (!version_->listpacks) return length + (length <= 63 ? 1 : length <= 16383 ? 2 : 5) + (length <= 250 ? 1 : 5);
+  const std::int64_t encoded = length + (length <= 63 ? 1 : length <= 4095 ? 2 : 5);
+  return encoded + (encoded <= 127 ? 1 : encoded <= 16383 ? 2 : 3);
+}
+
+Bytes MemoryModel::packed_block(std::int64_t content) const { return round_((version_->listpacks ? 7 : 11) + content); }
+
+std::int64_t MemoryModel::elements_per_list_block(const Entry& list) const {
+  const std::int64_t setting = config_.list_max_listpack_size;
+  const std::int64_t limit = setting < 0 ? std::int64_t{2048} << -setting : 8192;
+  const std::int64_t fitting = (limit - 12) / packed_size(list.element_bytes());
+  return std::max<std::int64_t>(1, setting < 0 ? fitting : std::min(setting, fitting));
+}
+
+Bytes MemoryModel::list_bytes(const Entry& list) const {
+  const std::int64_t element = packed_size(list.element_bytes());
+  const std::int64_t per_block = elements_per_list_block(list);
+  if (version_->compact_sets && list.count <= per_block) return packed_block(element * list.count);
+  const Bytes link = round_(version_->listpacks ? 40 : 32);
+  const std::int64_t rest = list.count % per_block;
+  return round_(40) + (link + packed_block(element * per_block)) * (list.count / per_block) +
+         (rest == 0 ? Bytes{} : link + packed_block(element * rest));
+}
+
+Bytes MemoryModel::member_table_bytes(std::int64_t members, TableKind kind) const {
+  const Bytes nodes = kind == TableKind::chained ? node_block_ * members : Bytes{};
+  return round_(version_->listpacks ? 56 : 96) + table_rules::expected_bytes(kind, allocator_, members) + nodes;
+}
+
+Bytes MemoryModel::skip_list_bytes(const Entry& sorted_set) const {
+  constexpr std::int64_t level_size = 16;
+  const bool holds_member = version_->key_layout >= KeyLayout::in_object;
+  const std::int64_t member = sds_size(sorted_set.element_bytes());
+  const std::int64_t node = holds_member ? 17 + member : 24;
+  // Three nodes in four have one level, three in four of the rest have two, and so on.
+  double mean_node = 0;
+  double share = 0.75;
+  for (std::int64_t levels = 1; levels <= 8; ++levels, share /= 4)
+    mean_node += share * static_cast<double>(round_(node + level_size * levels).count);
+  const Bytes head = round_(16) + round_(32) + round_(24 + level_size * 32);
+  return head + Bytes{std::llround(mean_node * sorted_set.count)} +
+         (holds_member ? Bytes{} : round_(member) * sorted_set.count);
+}
+
+Bytes MemoryModel::separate_value_bytes(const Entry& entry) const {
+  const std::int64_t count = entry.count;
+  const std::int64_t element = entry.element_bytes();
+  const std::int64_t field = entry.field_bytes();
+  const TableKind kind = version_->table;
+  constexpr std::int64_t packed_score = 4;  // Scores are not known; this is a packed integer up to 32,767.
+  switch (entry.encoding) {
+    case Encoding::integer:
+    case Encoding::shared_integer: return {};
+    case Encoding::string: return round_(sds_size(entry.size));
+    case Encoding::grown_string: return round_(entry.count + sds_size(entry.size) - entry.size);
+    case Encoding::compact_hash: return packed_block(count * (packed_size(field) + packed_size(element)));
+    case Encoding::compact_set: return packed_block(count * packed_size(element));
+    case Encoding::compact_sorted_set: return packed_block(count * (packed_size(element) + packed_score));
+    case Encoding::integer_set: return round_(8 + count * element);
+    case Encoding::list: return list_bytes(entry);
+    case Encoding::sorted_set: return member_table_bytes(count, kind) + skip_list_bytes(entry);
+    case Encoding::set: {
+      const bool nodeless = kind == TableKind::chained && version_->compact_sets;
+      return member_table_bytes(count, nodeless ? TableKind::chained_compact : kind) +
+             round_(sds_size(element)) * count;
+    }
+    case Encoding::hash: break;
+  }
+  // Servers without a node for each field keep a short value in the field's block.
+  const std::int64_t joined = sds_size(field) + sds_size(element) + 2;
+  const Bytes pair = kind == TableKind::chained ? round_(sds_size(field)) + round_(sds_size(element))
+                     : joined <= 128            ? round_(joined)
+                                                : round_(sds_size(field) + 10) + round_(sds_size(element));
+  return member_table_bytes(count, kind) + pair * count;
+}
+
+std::int64_t MemoryModel::parts_to_free(const Entry& entry) const {
+  if (entry.encoding == Encoding::list) return (entry.count - 1) / elements_per_list_block(entry) + 1;
+  return has_table(entry.encoding) ? entry.count : 1;
+}
+
+}  // namespace evictsim::sim

@@ -1,0 +1,127 @@
+#include "sim/operations.hpp"
+
+#include <vector>
+
+#include "sim/sampling.hpp"
+
+namespace evictsim::sim {
+namespace {
+
+std::vector<std::int64_t> keys_by_family(Store& store) {
+  std::vector<std::int64_t> keys(store.tally.families.size());
+  store.keyspace.for_each([&](const Database& /*database*/, const Entry& entry) { ++keys[entry.family]; });
+  return keys;
+}
+
+void drop_dead_keys(Store& store, Database& database) {
+  std::vector<Hash> dead;
+  database.ttls.slots().for_each([&](const TtlEntry& ttl) {
+    if (store.is_dead(ttl.deadline())) dead.push_back(ttl.hash);
+  });
+  for (const Hash hash : dead) store.drop(database, *database.keys.slots().find(hash));
+}
+
+}  // namespace
+
+void flush(Store& store, const Flush& event) {
+  const Instant start = store.cpu.now();
+  for (Database& database : store.keyspace.databases()) {
+    if (event.database && *event.database != database.number) continue;
+    const std::int64_t keys = database.keys.size();
+    std::int64_t parts = 0;
+    database.keys.slots().for_each([&](const Entry& entry) {
+      if (is_collection(entry.encoding)) parts += store.keyspace.model().parts_to_free(entry);
+    });
+    const Bytes before = store.keyspace.heap().used;
+    store.drop_all(database);
+    if (store.config.lazyfree_lazy_user_flush) {
+      const Duration time = store.cpu.price(Work::free_key) * keys + store.cpu.price(Work::free_element) * parts;
+      store.free_later(before - store.keyspace.heap().used, time * store.setup.sampling);
+    } else {
+      store.cpu.spend(Work::free_key, keys);
+      store.cpu.spend(Work::free_element, parts);
+    }
+  }
+  store.cpu.idle_until(start + (store.cpu.now() - start) * store.setup.sampling);
+  store.tally.note_stall(start, store.cpu.now(), Cause::freeing);
+}
+
+bool scan_once(Store& store, const ScanSweep& sweep, ScanPosition& position) {
+  std::vector<Database>& databases = store.keyspace.databases();
+  Database& database = databases[position.database];
+  std::vector<Hash> mortal;
+  const ScanProgress goal{.keys = sweep.keys_per_call, .buckets = 10 * sweep.keys_per_call};
+  store.cpu.spend(Work::command);
+  if (database.keys.empty()) {
+    position.cursor = 0;
+  } else {
+    const ScanProgress seen = scan(database.keys, position.cursor, goal, [&](const Entry& entry) {
+      if (entry.has_ttl) mortal.push_back(entry.hash);
+    });
+    store.cpu.spend(Work::expiry_bucket, seen.buckets);
+    store.cpu.spend(Work::expiry_examine, seen.keys);
+  }
+  for (const Hash hash : mortal) store.lookup(database, hash);
+  if (position.cursor != 0) return true;
+  position.database = (position.database + 1) % databases.size();
+  return position.database != 0;
+}
+
+void restart(Store& store, const Restart& event) {
+  Keyspace& keyspace = store.keyspace;
+  const Stamps when_saved = store.stamps;
+  store.cpu.idle_until(store.cpu.now() + event.downtime);
+  store.overhead.client_buffers = store.overhead.being_freed = {};
+  store.update_overhead();
+  for (Database& database : keyspace.databases()) {
+    if (event.from == Persistence::none) store.drop_all(database);
+    // An AOF is a history of commands, whose later ones may need a key that is now dead, so it drops none.
+    if (event.from == Persistence::rdb) drop_dead_keys(store, database);
+  }
+
+  const Instant loading = store.cpu.now();
+  keyspace.for_each([&](const Database& /*database*/, const Entry& entry) {
+    store.cpu.spend(Work::load_key, is_collection(entry.encoding) ? keyspace.model().parts_to_free(entry) : 1);
+  });
+  store.cpu.idle_until(loading + (store.cpu.now() - loading) * store.setup.sampling);
+  store.stamps.set_clock(store.cpu.now());
+
+  // An RDB holds idle times only under the policies that use them, and adds nothing for the downtime.
+  const Ranking ranking = store.config.maxmemory_policy.ranking;
+  const bool keeps_stamps =
+      event.from == Persistence::rdb && ranking != Ranking::deadline && ranking != Ranking::random;
+  keyspace.for_each([&](Database& database, Entry& entry) {
+    Entry loaded = entry;
+    keyspace.model().assign(loaded, MemoryModel::shape_of(entry));
+    store.stamps.stamp_new(loaded);
+    if (keeps_stamps) store.stamps.restore(loaded, when_saved.idle(entry), when_saved.counter(entry));
+    keyspace.change(database, entry, loaded, database.deadline_of(entry));
+    store.tell(database, entry.hash, &entry, KeyEvent::loaded);
+  });
+  keyspace.presize_tables();
+  store.start_over();
+}
+
+void fail_over(Store& store) {
+  if (store.replica() == nullptr) return;
+  const std::vector<std::int64_t> before = keys_by_family(store);
+  const auto last_database = static_cast<std::uint8_t>(store.keyspace.databases().size() - 1);
+  const std::int64_t growths = store.keyspace.host().growths;
+  store.keyspace = std::move(store.replica()->keyspace_at(store.cpu.now()));
+  store.keyspace.open_database(last_database);
+  store.keyspace.host().cpu = &store.cpu;
+  store.keyspace.host().growths = growths;
+  store.overhead.client_buffers = store.overhead.being_freed = {};
+  store.start_over();
+  store.configure(store.config);
+
+  // Writes that were on their way are lost, and so are deletions.
+  const std::vector<std::int64_t> after = keys_by_family(store);
+  for (std::size_t family = 0; family < after.size(); ++family) {
+    KeyCounters& counters = store.tally.families[family].counters;
+    (after[family] < before[family] ? counters.dropped_keys : counters.created_keys) +=
+        std::abs(after[family] - before[family]);
+  }
+}
+
+}  // namespace evictsim::sim

@@ -1,0 +1,223 @@
+#pragma once
+
+#include <algorithm>
+#include <bit>
+#include <cstdint>
+#include <cstring>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "sim/page_block.hpp"
+#include "sim/random.hpp"
+
+namespace evictsim::sim {
+
+/// A key's identity inside one server. It is always even, which leaves `no_hash` free.
+using Hash = std::uint64_t;
+inline constexpr Hash no_hash = ~Hash{0};
+
+/// Open addressing that keeps its slots sorted by `hash`. A server's bucket is then a range of hashes at any table
+/// size, and SCAN order is slot order, so one array serves for lookups, eviction samples and expiry sweeps.
+/// Inserting or erasing moves other slots.
+template <class Slot>
+class OrderedTable {
+ public:
+  /// Yields slots in hash order, then one whose hash is `no_hash`.
+  class Walk {
+   public:
+    Walk(const OrderedTable& table, std::size_t index) : table_{&table}, base_{index}, ahead_{table.window(index)} {}
+
+    Slot& next() {
+      while (ahead_ == 0) [[unlikely]]
+        ahead_ = table_->window(base_ += window_slots);
+      const std::size_t index = base_ + static_cast<unsigned>(std::countr_zero(ahead_));
+      ahead_ &= ahead_ - 1;
+      return table_->slots()[index];
+    }
+
+   private:
+    const OrderedTable* table_;
+    std::size_t base_;
+    std::uint64_t ahead_;
+  };
+
+  OrderedTable() { clear(); }
+
+  /// Short probes need a low load. This bounds the memory spent on that, beyond three slots for two keys.
+  void allow_spare_slots(std::size_t slots) { spare_slots_ = slots; }
+
+  [[nodiscard]] std::size_t size() const { return size_; }
+
+  [[nodiscard]] Slot* find(Hash hash) const {
+    Slot* slot = slots() + position(hash);
+    return slot->hash == hash ? slot : nullptr;
+  }
+
+  [[nodiscard]] Walk walk_from(Hash hash) const { return {*this, position(hash)}; }
+
+  void for_each(auto&& visit) const {
+    Walk walk{*this, 0};
+    for (Slot* slot = &walk.next(); slot->hash != no_hash; slot = &walk.next()) visit(*slot);
+  }
+
+  /// A slot picked uniformly by `bits`, or null if that one is empty.
+  [[nodiscard]] Slot* at_random(std::uint64_t bits) const {
+    Slot* slot = slots() + scale_to(bits, end_);
+    return slot->hash == no_hash ? nullptr : slot;
+  }
+
+  /// `slot.hash` must be absent.
+  Slot& insert(const Slot& slot) {
+    std::size_t index = position(slot.hash);
+    std::size_t run = static_cast<unsigned>(std::countr_one(window(index)));
+    if (run == window_slots || size_ >= size_limit_ || index + run + probe_width >= end_) [[unlikely]]
+      std::tie(index, run) = make_way_for(slot.hash);
+    mark(index + run);
+    for (Slot* to = slots() + index + run; run > 0; --run, --to) to[0] = to[-1];
+    ++size_;
+    return slots()[index] = slot;
+  }
+
+  void erase(Slot& slot) {
+    auto index = static_cast<std::size_t>(&slot - slots());
+    Slot* gap = &slot;
+    for (; home(gap[1].hash) <= index && gap[1].hash != no_hash; ++gap, ++index) gap[0] = gap[1];
+    gap->hash = no_hash;
+    unmark(index);
+    --size_;
+  }
+
+  void clear() {
+    size_ = 0;
+    allocate(0, 1);
+    fill(0, end_ + 1);
+  }
+
+  /// Walks cross the gaps between keys, so a table that has emptied is worth packing.
+  void pack_if_sparse() {
+    if (size_ * 16 + 1024 < capacity_ && size_ < size_when_resized_ / 2) resize();
+  }
+
+  template <int Lines>
+  void prefetch(Hash hash) const {
+    const std::size_t index = home(hash);
+    const auto* first = reinterpret_cast<const char*>(slots() + index);
+#pragma GCC unroll 8
+    for (int line = 0; line < Lines; ++line) __builtin_prefetch(first + 64 * line);
+    __builtin_prefetch(occupied_.data() + index / 8);
+  }
+
+ private:
+  static constexpr std::size_t window_slots = 56;  // What one unaligned load of the bitmap always covers.
+  static constexpr std::size_t probe_width = 4;
+  static constexpr std::size_t max_regions = 64;
+
+  [[nodiscard]] Slot* slots() const { return static_cast<Slot*>(block_.data()); }
+  [[nodiscard]] std::size_t home(Hash hash) const { return scale_to(hash, capacity_); }
+
+  /// Where `hash` is or belongs. Empty slots compare above every hash, so the first probes need no branch.
+  [[nodiscard]] std::size_t position(Hash hash) const {
+    std::size_t index = home(hash);
+    const Slot* first = slots() + index;
+    index += std::size_t{first[0].hash < hash} + std::size_t{first[1].hash < hash} + std::size_t{first[2].hash < hash};
+    while (slots()[index].hash < hash) [[unlikely]]
+      ++index;
+    return index;
+  }
+
+  [[nodiscard]] std::uint64_t window(std::size_t index) const {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, occupied_.data() + index / 8, sizeof bits);
+    return (bits >> (index % 8)) & ((std::uint64_t{1} << window_slots) - 1);
+  }
+  // The bitmap is of an enum, not of a character type, whose stores would make the compiler reload everything.
+  enum Marks : std::uint8_t {};
+  void mark(std::size_t index) { occupied_[index / 8] = Marks(occupied_[index / 8] | (1U << (index % 8))); }
+  void unmark(std::size_t index) { occupied_[index / 8] = Marks(occupied_[index / 8] & ~(1U << (index % 8))); }
+
+  /// The place for `hash`, and how many slots must move up for it, after resizing if that is due.
+  [[gnu::noinline]] std::pair<std::size_t, std::size_t> make_way_for(Hash hash) {
+    for (;; resize()) {
+      const std::size_t index = position(hash);
+      std::size_t run = 0;
+      while (slots()[index + run].hash != no_hash) ++run;
+      // An expiry sweep leaves some ranges of hashes denser than others. Resize once their long runs have cost as much.
+      crowding_ += run;
+      if (size_ < size_limit_ && index + run + probe_width < end_ && crowding_ <= 4 * size_) return {index, run};
+    }
+  }
+
+  /// Sized for the densest of `regions` equal ranges of hashes, which holds `densest` keys.
+  void allocate(std::size_t densest, std::size_t regions) {
+    const std::size_t keys = densest * regions + 4;
+    const std::size_t spare = std::min(3 * keys, spare_slots_);
+    capacity_ = keys + keys / 2 + spare;
+    size_limit_ = keys + keys / 8 + spare * 3 / 10;
+    end_ = capacity_ + densest + 2 * probe_width;  // No run spills further than a region's keys.
+    block_ = PageBlock{(end_ + 1) * sizeof(Slot)};
+    occupied_.assign(end_ / 8 + 2 * sizeof(std::uint64_t), Marks{});
+    mark(end_);  // Walks end here.
+    size_when_resized_ = size_;
+    crowding_ = 0;
+  }
+
+  void fill(std::size_t from, std::size_t to) {
+    for (; from < to; ++from) slots()[from].hash = no_hash;
+  }
+
+  [[gnu::noinline]] void resize() {
+    const std::size_t regions = std::clamp<std::size_t>(size_ / 2048, 1, max_regions);
+    std::size_t densest = 0;
+    std::size_t counted_to = 0;
+    for (std::size_t region = 1; region <= regions; ++region) {
+      const std::size_t stop = region == regions ? end_ : position(no_hash / regions * region);
+      densest = std::max(densest, count_between(counted_to, stop));
+      counted_to = stop;
+    }
+    OrderedTable old = std::move(*this);
+    allocate(densest, regions);
+    move_keys_from(old);
+  }
+
+  [[nodiscard]] std::size_t count_between(std::size_t from, std::size_t to) const {
+    std::size_t count = 0;
+    for (; from < to; from += window_slots)
+      count += std::popcount(window(from) & ((std::uint64_t{1} << std::min(to - from, window_slots)) - 1));
+    return count;
+  }
+
+  void move_keys_from(OrderedTable& old) {
+    constexpr std::size_t fill_ahead = 1024;
+    constexpr std::size_t keys_between_discards = 1 << 16;
+    std::size_t filled = 0;
+    std::size_t next_free = 0;
+    std::size_t moved = 0;
+    old.for_each([&](const Slot& slot) {
+      const std::size_t index = std::max(home(slot.hash), next_free);
+      if (index >= filled) {
+        const std::size_t from = std::exchange(filled, std::min(index + fill_ahead, end_));
+        fill(from, filled);
+      }
+      slots()[index] = slot;
+      mark(index);
+      next_free = index + 1;
+      if (++moved % keys_between_discards == 0)
+        old.block_.discard_before(static_cast<std::size_t>(&slot - old.slots()) * sizeof(Slot));
+    });
+    fill(filled, end_ + 1);
+    old.block_.discard_before(old.end_ * sizeof(Slot));
+  }
+
+  PageBlock block_;
+  std::vector<Marks> occupied_;
+  std::size_t capacity_ = 0;  // Slots that are home to a hash. Those from here to end_ take the spill.
+  std::size_t end_ = 0;
+  std::size_t size_ = 0;
+  std::size_t size_limit_ = 0;
+  std::size_t size_when_resized_ = 0;
+  std::size_t crowding_ = 0;
+  std::size_t spare_slots_ = 0;
+};
+
+}  // namespace evictsim::sim

@@ -1,0 +1,186 @@
+#include "sim/recorder.hpp"
+
+#include <fmt/core.h>
+
+#include <stdexcept>
+
+#include "sim/readings.hpp"
+
+namespace evictsim::sim {
+namespace {
+
+constexpr std::size_t max_automatic_rows = 240;
+
+/// Each divides the next, so that a series can be thinned without being read again.
+constexpr std::array<Duration, 13> round_intervals{1s,    5s, 10s, 30s, 1min,    5min,    10min,
+                                                   30min, 1h, 6h,  24h, 7 * 24h, 28 * 24h};
+
+void add_reading(Reading& sum, const Reading& part) {
+  sum.counters.add(part.counters);
+  sum.server.add(part.server);
+  sum.gauges.add(part.gauges);
+}
+
+}  // namespace
+
+std::int64_t Recorder::Part::close_second(std::int64_t misses) {
+  const std::int64_t in_second = misses - std::exchange(misses_before_this_second, misses);
+  peaks.misses_per_second = std::max(peaks.misses_per_second, in_second);
+  return in_second;
+}
+
+void Recorder::Part::leave_out_warmup(Summary& summary) const {
+  summary.counters.add(at_warmup.counters, -1);
+  summary.server.add(at_warmup.server, -1);
+  summary.peaks = peaks;
+}
+
+Recorder::Recorder(Setup setup)
+    : setup_{std::move(setup)},
+      cluster_{setup_},
+      interval_{setup_.interval.value_or(round_intervals.front())},
+      next_row_{time_zero + interval_},
+      warmup_ends_{setup_.warmup > 0s ? time_zero + setup_.warmup : never},
+      nodes_(cluster_.nodes().size()) {}
+
+void Recorder::serve(std::span<const Request> batch, std::span<const std::uint32_t> next_uses) {
+  while (!batch.empty()) {
+    const Instant start = batch.front().at;
+    stop_until(start);
+    second_ends_ = std::chrono::floor<std::chrono::seconds>(start) + 1s;
+    const Instant stop = next_stop();
+    const auto count = static_cast<std::size_t>(
+        batch.back().at < stop ? std::ssize(batch)
+                               : std::ranges::lower_bound(batch.subspan(1), stop, {}, &Request::at) - batch.begin());
+    const std::size_t uses = std::min(count, next_uses.size());
+    cluster_.serve(batch.first(count), next_uses.first(uses));
+    batch = batch.subspan(count);
+    next_uses = next_uses.subspan(uses);
+  }
+}
+
+void Recorder::stop_until(Instant time) {
+  if (setup_.interval && (time - time_zero) / interval_ > max_series_rows)
+    throw std::length_error{
+        fmt::format("the series would have more than {} rows; choose a longer interval", max_series_rows)};
+  for (Instant stop = next_stop(); stop <= time; stop = next_stop()) {
+    if (stop == second_ends_) close_second();
+    if (stop == next_row_) add_row();
+    if (stop == warmup_ends_) end_warmup();
+  }
+}
+
+void Recorder::close_second() {
+  cluster_.deliver_all();
+  second_ends_ = never;
+  std::ranges::fill(family_misses_, 0);
+  std::int64_t all_misses = 0;
+  for (std::size_t node = 0; node < nodes_.size(); ++node) {
+    const std::vector<FamilyTally>& families = cluster_.nodes()[node].store().tally.families;
+    family_misses_.resize(std::max(family_misses_.size(), families.size()));
+    std::int64_t node_misses = 0;
+    for (std::size_t family = 0; family < families.size(); ++family) {
+      const std::int64_t misses = families[family].counters.keyspace_misses * setup_.sampling;
+      family_misses_[family] += misses;
+      node_misses += misses;
+    }
+    nodes_[node].close_second(node_misses);
+    all_misses += node_misses;
+  }
+  families_.resize(family_misses_.size());
+  for (std::size_t family = 0; family < families_.size(); ++family)
+    families_[family].close_second(family_misses_[family]);
+  row_peaks_.raise_to({.misses_per_second = whole_.close_second(all_misses)});
+}
+
+void Recorder::gather_peaks() {
+  Peaks all;
+  for (std::size_t node = 0; node < nodes_.size(); ++node) {
+    const Peaks peaks = collect_peaks(cluster_.nodes()[node].store());
+    nodes_[node].peaks.raise_to(peaks);
+    all.used_memory += peaks.used_memory;
+    all.latency = std::max(all.latency, peaks.latency);
+  }
+  whole_.peaks.raise_to(all);
+  row_peaks_.raise_to(all);
+}
+
+Reading Recorder::read_cluster(Instant time) {
+  Reading sum{.time = time};
+  for (Server& node : cluster_.nodes()) add_reading(sum, read_server(node.store(), time, interval_));
+  return sum;
+}
+
+void Recorder::add_row() {
+  // An event at the time of a row comes after it, as the requests of that instant do.
+  cluster_.advance_to(next_row_ - 1ns);
+  gather_peaks();
+  series_.push_back(read_cluster(next_row_));
+  series_.back().peaks = std::exchange(row_peaks_, {});
+  if (!setup_.interval && series_.size() > max_automatic_rows) widen_interval();
+  next_row_ = time_zero + interval_ * (std::ssize(series_) + 1);
+}
+
+void Recorder::widen_interval() {
+  const auto* wider = std::ranges::upper_bound(round_intervals, interval_);
+  interval_ = wider == round_intervals.end() ? 2 * interval_ : *wider;
+  std::vector<Reading> kept;
+  for (Reading& row : series_) {
+    row_peaks_.raise_to(row.peaks);
+    if ((row.time - time_zero) % interval_ != 0s) continue;
+    row.peaks = std::exchange(row_peaks_, {});
+    kept.push_back(row);
+  }
+  series_ = std::move(kept);
+}
+
+void Recorder::end_warmup() {
+  const Instant time = std::exchange(warmup_ends_, never);
+  cluster_.advance_to(time - 1ns);
+  close_second();
+  gather_peaks();
+  whole_.peaks = {};
+  for (Part& family : families_) family.peaks = {};
+  for (std::size_t node = 0; node < nodes_.size(); ++node) {
+    Store& store = cluster_.nodes()[node].store();
+    nodes_[node].peaks = {};
+    nodes_[node].at_warmup = read_server(store, time, interval_);
+    add_reading(whole_.at_warmup, nodes_[node].at_warmup);
+    for (std::size_t family = 0; family < store.tally.families.size(); ++family)
+      families_[family].at_warmup.counters.add(store.tally.families[family].counters, setup_.sampling);
+    store.tally.end_warmup();
+  }
+}
+
+Reading Recorder::read(Instant time) {
+  stop_until(time);
+  cluster_.advance_to(time - 1ns);
+  return read_cluster(time);
+}
+
+Outcome Recorder::finish(Instant end) {
+  Outcome outcome;
+  static_cast<Reading&>(outcome.totals) = read(end);
+  close_second();
+  gather_peaks();
+  whole_.leave_out_warmup(outcome.totals);
+  for (std::size_t node = 0; node < nodes_.size(); ++node) {
+    Store& store = cluster_.nodes()[node].store();
+    Summary summary{read_server(store, end, interval_)};
+    summarise(store, end, summary, outcome.families);
+    nodes_[node].leave_out_warmup(summary);
+    merge_distributions(outcome.totals, summary);
+    merge_highlights(outcome.highlights, store);
+    outcome.story.insert(outcome.story.end(), store.tally.story.begin(), store.tally.story.end());
+    if (nodes_.size() > 1) outcome.nodes.push_back(std::move(summary));
+  }
+  for (std::size_t family = 0; family < outcome.families.size(); ++family) {
+    outcome.families[family].time = end;
+    families_[family].leave_out_warmup(outcome.families[family]);
+  }
+  outcome.series = series_;
+  outcome.interval = interval_;
+  return outcome;
+}
+
+}  // namespace evictsim::sim

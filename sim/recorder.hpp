@@ -1,0 +1,62 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/cluster.hpp"
+#include "sim/outcome.hpp"
+
+namespace evictsim::sim {
+
+/// Watches a cluster as a dashboard would. It stops the requests at each row of the series, at the end of the warm-up
+/// and at the end of each second that had any, so that the servers need count nothing by time.
+class Recorder {
+ public:
+  explicit Recorder(Setup setup);
+  Recorder(const Recorder&) = delete;
+  Recorder& operator=(const Recorder&) = delete;
+  ~Recorder() = default;
+
+  [[nodiscard]] Cluster& cluster() { return cluster_; }
+
+  void serve(std::span<const Request> batch, std::span<const std::uint32_t> next_uses);
+  [[nodiscard]] Reading read(Instant time);
+  [[nodiscard]] Outcome finish(Instant end);
+
+ private:
+  /// Something whose misses per second are timed, and whose warm-up is left out: a family, a node, or everything.
+  struct Part {
+    std::int64_t misses_before_this_second = 0;
+    Peaks peaks;
+    Reading at_warmup;
+
+    /// Returns the misses of the second.
+    std::int64_t close_second(std::int64_t misses);
+    void leave_out_warmup(Summary& summary) const;
+  };
+
+  [[nodiscard]] Instant next_stop() const { return std::min({second_ends_, next_row_, warmup_ends_}); }
+  void stop_until(Instant time);
+  void close_second();
+  void gather_peaks();
+  void add_row();
+  void widen_interval();
+  void end_warmup();
+  [[nodiscard]] Reading read_cluster(Instant time);
+
+  Setup setup_;
+  Cluster cluster_;
+  Duration interval_;
+  Instant next_row_;
+  Instant second_ends_ = never;
+  Instant warmup_ends_;
+  std::vector<Reading> series_;
+  Peaks row_peaks_;
+  Part whole_;
+  std::vector<Part> nodes_;
+  std::vector<Part> families_;
+  std::vector<std::int64_t> family_misses_;
+};
+
+}  // namespace evictsim::sim

@@ -1,0 +1,185 @@
+#include "sim/server.hpp"
+
+#include "sim/cron.hpp"
+
+namespace evictsim::sim {
+
+Server::Server(const Setup& setup, int node)
+    : store_{setup, node},
+      evictor_{store_, seed_for(setup.seed, "eviction", node)},
+      commands_{store_, evictor_, seed_for(setup.seed, "replica reads", node)},
+      expirer_{store_, seed_for(setup.seed, "expiry", node)},
+      scans_(setup.events.size()) {
+  store_.timers.set(time_zero, Task::cron);
+  for (std::size_t number = 0; number < setup.events.size(); ++number)
+    store_.timers.set(setup.events[number].at, Task::event, number);
+}
+
+void Server::make_known(std::uint16_t family, std::uint8_t database) {
+  if (family >= store_.tally.families.size()) store_.tally.families.resize(family + 1U);
+  store_.keyspace.open_database(database);
+}
+
+void Server::load(std::span<const StoredKey> keys) {
+  const Bytes limit = std::exchange(store_.keyspace.heap().limit, no_limit);
+  for (std::size_t i = 0; i < keys.size(); ++i) {
+    const StoredKey& key = keys[i];
+    make_known(key.family, key.database);
+    Database& database = store_.keyspace.databases()[key.database];
+    const Hash coming = store_.hash_of(keys[std::min(i + prefetch_distance, keys.size() - 1)].key);
+    database.keys.slots().prefetch<2>(coming);
+    database.ttls.slots().prefetch<1>(coming);
+
+    Entry entry{.hash = store_.hash_of(key.key),
+                .key_bytes = key.key_bytes & max_key_bytes,
+                .family = key.family & (max_families - 1U)};
+    if (store_.keyspace.find(database, entry.hash) != nullptr) continue;
+    store_.keyspace.model().assign(entry, key.value);
+    store_.stamps.restore(entry, key.idle, key.lfu_counter);
+    store_.create(database, entry, key.deadline ? to_deadline(*key.deadline) : no_deadline, KeyEvent::loaded);
+    store_.cpu.rewind_to(time_zero);
+  }
+  store_.keyspace.heap().limit = limit;
+}
+
+void Server::finish_loading() {
+  // The server sizes its tables from the dump's hints, so none of the growth above took place.
+  store_.keyspace.presize_tables();
+  store_.keyspace.host().growths = 0;
+  store_.keyspace.host().last_growth = {};
+  store_.cpu = Cpu{store_.setup.costs};
+  store_.tally.peaks.used_memory = store_.keyspace.heap().used;
+  store_.start_over();
+}
+
+[[gnu::flatten]] void Server::serve(std::span<const Request> batch, std::span<const std::uint32_t> next_uses) {
+  if (hashes_.size() < batch.size()) hashes_.resize(batch.size());
+  std::uint16_t last_family = 0;
+  std::uint8_t last_database = 0;
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    hashes_[i] = store_.hash_of(batch[i].key);
+    last_family = std::max(last_family, batch[i].family);
+    last_database = std::max(last_database, batch[i].database);
+  }
+  make_known(last_family, last_database);
+
+  const auto prefetch = [&](std::size_t i) {
+    const Database& database = store_.keyspace.databases()[batch[i].database];
+    database.keys.slots().prefetch<2>(hashes_[i]);
+    if (!database.ttls.empty()) database.ttls.slots().prefetch<2>(hashes_[i]);
+  };
+  for (std::size_t i = 0; i < std::min(prefetch_distance, batch.size()); ++i) prefetch(i);
+
+  Cpu& cpu = store_.cpu;
+  for (std::size_t i = 0; i < batch.size(); ++i) {
+    if (i + prefetch_distance < batch.size()) prefetch(i + prefetch_distance);
+    const Request& request = batch[i];
+    // Requests that share a timestamp, as in a trace of whole seconds, were not sent at once, but one after another.
+    const Instant sent = request.at == last_arrival_ || request.untimed ? std::max(cpu.now(), request.at) : request.at;
+    last_arrival_ = request.at;
+    if (const Instant start = std::max(cpu.now(), request.at); start >= store_.timers.wake_at()) [[unlikely]]
+      if (!wake_up(request, start)) continue;
+    cpu.idle_until(request.at);
+    if (!next_uses.empty()) [[unlikely]]
+      store_.next_use = next_uses[i];
+    commands_.run(request, store_.keyspace.databases()[request.database], hashes_[i],
+                  request.untimed ? cpu.now() : sent);
+  }
+}
+
+bool Server::wake_up(const Request& request, Instant time) {
+  advance_to(time);
+  if (request.at < down_until_) {
+    ++store_.tally.server.unavailable_requests;
+    if (request.command <= Command::peek) ++store_.tally.families[request.family].counters.keyspace_misses;
+    return false;
+  }
+  down_until_ = Instant::min();
+  store_.cpu.idle_until(time);
+  expirer_.run_fast_cycle();
+  store_.timers.sleep(expirer_.fast_cycle_due());
+  return true;
+}
+
+void Server::advance_to(Instant time) {
+  Timers& timers = store_.timers;
+  while (timers.next() <= time) {
+    const Timer timer = timers.pop();
+    store_.cpu.idle_until(timer.at);
+    run(timer, time);
+    expirer_.run_fast_cycle();
+  }
+  timers.sleep(down_until_ == Instant::min() ? expirer_.fast_cycle_due() : Instant::min());
+}
+
+void Server::run(const Timer& timer, Instant horizon) {
+  switch (timer.task) {
+    case Task::cron: return run_cron(store_, expirer_, horizon);
+    case Task::evict_more: return evictor_.resume();
+    case Task::fill: return commands_.run_delayed_fill(timer.subject, std::max(timer.at, down_until_));
+    case Task::free_in_background:
+      if (store_.collect_freed()) store_.timers.set(store_.cpu.now() + 1ms, Task::free_in_background);
+      return;
+    case Task::end_fork:
+      if (timer.at == child_ends_) set_child_running(false);
+      return;
+    case Task::event:
+      return std::visit([&](const auto& event) { apply(event, timer.subject); },
+                        store_.setup.events[timer.subject].action);
+  }
+}
+
+void Server::apply(const ChangeSettings& event, std::size_t /*number*/) {
+  store_.configure(event.config);
+  evictor_.configure();
+  commands_.configure();
+  // Servers that evict against the clock start on the excess at once; older ones wait for the next command.
+  if (store_.version.has_tenacity && !store_.keyspace.heap().has_room_for({})) evictor_.make_room({});
+}
+
+void Server::apply(const Flush& event, std::size_t /*number*/) { flush(store_, event); }
+
+void Server::apply(const ScanSweep& event, std::size_t number) {
+  if (scan_once(store_, event, scans_[number]) || event.repeats)
+    store_.timers.set(store_.cpu.now() + std::max<Duration>(event.pause, 50us) * store_.setup.sampling, Task::event,
+                      number);
+}
+
+void Server::apply(const ClientBuffers& event, std::size_t /*number*/) {
+  store_.overhead.client_buffers = event.held;
+  store_.update_overhead();
+}
+
+void Server::apply(const Fork& event, std::size_t /*number*/) {
+  const Instant start = store_.cpu.now();
+  store_.cpu.spend(Work::fork_mib, store_.keyspace.heap().used.count * store_.setup.sampling / mebibytes(1).count);
+  store_.tally.note_stall(start, store_.cpu.now(), Cause::other);
+  set_child_running(true);
+  child_ends_ = store_.cpu.now() + event.lasts;
+  store_.timers.set(child_ends_, Task::end_fork);
+}
+
+void Server::apply(const Restart& event, std::size_t /*number*/) {
+  become_new_process();
+  restart(store_, event);
+  commands_.forget_first_uses();
+  down_until_ = store_.cpu.now();
+}
+
+void Server::apply(const Failover& /*event*/, std::size_t /*number*/) {
+  if (store_.replica() == nullptr) return;
+  become_new_process();
+  fail_over(store_);
+}
+
+void Server::become_new_process() {
+  set_child_running(false);
+  evictor_.forget_candidates();
+}
+
+void Server::set_child_running(bool running) {
+  store_.keyspace.host().child_running = running;
+  store_.stamps.freeze(running);
+}
+
+}  // namespace evictsim::sim

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/commands.hpp"
+#include "sim/eviction.hpp"
+#include "sim/expiry.hpp"
+#include "sim/operations.hpp"
+#include "sim/store.hpp"
+
+namespace evictsim::sim {
+
+/// One primary's event loop: requests, and the timers that fall due between them.
+class Server {
+ public:
+  /// `setup` must outlive the server.
+  Server(const Setup& setup, int node);
+
+  [[nodiscard]] Store& store() { return store_; }
+
+  void load(std::span<const StoredKey> keys);
+  void finish_loading();
+
+  /// `next_uses` is empty, or as long as `batch`.
+  void serve(std::span<const Request> batch, std::span<const std::uint32_t> next_uses);
+  /// Runs the timers that are due up to and including `time`.
+  void advance_to(Instant time);
+
+ private:
+  static constexpr std::size_t prefetch_distance = 16;
+
+  void make_known(std::uint16_t family, std::uint8_t database);
+  /// What the loop does before a request that it could start at `time`. False if the server is down.
+  [[gnu::noinline]] bool wake_up(const Request& request, Instant time);
+  void run(const Timer& timer, Instant horizon);
+
+  void apply(const ChangeSettings& event, std::size_t number);
+  void apply(const Flush& event, std::size_t number);
+  void apply(const ScanSweep& event, std::size_t number);
+  void apply(const ClientBuffers& event, std::size_t number);
+  void apply(const Fork& event, std::size_t number);
+  void apply(const Restart& event, std::size_t number);
+  void apply(const Failover& event, std::size_t number);
+  void set_child_running(bool running);
+  void become_new_process();
+
+  Store store_;
+  Evictor evictor_;
+  Commands commands_;
+  Expirer expirer_;
+  std::vector<Hash> hashes_;
+  Instant last_arrival_ = Instant::min();
+  Instant down_until_ = Instant::min();
+  Instant child_ends_;
+  std::vector<ScanPosition> scans_;  // By event.
+};
+
+}  // namespace evictsim::sim

@@ -1,0 +1,152 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <optional>
+
+#include "sim/cpu.hpp"
+#include "sim/eviction_pool.hpp"
+#include "sim/keyspace.hpp"
+#include "sim/replica.hpp"
+#include "sim/setup.hpp"
+#include "sim/stamps.hpp"
+#include "sim/tally.hpp"
+#include "sim/timers.hpp"
+
+namespace evictsim::sim {
+
+class ExactOrder;
+
+/// A resident key. `entry` is null if there is none, and holds until the next insertion or removal.
+struct Found {
+  Entry* entry = nullptr;
+  Deadline deadline = no_deadline;
+};
+
+/// Memory that is neither keys nor tables.
+struct Overhead {
+  Bytes fixed;  ///< Start-up, clients and the replication backlog.
+  Bytes client_buffers;
+  std::int64_t histograms = 0;
+  Bytes being_freed;
+};
+
+/// A primary's state, and the few ways in which commands, expiry, eviction and events change a key. Each change is
+/// priced, counted and passed on to the replica here, so that no caller has to.
+class Store {
+ public:
+  Store(const Setup& run, int node);
+  Store(const Store&) = delete;
+  Store& operator=(const Store&) = delete;
+  ~Store();
+
+  [[nodiscard]] Hash hash_of(KeyId key) const { return scramble(static_cast<std::uint64_t>(key) ^ salt_) & ~Hash{1}; }
+  [[nodiscard]] bool is_dead(Deadline deadline) const { return cpu.now() >= moment_of_death(deadline); }
+  [[nodiscard]] FamilyTally& family_of(const Entry& entry) { return tally.families[entry.family]; }
+  [[nodiscard]] KeyState state_of(const Database& database, const Entry& entry) const;
+
+  void configure(const Config& changed);
+  void update_overhead();
+  /// What update_overhead() last counted, for all the keys that a sample stands for.
+  [[nodiscard]] Bytes unsampled_overhead() const;
+
+  /// lookupKey: a dead key is deleted, and is then not there.
+  Found lookup(Database& database, Hash hash) {
+    Entry* entry = keyspace.find(database, hash);
+    if (entry == nullptr || !entry->has_ttl) return {entry};
+    TtlEntry* ttl = database.ttls.slots().find(hash);
+    if (!is_dead(ttl->deadline())) return {entry, ttl->deadline()};
+    expire(database, *entry, *ttl, KeyEvent::expired_lazily);
+    return {};
+  }
+
+  void touch(Database& database, Entry& entry) {
+    stamps.touch(entry);
+    if (exact_order_) [[unlikely]]
+      note_use(database, entry);
+  }
+
+  void create(Database& database, Entry entry, Deadline deadline, KeyEvent event = KeyEvent::created) {
+    ++family_of(entry).counters.created_keys;
+    const Entry& stored = keyspace.insert(database, entry, deadline);
+    note_growth();
+    if (watched_) [[unlikely]]
+      announce_write(database, stored, event);
+  }
+  void change(Database& database, Entry& entry, Entry changed, Deadline deadline, KeyEvent event);
+  /// Frees the value of a key that is about to get another.
+  void discard_value(const Entry& entry) {
+    if (is_collection(entry.encoding)) [[unlikely]]
+      free_collection(entry, config.lazyfree_lazy_server_del);
+  }
+
+  void evict(Database& database, Entry& entry) {
+    TtlEntry* ttl = entry.has_ttl ? database.ttls.slots().find(entry.hash) : nullptr;
+    FamilyTally& family = family_of(entry);
+    ++(ttl != nullptr && is_dead(ttl->deadline()) ? family.counters.evicted_dead : family.counters.evicted_live);
+    family.eviction_idle.add(stamps.idle(entry));
+    if (!family.first_eviction) [[unlikely]]
+      family.first_eviction = cpu.now();
+    cpu.spend(Work::eviction_delete);
+    remove(database, entry, ttl, KeyEvent::evicted, config.lazyfree_lazy_eviction);
+  }
+  void expire(Database& database, Entry& entry, TtlEntry& ttl, KeyEvent how);
+  void erase(Database& database, Entry& entry, bool lazily, bool counts_as_expired = false);
+  /// Loses a key, or a database's, with no command to say so, and at no cost in time.
+  void drop(Database& database, Entry& entry);
+  void drop_all(Database& database);
+
+  /// Adds to the story, if this is the key being followed.
+  void tell(const Database& database, Hash hash, const Entry* entry, KeyEvent event) {
+    if (hash == followed_) [[unlikely]]
+      add_to_story(database, entry, event);
+  }
+
+  /// Hands `bytes` to the background thread, which needs `time` for them.
+  void free_later(Bytes bytes, Duration time);
+  /// Takes in what that thread has freed by now. False if it has finished.
+  bool collect_freed();
+
+  [[nodiscard]] Replica* replica() { return replica_.get(); }
+  [[nodiscard]] std::optional<KeyAddress> pop_exact_victim();
+  /// After the keys were replaced wholesale: a replica syncs afresh, and a yardstick takes stock.
+  void start_over();
+
+  Cpu cpu;
+  Keyspace keyspace;
+  Tally tally;
+  Timers timers;
+  const Setup& setup;
+  const Version& version;
+  Config config;
+  Overhead overhead;
+  std::uint32_t next_use = 0;  ///< Of the key being served, for the belady yardstick.
+  Stamps stamps;
+
+ private:
+  void remove(Database& database, Entry& entry, TtlEntry* ttl, KeyEvent event, bool lazily) {
+    if (watched_) [[unlikely]]
+      announce_removal(database, entry, event);
+    if (is_collection(entry.encoding)) [[unlikely]]
+      free_collection(entry, lazily);
+    database.keys.step(keyspace.host());
+    keyspace.erase(database, entry, ttl);
+  }
+  void note_growth() { tally.peaks.used_memory = std::max(tally.peaks.used_memory, keyspace.heap().used); }
+  void note_use(const Database& database, const Entry& entry);
+  void announce_write(const Database& database, const Entry& entry, KeyEvent event);
+  void announce_removal(const Database& database, const Entry& entry, KeyEvent event);
+  void add_to_story(const Database& database, const Entry* entry, KeyEvent event);
+  void free_collection(const Entry& entry, bool lazily);
+  void choose_exact_order();
+
+  std::uint64_t salt_;
+  Hash followed_;
+  bool watched_ = false;  // By a replica, a yardstick or a story: one test covers all three.
+  std::unique_ptr<ExactOrder> exact_order_;
+  std::unique_ptr<Replica> replica_;
+  Instant freed_up_to_;
+  Instant freeing_ends_;
+};
+
+}  // namespace evictsim::sim

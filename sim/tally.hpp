@@ -1,0 +1,38 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "sim/outcome.hpp"
+
+namespace evictsim::sim {
+
+struct FamilyTally {
+  KeyCounters counters;
+  Histogram eviction_idle;
+  Histogram expiry_delay;
+  std::optional<Instant> first_eviction;
+  std::optional<Instant> first_rejected_write;
+};
+
+/// What one server has counted. Counters run from time zero; the rest starts again when the warm-up ends.
+struct Tally {
+  std::vector<FamilyTally> families;
+  ServerCounters server;
+  Peaks peaks;  ///< Since they were last collected.
+  Histogram latency;
+  Highlights highlights;
+  std::vector<StoryLine> story;
+
+  void note_stall(Instant from, Instant to, Cause cause) {
+    if (to - from > highlights.worst_stall.length) highlights.worst_stall = {from, to - from, cause};
+  }
+
+  void end_warmup() {
+    for (FamilyTally& family : families) family = {.counters = family.counters};
+    latency = {};
+    highlights = {};
+  }
+};
+
+}  // namespace evictsim::sim
