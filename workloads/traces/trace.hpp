@@ -36,6 +36,7 @@ struct TraceOptions {
   std::map<std::string, std::string> columns;  ///< From "time", "key"... to a header name or a number from 1.
   std::optional<Duration> time_unit;
   std::optional<bool> day_first;
+  std::optional<char> decimal_mark;
   std::optional<double> rate;
   std::optional<std::uint32_t> value_bytes;
   std::optional<std::uint16_t> key_bytes;
@@ -56,8 +57,11 @@ struct TraceFlag {
   std::string_view name;   ///< Without the dashes.
   std::string_view value;  ///< For help: "NAME=GLOB".
   std::string_view help;
-  void (*set)(TraceOptions& options, std::string_view text);  ///< Throws InputError, which names the flag.
+  void (*assign)(TraceOptions& options, std::string_view text);
   bool repeats = false;
+
+  /// Throws InputError, which names the flag.
+  void set(TraceOptions& options, std::string_view text) const;
 };
 
 [[nodiscard]] std::span<const TraceFlag> trace_flags();

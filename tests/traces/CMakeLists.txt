@@ -1,0 +1,3 @@
+find_package(TBB REQUIRED)
+
+evictsim_tests(traces unit evictsim::workloads TBB::tbb)

@@ -1,0 +1,145 @@
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+#include <tbb/global_control.h>
+
+#include <algorithm>
+
+#include "tests/traces/reading.hpp"
+
+namespace evictsim::testing {
+namespace {
+
+using sim::Command;
+
+constexpr const char* clean_csv =
+    "time,op,key,size,ttl\n"
+    "1700000000.25,get,user:1,1200,3600\n"
+    "1700000000.5,set,user:2,40,1.5\n"
+    "1700000002,del,user:1,,\n";
+
+TEST_CASE("a CSV row becomes a request, on a clock that starts at the first row") {
+  const ReadTrace trace = read_trace(std::string{clean_csv} + "1700000003,get,user:2,,\n1700000004,expire,user:2,,9\n");
+  REQUIRE(trace.requests.size() == 5);
+  CHECK(trace.unix_time_at_zero == 1'700'000'000'250ms);
+  CHECK(trace.families == std::vector<std::string>{"user"});
+  CHECK(trace.requests[0] == sim::Request{.at = time_zero,
+                                          .key = workloads::key_id("user:1"),
+                                          .ttl = 1h,
+                                          .value = {.value_bytes = 1200},
+                                          .key_bytes = 6,
+                                          .slot = workloads::cluster_slot("user:1"),
+                                          .fill = true});
+  CHECK(trace.requests[1].at == Instant{250ms});
+  CHECK(trace.requests[1].command == Command::set);
+  CHECK(trace.requests[1].ttl == 1500ms);
+  CHECK(trace.requests[2].command == Command::del);
+  CHECK_FALSE(trace.requests[3].fill);
+  CHECK(trace.requests[4].command == Command::expire);
+  CHECK(trace.requests[4].ttl == 9s);
+}
+
+TEST_CASE("a CSV as people save it reads like the clean one") {
+  const ReadTrace clean = read_trace(clean_csv);
+  std::string utf16 = "\xFF\xFE";
+  for (const char c : std::string_view{clean_csv}) utf16 += {c, '\0'};
+  for (const std::string& text : std::vector<std::string>{
+           utf16,
+           "\xEF\xBB\xBFTime\tOp\tKey\tSize\tTTL\r\n1700000000.25\tGET\tuser:1\t1200\t3600\r\n\r\n1700000000."
+           "5\tSet\tuser:2\t40\t1.5\r\n1700000002\tDEL\tuser:1\t\t",
+           "time;op;key;size;ttl\n1700000000,25;get;user:1;1.200;3.600\n1700000000,5;set;user:2;40;1,5\n1700000002;del;"
+           "user:1;;\n;;;;\n",
+           "Key report,,\n\nttl, size, key, op, time\n\"3,600\", \"1200\", \"user:1\", get, 1700000000.25\n1.5, 40.0, "
+           "user:2 , set, 1.7000000005e9\n,, user:1, del, 1700000002\n",
+           "timestamp,command,key,value size "
+           "(bytes),ttl_ms\r1700000000250,get,user:1,1200,3600000\r1700000000500,set,user:2,40,1500\r1700000002000,del,"
+           "user:1\r",
+           "time,op,key,size,ttl\n2023-11-14T22:13:20.25Z,get,user:1,1200,1h\n2023-11-15 "
+           "03:43:20.5+05:30,set,user:2,40,1.5\n2023-11-14T17:13:22-0500,del,user:1,,\n",
+           "date,time,op,key,size,ttl\n11/14/2023,10:13:20.25 "
+           "PM,get,user:1,1200,3600\n11/14/2023,22:13:20.5,set,user:2,40,1.5\n14 Nov 2023,22:13:22,del,user:1,,\n",
+           "time,op,key,size,ttl\n1700000000.5,set,user:2,40,1.5\n1700000002,del,user:1,,\n# "
+           "late\n1700000000.25,get,user:1,1200,3600\n",
+       }) {
+    CAPTURE(text);
+    REQUIRE(refusal_of(text) == "accepted");
+    const ReadTrace trace = read_trace(text);
+    CHECK(trace.requests == clean.requests);
+    CHECK(trace.unix_time_at_zero == clean.unix_time_at_zero);
+  }
+}
+
+TEST_CASE("a quoted key may hold separators, quotes and line breaks, wherever a chunk ends") {
+  std::string text = "key,size\n";
+  for (int row = 0; row < 10'000; ++row) text += "\"a,\"\"b\"\"\nc\",5\nd\"e,6\n";
+  const ReadTrace trace = read_trace(text);
+  CHECK(std::ranges::count(trace.requests, workloads::key_id("a,\"b\"\nc"), &sim::Request::key) == 10'000);
+  CHECK(std::ranges::count(trace.requests, workloads::key_id("d\"e"), &sim::Request::key) == 10'000);
+  CHECK(mentions(refusal_of(text + "x,y\n"), "t:30002: size"));
+}
+
+TEST_CASE("flags name other columns and supply what is missing") {
+  const ReadTrace trace = read_trace(
+      "lbn,op\n7,2a\n8,28\n", {{"column", "key=lbn,op=none"}, {"rate", "4"}, {"value-size", "1kb"}, {"ttl", "1m"}});
+  REQUIRE(trace.requests.size() == 2);
+  CHECK(trace.requests[1].at == Instant{250ms});
+  CHECK(trace.requests[1].value.value_bytes == 1024);
+  CHECK(trace.requests[1].ttl == 1min);
+  CHECK(trace.requests[1].fill);
+  CHECK(read_trace("7 1 0\n8 1 0\n", {{"column", "key=1"}}).requests[1].key == workloads::key_id("8"));
+  CHECK(mentions(read_trace("key\na\n").notes, "--value-size"));
+}
+
+TEST_CASE("a bad or ambiguous CSV is refused with its line and cause, and without its text") {
+  const std::string head = "time,op,key,size,ttl\n0,get,a:1,5,\n";
+  for (const auto& [text, cause] : std::vector<std::pair<std::string, std::string>>{
+           {head + "1,get,secret,5,ten\n", "t:3: ttl"},
+           {head + "1,secret,secret,5,\n", "t:3: op"},
+           {head + "secret,get,secret,5,\n", "t:3: time"},
+           {head + "1,get,secret,-5,\n", "t:3: size"},
+           {head + "1,get,secret,600000000,\n", "t:3: size"},
+           {head + "1,get,secret\n", "t:3: the row has 3 cells"},
+           {head + "1,get,secret,x,5,6\n", "t:3: the row has 6 cells"},
+           {head + "1,get,secret,5", "t:3: the file ends"},
+           {head + "1,get,\"secret,5,\n", "t:3: a quoted cell"},
+           {head + "1,get,,5,\n", "t:3: the key is empty"},
+           {head + "1,get," + std::string(40'000, 'k') + ",5,\n", "t:3: the key is longer"},
+           {head + std::string(3 << 20, 'k'), "t:3: the line is longer"},
+           {head + "400000000,get,secret,5,\n", "ten years"},
+           {"time,key\n01/02/2024 10:00,secret\n", "--date-order"},
+           {"key;ttl\nsecret;3,600\n", "--decimal-mark"},
+           {"key,size,size\nsecret,1,2\n", "two columns are named size"},
+           {"1,get,secret\n", "--column key="},
+           {"time,key\n", "no requests"},
+           {"", "is empty"},
+       }) {
+    const std::string message = refusal_of(text);
+    CAPTURE(message);
+    CHECK(mentions(message, cause));
+    CHECK_FALSE(mentions(message, "secret"));
+  }
+}
+
+TEST_CASE("a long trace from two hosts is sorted, alike on any number of threads") {
+  constexpr int rows = 130'000;
+  std::string text = "time,key\n";
+  for (int row = 0; row < rows; ++row)
+    text += fmt::format("{}.{:03},{}:{}\n", row / 1000 + (row % 2 == 0 ? 9 : 0), row % 1000,
+                        row > 90'000 ? "late" : "early", row);
+  const ReadTrace parallel = read_trace(text);
+  CHECK(parallel.requests.size() == rows);
+  CHECK(std::ranges::is_sorted(parallel.requests, {}, &sim::Request::at));
+  CHECK(std::ranges::adjacent_find(parallel.requests, {}, &sim::Request::at) == parallel.requests.end());
+  CHECK(parallel.families == std::vector<std::string>{"early", "late"});
+
+  const tbb::global_control one_thread{tbb::global_control::max_allowed_parallelism, 1};
+  CHECK(read_trace(text).requests == parallel.requests);
+}
+
+TEST_CASE("a row too late to sort is refused") {
+  std::string text = "time,key\n";
+  for (int row = 0; row < 120'000; ++row) text += "500,a\n";
+  CHECK(mentions(refusal_of(text + "1,a\n"), "t:120002: time goes back"));
+}
+
+}  // namespace
+}  // namespace evictsim::testing

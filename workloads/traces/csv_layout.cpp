@@ -1,0 +1,264 @@
+#include "workloads/traces/csv_layout.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cctype>
+#include <charconv>
+
+#include "sim/spelling.hpp"
+#include "workloads/input_error.hpp"
+#include "workloads/traces/cells.hpp"
+#include "workloads/traces/csv_splitter.hpp"
+
+namespace evictsim::workloads {
+namespace {
+
+constexpr std::size_t max_rows_above_header = 50;
+
+struct SampleRow {
+  std::int64_t line = 0;
+  std::int64_t last_line = 0;
+  std::vector<std::string> cells;
+
+  [[nodiscard]] std::string_view at(std::size_t place) const {
+    return place < cells.size() ? cells[place] : std::string_view{};
+  }
+};
+
+std::vector<SampleRow> sample_rows(const TextSample& sample, char separator, std::size_t limit) {
+  std::string text = sample.text + std::string(text_padding, '\0');
+  CsvSplitter splitter{{text.data(), sample.text.size()}, separator, true};
+  std::vector<SampleRow> rows;
+  while (!splitter.is_done() && rows.size() < limit) {
+    const std::int64_t line = splitter.lines + 1;
+    const auto cells = std::span{splitter.cells}.first(std::min(splitter.split_row(), max_csv_columns));
+    if (!std::ranges::all_of(cells, &std::string_view::empty))
+      rows.push_back({line, splitter.lines, {cells.begin(), cells.end()}});
+  }
+  return rows;
+}
+
+/// "Value Size (bytes)" is valuesizebytes.
+std::string bare_name(std::string_view name) {
+  std::string bare = sim::lower_case(name);
+  std::erase_if(bare, [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0; });
+  return bare;
+}
+
+struct UnitSuffix {
+  std::string_view text;
+  Duration unit;
+};
+constexpr std::array<UnitSuffix, 17> unit_suffixes{{{"", 0s},
+                                                    {"milliseconds", 1ms},
+                                                    {"millis", 1ms},
+                                                    {"msec", 1ms},
+                                                    {"ms", 1ms},
+                                                    {"microseconds", 1us},
+                                                    {"micros", 1us},
+                                                    {"usec", 1us},
+                                                    {"us", 1us},
+                                                    {"nanoseconds", 1ns},
+                                                    {"ns", 1ns},
+                                                    {"seconds", 1s},
+                                                    {"secs", 1s},
+                                                    {"sec", 1s},
+                                                    {"s", 1s},
+                                                    {"bytes", 0s},
+                                                    {"utc", 0s}}};
+
+/// How well a header name fits a column, the lower the better, and the unit that it carries.
+struct NameFit {
+  std::size_t rank = SIZE_MAX;
+  Duration unit{};
+};
+
+NameFit fit_of(std::string_view name, std::string_view aliases) {
+  const std::string bare = bare_name(name);
+  for (const UnitSuffix& suffix : unit_suffixes) {
+    if (!bare.ends_with(suffix.text)) continue;
+    std::string stem = bare.substr(0, bare.size() - suffix.text.size());
+    if (suffix.text == "bytes" && (stem == "key" || stem == "value")) stem += "size";
+    if (const std::size_t rank = aliases.find(' ' + stem + ' '); rank != std::string_view::npos)
+      return {.rank = rank * 2 + (suffix.text.empty() ? 0 : 1), .unit = suffix.unit};
+  }
+  return {};
+}
+
+std::optional<std::size_t> numbered_place(std::string_view text) {
+  std::size_t number = 0;
+  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
+  return end == text.end() && number >= 1 && number <= max_csv_columns ? std::optional{number - 1} : std::nullopt;
+}
+
+/// Takes the row for the header, and counts the columns that it names.
+std::size_t place_columns(CsvLayout& layout, const SampleRow& row, const TraceOptions& options) {
+  std::size_t named = 0;
+  for (const auto& [column, wanted] : options.columns) {
+    std::size_t& place =
+        layout.places[std::ranges::find(column_names, column, &ColumnNames::name) - column_names.begin()];
+    const auto found = std::ranges::find(row.cells, bare_name(wanted), bare_name);
+    if (const std::optional<std::size_t> number = numbered_place(wanted)) {
+      if (*number < row.cells.size()) place = *number;
+    } else if (found != row.cells.end()) {
+      place = found - row.cells.begin();
+      ++named;
+    }
+  }
+  for (std::size_t column = 0; column < column_names.size(); ++column) {
+    if (options.columns.contains(std::string{column_names[column].name})) continue;
+    std::size_t best = SIZE_MAX;
+    for (std::size_t place = 0; place < row.cells.size(); ++place) {
+      const std::size_t rank = fit_of(row.cells[place], column_names[column].aliases).rank;
+      if (rank < best && std::ranges::count(layout.places, place) == 0) best = rank, layout.places[column] = place;
+    }
+    named += best != SIZE_MAX ? 1 : 0;
+  }
+  if (!layout.has(Column::time)) std::swap(layout.place(Column::time), layout.place(Column::date));
+  return named;
+}
+
+bool has_digit(std::string_view text) { return text.find_first_of("0123456789") != std::string_view::npos; }
+
+/// The unit that a header name ends with, or that a row of units gives; zero if neither does.
+Duration stated_unit(std::string_view name, std::string_view unit_cell) {
+  for (const UnitSuffix& suffix : unit_suffixes) {
+    const std::string lower = sim::lower_case(name.substr(0, name.find_last_not_of(")]") + 1));
+    const bool is_own_word =
+        lower.size() > suffix.text.size() && lower.ends_with(suffix.text) &&
+        std::isalpha(static_cast<unsigned char>(lower[lower.size() - suffix.text.size() - 1])) == 0;
+    if (!suffix.text.empty() && (is_own_word || bare_name(unit_cell) == suffix.text)) return suffix.unit;
+  }
+  return fit_of(name, " time timestamp ts epoch ttl ").unit;
+}
+
+void check_columns(const CsvLayout& layout, const TraceInput& input) {
+  for (std::size_t column = 0; column < column_names.size(); ++column) {
+    const std::string name{column_names[column].name};
+    const std::size_t place = layout.places[column];
+    if (const auto wanted = input.options.columns.find(name); wanted != input.options.columns.end()) {
+      if (place == CsvLayout::absent && wanted->second != "none" && name != "date")
+        throw InputError{input.file.name(), std::max<std::int64_t>(layout.lines_before_rows, 1),
+                         fmt::format("there is no column \"{}\", which --column names", wanted->second)};
+    } else if (place != CsvLayout::absent &&
+               std::ranges::count(layout.header, bare_name(layout.header[place]), bare_name) > 1) {
+      throw InputError{input.file.name(), layout.lines_before_rows,
+                       fmt::format("two columns are named {0}; choose one with --column {0}=NUMBER", name)};
+    }
+  }
+}
+
+char find_decimal_mark(const CsvLayout& layout, const std::vector<SampleRow>& rows, const InputFile& file) {
+  std::int64_t ambiguous_line = 0;
+  for (const SampleRow& row : rows) {
+    for (const Column column : {Column::time, Column::ttl, Column::size}) {
+      const std::string_view cell = row.at(layout.place(column));
+      const char shown = decimal_mark_shown(cell);
+      if (shown == 0 || !read_decimal(cell, '.')) continue;
+      if (shown != '?') return shown;
+      const bool has_comma = cell.find(',') != std::string_view::npos;
+      if (column == Column::size && !cell.ends_with("000")) return has_comma ? '.' : ',';  // Sizes are whole.
+      if (has_comma && ambiguous_line == 0) ambiguous_line = row.line;
+    }
+  }
+  if (ambiguous_line != 0 && layout.separator != ',')
+    throw InputError{
+        file.name(), ambiguous_line,
+        "a comma in a number may mark decimals or thousands; say which with --decimal-mark comma or point"};
+  return '.';
+}
+
+bool find_day_first(const std::vector<SampleRow>& rows, std::size_t place, const InputFile& file) {
+  std::int64_t ambiguous_line = 0;
+  for (const SampleRow& row : rows) {
+    const std::string_view cell = row.at(place);
+    const std::optional<Duration> day_first = read_date(cell, true);
+    const std::optional<Duration> month_first = read_date(cell, false);
+    if (day_first.has_value() != month_first.has_value()) return day_first.has_value();
+    if (day_first && cell.find('.') <= 2) return true;  // Nobody writes the month first with dots.
+    if (day_first != month_first && ambiguous_line == 0) ambiguous_line = row.line;
+  }
+  if (ambiguous_line != 0)
+    throw InputError{file.name(), ambiguous_line,
+                     "the date may have its day or its month first; say which with --date-order dmy or mdy"};
+  return false;
+}
+
+/// Unix time in any unit has one plausible size: 10^11 seconds is the year 5138, and 10^11 milliseconds is 1973.
+Duration unit_by_size(const Decimal& time) {
+  Duration unit = 1s;
+  for (std::int64_t size = time.whole; size >= 100'000'000'000; size /= 1000) unit /= 1000;
+  return unit;
+}
+
+}  // namespace
+
+std::optional<CsvLayout> find_csv_layout(const TextSample& sample, const TraceOptions& options) {
+  std::optional<CsvLayout> best;
+  std::pair<std::size_t, std::size_t> best_score;
+  for (const char separator : {',', ';', '\t', '|', ' '}) {
+    if (separator == ' ' && best && (best->width > 1 || !best->header.empty())) break;
+    bool is_first = true;
+    for (const SampleRow& row : sample_rows(sample, separator, max_rows_above_header)) {
+      CsvLayout layout;
+      layout.separator = separator;
+      layout.width = row.cells.size();
+      const std::size_t named = place_columns(layout, row, options);
+      if (!layout.has(Column::key)) continue;
+      const bool has_numbers =
+          std::ranges::any_of(row.cells, [](const std::string& cell) { return read_decimal(cell, '.').has_value(); });
+      const bool lacks_numbers = std::ranges::any_of(std::array{Column::time, Column::size}, [&](Column column) {
+        return !row.at(layout.place(column)).empty() && !has_digit(row.at(layout.place(column)));
+      });
+      const auto key_option = options.columns.find("key");
+      const bool is_numbered = key_option != options.columns.end() && numbered_place(key_option->second);
+      const bool is_header =
+          !has_numbers && (named > 0 || lacks_numbers || bare_name(row.at(layout.place(Column::key))) == "key");
+      // A title can hold the word "key" too, and so can a row of data.
+      if (!is_header && (!is_numbered || !is_first || named > 0)) continue;
+      if (separator == ' ' && named < 2 && !is_numbered) continue;
+      is_first = false;
+      layout.lines_before_rows = is_header ? row.last_line : row.line - 1;
+      if (is_header) layout.header = row.cells;
+      const std::pair score{named + (is_header ? 1 : 0), is_header ? 0 : layout.width};
+      if (!best || score > best_score) best = layout, best_score = score;
+    }
+  }
+  return best;
+}
+
+void settle_csv_layout(CsvLayout& layout, const TextSample& sample, const TraceInput& input) {
+  check_columns(layout, input);
+  std::vector<SampleRow> rows = sample_rows(sample, layout.separator, 500);
+  std::erase_if(rows, [&](const SampleRow& row) {
+    return row.line <= layout.lines_before_rows || row.cells[0].starts_with('#');
+  });
+
+  SampleRow units;
+  if (!rows.empty() && rows[0].at(layout.place(Column::key)).empty() &&
+      std::ranges::none_of(rows[0].cells, has_digit)) {
+    units = rows[0];
+    layout.lines_before_rows = units.last_line;
+    rows.erase(rows.begin());
+  }
+  const auto unit_of = [&](Column column) {
+    const std::size_t place = layout.place(column);
+    return place < layout.header.size() ? stated_unit(layout.header[place], units.at(place)) : Duration{};
+  };
+  const TraceOptions& options = input.options;
+  layout.decimal_mark = options.decimal_mark ? *options.decimal_mark : find_decimal_mark(layout, rows, input.file);
+  if (unit_of(Column::ttl) > 0s) layout.ttl_unit = unit_of(Column::ttl);
+  if (rows.empty() || !layout.has(Column::time)) return;
+
+  if (const std::optional<Decimal> first = read_decimal(rows[0].at(layout.place(Column::time)), layout.decimal_mark)) {
+    layout.time_unit =
+        options.time_unit.value_or(unit_of(Column::time) > 0s ? unit_of(Column::time) : unit_by_size(*first));
+  } else {
+    layout.has_dates = true;
+    const std::size_t place = layout.place(layout.has(Column::date) ? Column::date : Column::time);
+    layout.day_first = options.day_first ? *options.day_first : find_day_first(rows, place, input.file);
+  }
+}
+
+}  // namespace evictsim::workloads

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "workloads/traces/text_trace.hpp"
+
+namespace evictsim::workloads {
+
+enum class Column : std::uint8_t { time, op, key, size, ttl, key_size, db, type, elements, field_size, op_count, date };
+
+struct ColumnNames {
+  std::string_view name;
+  std::string_view aliases;  ///< In lower case, without punctuation, the likeliest first, each between spaces.
+};
+
+/// By Column.
+inline constexpr std::array<ColumnNames, 12> column_names{{
+    {"time", " time timestamp ts optime datetime unixtime epoch clocktime "},
+    {"op", " op operation command cmd "},
+    {"key", " key keyname rediskey cachekey objid objectid "},
+    {"size", " size valuesize objsize objectsize valuelength valuelen bytes "},
+    {"ttl", " ttl timetolive "},
+    {"key_size", " keysize keylength keylen "},
+    {"db", " db database "},
+    {"type", " valuetype "},
+    {"elements", " elements "},
+    {"field_size", " fieldsize "},
+    {"op_count", " opcount "},
+    {"date", " date "},
+}};
+
+/// By sim::ValueType.
+inline constexpr std::array<std::string_view, 8> value_type_names{"string", "integer", "small_integer", "hash",
+                                                                  "list",   "set",     "integer_set",   "sorted_set"};
+
+/// How one CSV file is written.
+struct CsvLayout {
+  static constexpr std::size_t absent = SIZE_MAX;
+
+  [[nodiscard]] std::size_t place(Column column) const { return places[static_cast<std::size_t>(column)]; }
+  [[nodiscard]] std::size_t& place(Column column) { return places[static_cast<std::size_t>(column)]; }
+  [[nodiscard]] bool has(Column column) const { return place(column) != absent; }
+
+  CsvLayout() { places.fill(absent); }
+
+  char separator = ',';
+  std::array<std::size_t, column_names.size()> places{};
+  std::size_t width = 0;
+  std::vector<std::string> header;  ///< Empty if the file has none.
+  std::int64_t lines_before_rows = 0;
+
+  char decimal_mark = '.';
+  Duration time_unit = 1s;
+  Duration ttl_unit = 1s;
+  bool has_dates = false;
+  bool day_first = false;
+};
+
+/// Finds the header row, the separator and the columns. None if there is no key column.
+[[nodiscard]] std::optional<CsvLayout> find_csv_layout(const TextSample& sample, const TraceOptions& options);
+
+/// Works out from the first rows how numbers and times are spelled. Throws InputError if a column that the options
+/// name is missing, or a spelling is ambiguous.
+void settle_csv_layout(CsvLayout& layout, const TextSample& sample, const TraceInput& input);
+
+}  // namespace evictsim::workloads

@@ -1,0 +1,346 @@
+#include "workloads/traces/fill_pairing.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <boost/unordered/unordered_flat_map.hpp>
+#include <deque>
+
+#include "sim/random.hpp"
+
+namespace evictsim::workloads {
+namespace {
+
+constexpr std::size_t max_held_requests = 100'000;
+constexpr std::size_t keys_per_generation = 100'000;
+constexpr std::size_t written_key_bits = 1 << 23;
+constexpr std::size_t examples_per_family = 32;
+
+/// A key that was used this lately has not been evicted since, so a write to it is an update.
+constexpr Duration surely_resident = 100ms;
+/// A dump's time is in whole seconds. After a longer gap, a key that it lacks may have been written unseen.
+constexpr Duration seamless_gap = 3s;
+
+/// Where a read gets the size of its refill.
+enum class SizeSource : std::uint8_t { paired, recorded, dump, guessed, none };
+
+/// What the recording has shown of one key.
+struct KeyMemory {
+  enum class State : std::uint8_t { unknown, absent, present, draining };
+
+  [[nodiscard]] bool is_live(Instant at) const { return state >= State::present && at <= deadline; }
+
+  Instant deadline = never;
+  Instant touched = Instant::min();
+  Duration ttl = -1ns;     ///< Negative if unknown.
+  std::int64_t read = -1;  ///< The position of the read that a write would refill.
+  sim::ValueShape value;
+  State state = State::unknown;
+  SizeSource source = SizeSource::guessed;
+  bool was_live_at_read = false;
+};
+
+/// What the recording has shown of one family.
+struct FamilyMemory {
+  struct Example {
+    std::uint64_t key = 0;
+    sim::ValueShape value;
+    Duration ttl{};
+  };
+
+  /// Nearly every read of a live key is followed by a write: a session that is read, changed and saved.
+  [[nodiscard]] bool rewrites() const { return live_reads >= 20 && live_reads_written * 5 > live_reads * 4; }
+
+  void add(const Example& example) {
+    const auto same = std::ranges::find(examples, example.key, &Example::key);
+    if (same != examples.end()) {
+      *same = example;
+    } else if (examples.size() < examples_per_family) {
+      examples.push_back(example);
+    } else {
+      examples[example.key % examples_per_family] = example;
+    }
+  }
+
+  std::vector<Example> examples;
+  std::int64_t live_reads = 0;
+  std::int64_t live_reads_written = 0;
+};
+
+class FillPairing : public TraceReader {
+ public:
+  FillPairing(std::unique_ptr<TraceReader> recording, Fills fills, const TraceOptions& options,
+              const DumpEvidence& dump)
+      : recording_{std::move(recording)},
+        reads_have_sizes_{fills == Fills::recorded_sized},
+        options_{options},
+        dump_{dump} {}
+
+  std::span<sim::Request> next() override {
+    batch_.clear();
+    while (batch_.size() < batch_size) {
+      if (!ended_ && held_.size() < max_held_requests &&
+          (held_.empty() || latest_ - held_.front().request.at <= options_.fill_window)) {
+        const std::span<const sim::Request> requests = recording_->next();
+        ended_ = requests.empty();
+        for (const sim::Request& request : requests) take(request);
+      } else if (held_.empty()) {
+        break;
+      } else {
+        release();
+      }
+    }
+    return batch_;
+  }
+
+  [[nodiscard]] std::vector<std::string> notes() const override {
+    std::vector<std::string> notes = recording_->notes();
+    std::int64_t reads = 0;
+    for (const std::int64_t count : reads_by_source_) reads += count;
+    const auto share = [&](SizeSource source) {
+      return percent_text(reads_by_source_[static_cast<std::size_t>(source)], reads);
+    };
+    if (writes_ > 0)
+      notes.push_back(
+          fmt::format("{} of the writes were paired with the read that they refill, and left to simulated misses; "
+                      "--fills literal replays them.",
+                      percent_text(paired_writes_, writes_)));
+    if (reads > 0)
+      notes.push_back(
+          fmt::format("Of the reads, {} take their size from a paired write, {} from elsewhere in the trace and {} "
+                      "from a dump; {} are guessed, and {} are of keys that nobody refills.",
+                      share(SizeSource::paired), share(SizeSource::recorded), share(SizeSource::dump),
+                      share(SizeSource::guessed), share(SizeSource::none)));
+    if (blind_guesses_ > 0 && !options_.value_bytes)
+      notes.push_back(
+          fmt::format("{} of the reads had no key of their family to go by, and count as {} bytes; --snapshot or "
+                      "--value-size gives sizes.",
+                      percent_text(blind_guesses_, reads), default_value_bytes));
+    return notes;
+  }
+
+ private:
+  using State = KeyMemory::State;
+  struct Held {
+    sim::Request request;
+    SizeSource source = SizeSource::none;
+  };
+
+  static std::uint64_t identity(const sim::Request& request) {
+    return static_cast<std::uint64_t>(key_in_database(request.key, request.database));
+  }
+
+  /// Exact for the keys used most lately; the older generation is forgotten whenever the newer fills up.
+  KeyMemory& recall(const sim::Request& request) {
+    if (recent_.size() == keys_per_generation) {
+      std::swap(recent_, older_);
+      recent_.clear();
+    }
+    const std::uint64_t id = identity(request);
+    const auto [entry, is_new] = recent_.try_emplace(id);
+    KeyMemory& key = entry->second;
+    if (!is_new) return key;
+    if (const auto old = older_.find(id); old != older_.end()) return key = old->second;
+    if (dump_.sizes == nullptr) return key;
+
+    const bool is_unchanged = !written_[id % written_key_bits];
+    if (const DumpSizes::Entry* stored = dump_.sizes->find(request.key, request.database)) {
+      key = {.value = stored->value, .state = State::present, .source = SizeSource::dump};
+      if (stored->deadline_s == DumpSizes::no_deadline) {
+        key.ttl = 0s;
+      } else if (is_unchanged && dump_.gap <= seamless_gap && std::chrono::seconds{stored->deadline_s} > dump_.gap) {
+        key.deadline = dump_.time_zero + std::chrono::seconds{stored->deadline_s};
+      }
+    } else if (is_unchanged && dump_.gap <= seamless_gap) {
+      key.state = State::absent;
+    }
+    return key;
+  }
+
+  void take(sim::Request request) {
+    using enum sim::Command;
+    latest_ = request.at;
+    if (request.command == peek) return held_.push_back({request});
+    if (request.family >= families_.size()) families_.resize(request.family + 1);
+    KeyMemory& key = recall(request);
+    if (request.command == get) {
+      take_read(request, key);
+    } else {
+      // A dump does not keep a hash's fields, and most writes to a hash that exists replace one.
+      if (request.command == append && key.source == SizeSource::dump && key.value.type == sim::ValueType::hash)
+        request.command = update;
+      const bool is_refill = pair(request, key);
+      if (!is_refill) held_.push_back({request}), key.read = -1;
+      if (request.command == set || request.command == update || request.command == append)
+        ++writes_, paired_writes_ += is_refill ? 1 : 0;
+      remember(request, key, is_refill);
+    }
+    key.touched = request.at;
+  }
+
+  void take_read(sim::Request request, KeyMemory& key) {
+    const bool hit = request.fill;
+    if (hit) {
+      if (!key.is_live(request.at)) key.deadline = never;
+      key.state = State::present;
+      key.value = request.value;
+      key.source = SizeSource::recorded;
+    } else if (reads_have_sizes_) {
+      key.state = State::absent;
+    }
+    const bool is_live = key.is_live(request.at);
+    SizeSource source = SizeSource::none;
+    if (key.state == State::unknown || (is_live && key.state == State::present)) {
+      source = key.source;
+      request.fill = true;
+      request.ttl = key.ttl;
+      if (source != SizeSource::guessed) request.value = key.value;
+    }
+    if (hit || (is_live && key.touched + surely_resident > request.at)) {
+      if (const Held* earlier = held_read(key, request.at);
+          hit || earlier == nullptr || earlier->source == SizeSource::paired)
+        key.read = -1;
+    } else {
+      key.read = released_ + std::ssize(held_);
+      key.was_live_at_read = is_live;
+      families_[request.family].live_reads += is_live ? 1 : 0;
+    }
+    held_.push_back({request, source});
+  }
+
+  Held* held_read(const KeyMemory& key, Instant now) {
+    if (key.read < released_) return nullptr;
+    Held& read = held_[key.read - released_];
+    return now - read.request.at <= options_.fill_window ? &read : nullptr;
+  }
+
+  /// Folds a write into the read that it refills, if there is one. A refill may go on with more elements and a TTL.
+  bool pair(const sim::Request& write, const KeyMemory& key) {
+    Held* held = held_read(key, write.at);
+    if (held == nullptr || write.condition == sim::Condition::if_present || write.keep_ttl) return false;
+    sim::Request& read = held->request;
+    const bool adds_elements = sim::is_collection(write.value.type) &&
+                               (write.command == sim::Command::append || write.command == sim::Command::update);
+    if (held->source == SizeSource::paired) {
+      if (adds_elements && sim::is_collection(read.value.type)) return grow(read.value, write.value), true;
+      if (write.command != sim::Command::expire || write.ttl <= 0s) return false;
+    } else {
+      if (write.command != sim::Command::set && (!adds_elements || key.was_live_at_read)) return false;
+      FamilyMemory& family = families_[write.family];
+      family.live_reads_written += key.was_live_at_read ? 1 : 0;
+      if (key.was_live_at_read && family.rewrites()) return false;
+      held->source = SizeSource::paired;
+      read.fill = true;
+      read.value = write.value;
+    }
+    read.fixed_deadline = write.fixed_deadline;
+    read.ttl = write.fixed_deadline ? write.ttl + (write.at - read.at) : write.ttl;
+    return true;
+  }
+
+  static void grow(sim::ValueShape& value, const sim::ValueShape& added) {
+    const double bytes = 1.0 * value.value_bytes * value.elements + 1.0 * added.value_bytes * added.elements;
+    value.elements += std::min(added.elements, UINT32_MAX - value.elements);
+    value.value_bytes = static_cast<std::uint32_t>(bytes / std::max(value.elements, 1U) + 0.5);
+  }
+
+  void remember(const sim::Request& write, KeyMemory& key, bool is_refill) {
+    using enum sim::Command;
+    const bool is_live = key.is_live(write.at);
+    const bool is_gone = !is_live && key.state != State::unknown;
+    if (!is_refill &&
+        (write.condition == sim::Condition::if_absent ? is_live
+                                                      : write.condition == sim::Condition::if_present && is_gone))
+      return;
+    const auto set_ttl = [&] {
+      key.ttl = write.ttl;
+      key.deadline = write.ttl > 0s ? write.at + write.ttl : never;
+    };
+    written_[identity(write) % written_key_bits] = true;
+    if (write.command == set || (!is_live && (write.command == update || write.command == append))) {
+      key.state = State::present;
+      key.value = write.value;
+      key.source = SizeSource::recorded;
+      if (!write.keep_ttl || is_gone) set_ttl();
+    } else if (write.command == del || write.command == unlink || (write.command == expire && write.ttl <= 0s)) {
+      key.state = State::absent;
+    } else if (write.command == expire || write.command == persist) {
+      set_ttl();
+    } else if (write.command == pop) {
+      key.state = State::draining;  // A queue: nobody puts back what was taken.
+    } else if (write.command == trim) {
+      key.value.elements = std::clamp(key.value.elements, 1U, std::max(write.value.elements, 1U));
+    } else if (write.command == append && sim::is_collection(key.value.type)) {
+      grow(key.value, write.value);
+    } else if (write.command == append) {
+      key.value = {.value_bytes = std::min(key.value.value_bytes + write.value.value_bytes, sim::max_value_bytes)};
+    }
+    if (key.state == State::present && key.source == SizeSource::recorded && key.ttl >= 0s)
+      families_[write.family].add({identity(write), key.value, key.ttl});
+  }
+
+  /// Guesses are made this late so that they can draw on the writes that follow the read.
+  void release() {
+    auto& [request, source] = held_.front();
+    if (request.command == sim::Command::get) {
+      if (source == SizeSource::guessed || request.ttl < 0s) guess(request, source);
+      ++reads_by_source_[static_cast<std::size_t>(source)];
+    }
+    batch_.push_back(request);
+    held_.pop_front();
+    ++released_;
+  }
+
+  void guess(sim::Request& read, SizeSource& source) {
+    const std::vector<FamilyMemory::Example>& written = families_[read.family].examples;
+    const auto stored =
+        dump_.sizes != nullptr ? dump_.sizes->examples(read.family) : std::span<const DumpSizes::Entry>{};
+    const Duration longest_ttl = dump_.sizes != nullptr ? dump_.sizes->longest_ttl(read.family) : Duration{};
+    FamilyMemory::Example example{.value = read.value, .ttl = options_.ttl.value_or(Duration{})};
+    if (!written.empty()) {
+      example = written[sim::scale_to(identity(read), written.size())];
+    } else if (!stored.empty()) {
+      const DumpSizes::Entry& entry = stored[sim::scale_to(identity(read), stored.size())];
+      example = {.value = entry.value, .ttl = entry.deadline_s == DumpSizes::no_deadline ? Duration{} : longest_ttl};
+    } else if (source == SizeSource::guessed && dump_.sizes != nullptr) {
+      source = SizeSource::none;  // The dump has no such family, so these keys do not exist.
+      read.fill = false;
+    } else if (source == SizeSource::guessed) {
+      example.value.value_bytes = options_.value_bytes.value_or(default_value_bytes);
+      ++blind_guesses_;
+    }
+    if (source == SizeSource::guessed) read.value = example.value;
+    if (source == SizeSource::dump && example.ttl == 0s) example.ttl = longest_ttl;
+    if (read.ttl < 0s) read.ttl = example.ttl;
+  }
+
+  std::unique_ptr<TraceReader> recording_;
+  bool reads_have_sizes_;
+  const TraceOptions& options_;
+  DumpEvidence dump_;
+
+  boost::unordered_flat_map<std::uint64_t, KeyMemory> recent_;
+  boost::unordered_flat_map<std::uint64_t, KeyMemory> older_;
+  std::vector<bool> written_ = std::vector<bool>(written_key_bits);  ///< By hash, so that it outlasts both.
+  std::vector<FamilyMemory> families_;
+
+  std::deque<Held> held_;
+  std::int64_t released_ = 0;
+  Instant latest_;
+  bool ended_ = false;
+  std::vector<sim::Request> batch_;
+
+  std::array<std::int64_t, 5> reads_by_source_{};
+  std::int64_t writes_ = 0;
+  std::int64_t paired_writes_ = 0;
+  std::int64_t blind_guesses_ = 0;
+};
+
+}  // namespace
+
+std::unique_ptr<TraceReader> pair_fills(std::unique_ptr<TraceReader> recording, Fills fills,
+                                        const TraceOptions& options, const DumpEvidence& dump) {
+  return std::make_unique<FillPairing>(std::move(recording), fills, options, dump);
+}
+
+}  // namespace evictsim::workloads

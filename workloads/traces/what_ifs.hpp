@@ -1,0 +1,29 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "workloads/traces/trace.hpp"
+
+namespace evictsim::workloads {
+
+/// Applies TraceOptions::changes. The draws of jitter depend on the seed and the request's position alone.
+class WhatIfs {
+ public:
+  WhatIfs(const TraceOptions& options, const Keys& keys);
+
+  void apply(std::span<sim::Request> requests);
+  /// Throws InputError if a change names a family that the trace turned out not to have.
+  void check_families() const;
+
+ private:
+  void change_ttl(sim::Request& request, const FamilyChange& change) const;
+
+  const std::vector<FamilyChange>& changes_;
+  const Keys& keys_;
+  std::vector<std::vector<const FamilyChange*>> by_family_;
+  std::uint64_t draw_;
+};
+
+}  // namespace evictsim::workloads
