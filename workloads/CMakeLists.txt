@@ -10,3 +10,4 @@ evictsim_library(workloads)
 target_link_libraries(evictsim_workloads PUBLIC evictsim::sim
   PRIVATE fmt::fmt FastFloat::fast_float LibArchive::LibArchive TBB::tbb ${ISAL_LIBRARY} ${LZF_LIBRARY}
           ${SODIUM_LIBRARY})
+evictsim_embed(evictsim_workloads evictsim::workloads::preset_files server_files/presets/*.conf)

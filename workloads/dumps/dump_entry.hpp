@@ -23,6 +23,7 @@ struct DumpMetadata {
   std::optional<Bytes> used_memory;  ///< Of the server that saved it.
   bool is_32_bit = false;
   bool checksum_verified = false;  ///< Known at the end. False if the file has none.
+  bool has_trailing_data = false;  ///< Known at the end. An append-only file goes on with commands.
 };
 
 /// One key of a dump.

@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "workloads/server_files/server_facts.hpp"
+#include "workloads/traces/input_file.hpp"
 
 namespace evictsim::workloads {
 
@@ -29,6 +30,8 @@ struct InfoReply {
   [[nodiscard]] std::optional<double> number(std::string_view name) const;
   /// One part of a field such as `db0:keys=1,expires=0`.
   [[nodiscard]] std::optional<double> part(std::string_view name, std::string_view part_name) const;
+  /// The fields of the keyspace section: "db0" and so on.
+  [[nodiscard]] std::vector<std::string_view> databases() const;
   /// A part of the keyspace section, summed over the databases.
   [[nodiscard]] double keyspace_total(std::string_view part_name) const;
   /// The server's Unix time, which INFO has from Redis 6.2.
@@ -39,6 +42,7 @@ struct InfoReply {
 struct InfoHistory {
   std::vector<InfoReply> replies;  ///< Never empty. Those from before a restart or a reset of the counters are gone.
   ServerFacts facts;               ///< As of the last reply.
+  bool counters_were_reset = false;
 
   [[nodiscard]] const InfoReply& last() const { return replies.back(); }
   /// From the first reply to the last; with only one, the uptime.
@@ -51,6 +55,10 @@ struct InfoHistory {
 
 /// Reads one or more files, each with one or more replies, in any order. Refuses a Sentinel's, and a mix of servers.
 [[nodiscard]] InfoHistory read_info(std::span<const std::string> paths);
+[[nodiscard]] InfoHistory read_info(InputFile file);
+
+/// One reply, as a server sent it.
+[[nodiscard]] InfoReply parse_info_reply(std::string_view text);
 
 [[nodiscard]] bool looks_like_info(std::string_view head);
 

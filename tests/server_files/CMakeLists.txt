@@ -1,0 +1,1 @@
+evictsim_tests(server_files unit evictsim::workloads)
