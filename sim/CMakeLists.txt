@@ -1,2 +1,5 @@
 evictsim_library(sim)
 target_link_libraries(evictsim_sim PUBLIC Boost::headers PRIVATE fmt::fmt)
+# GCC packs neighbouring counters into vectors and turns one-slot moves into memmove; both slow the request loop.
+target_compile_options(evictsim_sim PRIVATE
+  $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize -fno-tree-loop-distribute-patterns>)

@@ -115,8 +115,7 @@ void Commands::overwrite(const Request& request, Database& database, Found found
   const Deadline deadline = request.keep_ttl ? found.deadline : deadline_of(request);
   if (store_.is_dead(deadline) && !request.keep_ttl && !store_.version.stores_past_deadline)
     return store_.erase(database, *found.entry, store_.config.lazyfree_lazy_expire, store_.version.past_set_counts);
-  Entry changed = *found.entry;
-  store_.keyspace.model().assign(changed, request.value);
+  const Entry changed = store_.keyspace.model().assigned(*found.entry, request.value);
   store_.discard_value(*found.entry);
   pay_for_write(request);
   store_.change(database, *found.entry, changed, deadline, KeyEvent::written);
@@ -124,7 +123,7 @@ void Commands::overwrite(const Request& request, Database& database, Found found
 
 void Commands::shorten(const Request& request, Database& database, Found found) {
   Entry changed = *found.entry;
-  if (!is_collection(changed.encoding)) return;
+  if (!is_collection(changed.encoding())) return;
   const std::uint32_t named = std::min(changed.count, request.value.elements);
   changed.count = request.command == Command::pop ? changed.count - named : named;
   if (changed.count == 0) return store_.erase(database, *found.entry, store_.config.lazyfree_lazy_server_del);

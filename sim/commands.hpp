@@ -114,9 +114,7 @@ class Commands {
     const Deadline deadline = deadline_of(request);
     if (store_.keyspace.size() >= key_limit_ || store_.is_dead(deadline)) [[unlikely]]
       if (!may_create(request, database, hash, deadline)) return false;
-    Entry entry{
-        .hash = hash, .key_bytes = request.key_bytes & max_key_bytes, .family = request.family & (max_families - 1U)};
-    store_.keyspace.model().assign(entry, request.value);
+    Entry entry = store_.keyspace.model().assigned(Entry::of(hash, request.key_bytes, request.family), request.value);
     store_.stamps.stamp_new(entry);
     pay_for_write(request);
     store_.create(database, entry, deadline);
@@ -133,9 +131,7 @@ class Commands {
   void answer(const Request& request, Instant sent) {
     if (request.untimed) [[unlikely]]
       return store_.cpu.rewind_to(sent);
-    const Duration latency = store_.cpu.now() - sent;
-    store_.tally.latency.add(latency);
-    store_.tally.peaks.latency = std::max(store_.tally.peaks.latency, latency);
+    store_.tally.latency.add(store_.cpu.now() - sent);
   }
 
   void write(const Request& request, Database& database, Hash hash);

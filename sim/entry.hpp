@@ -39,50 +39,79 @@ enum class Encoding : std::uint8_t {
 
 constexpr bool is_collection(Encoding encoding) { return encoding >= Encoding::compact_hash; }
 
+/// `Width` bits of a word, from bit `Shift`. With the language's own bit-fields, GCC builds a slot in memory piece by
+/// piece and stalls on reading it back; whole words stay in registers.
+template <class Word, int Shift, int Width>
+struct Bits {
+  static constexpr Word mask = (Word{1} << Width) - 1;
+  static constexpr Word get(Word word) { return word >> Shift & mask; }
+  static constexpr void set(Word& word, Word value) { word = (word & ~(mask << Shift)) | (value & mask) << Shift; }
+};
+
 /// Arrivals in a table are numbered, coarsely and with wrap-around, to tell which key of a chain is at its head.
 inline constexpr std::uint32_t arrival_mask = (1U << 21) - 1;
 
 /// A key in the main table.
 struct Entry {
   Hash hash = no_hash;
-  std::uint32_t stamp : 30 = 0;  ///< See Stamps.
-  bool has_ttl : 1 = false;
-  bool has_node : 1 = false;
+  std::uint32_t stamp = 0;  ///< See Stamps.
   /// A string's length. For a collection, the element length in the low 24 bits and the field length above them.
   std::uint32_t size = 0;
   /// A collection's elements, a grown string's capacity, or any other string's arrival.
   std::uint32_t count = 0;
-  std::uint32_t key_bytes : 15 = 0;
-  std::uint32_t family : 12 = 0;
-  Encoding encoding : 4 = Encoding::string;
+  std::uint32_t traits = 0;
+
+  static Entry of(Hash hash, std::uint32_t key_bytes, std::uint32_t family) {
+    std::uint32_t traits = 0;
+    KeyBytes::set(traits, key_bytes);
+    Family::set(traits, family);
+    return {.hash = hash, .traits = traits};
+  }
+
+  [[nodiscard]] std::uint32_t key_bytes() const { return KeyBytes::get(traits); }
+  [[nodiscard]] std::uint16_t family() const { return static_cast<std::uint16_t>(Family::get(traits)); }
+  [[nodiscard]] Encoding encoding() const { return static_cast<Encoding>(ValueEncoding::get(traits)); }
+  [[nodiscard]] bool has_ttl() const { return HasTtl::get(traits) != 0; }
+  [[nodiscard]] bool has_node() const { return HasNode::get(traits) != 0; }
+  void set_encoding(Encoding encoding) { ValueEncoding::set(traits, static_cast<std::uint32_t>(encoding)); }
+  void set_has_ttl(bool has) { HasTtl::set(traits, has); }
+  void set_has_node(bool has) { HasNode::set(traits, has); }
 
   [[nodiscard]] std::uint32_t element_bytes() const { return size & max_element_bytes; }
   [[nodiscard]] std::uint32_t field_bytes() const { return size >> 24; }
   /// What a read copies out.
-  [[nodiscard]] std::uint32_t reply_bytes() const { return is_collection(encoding) ? element_bytes() : size; }
+  [[nodiscard]] std::uint32_t reply_bytes() const { return is_collection(encoding()) ? element_bytes() : size; }
 
-  [[nodiscard]] bool knows_arrival() const { return encoding < Encoding::grown_string; }
+  [[nodiscard]] bool knows_arrival() const { return encoding() < Encoding::grown_string; }
   [[nodiscard]] std::uint32_t arrival() const { return knows_arrival() ? count : 0; }
   void set_arrival(std::uint32_t arrival) { count = knows_arrival() ? arrival : count; }
+
+ private:
+  using KeyBytes = Bits<std::uint32_t, 0, 14>;
+  using Family = Bits<std::uint32_t, 14, 12>;
+  using HasTtl = Bits<std::uint32_t, 26, 1>;
+  using HasNode = Bits<std::uint32_t, 27, 1>;
+  using ValueEncoding = Bits<std::uint32_t, 28, 4>;
+  static_assert(KeyBytes::mask == max_key_bytes && Family::mask + 1 == max_families);
 };
 static_assert(sizeof(Entry) == 24);
 
 /// A key in the TTL table.
 struct TtlEntry {
   Hash hash = no_hash;
-  std::uint64_t deadline_bits : 42 = 0;  ///< Milliseconds from the earliest deadline.
-  std::uint32_t arrived : 21 = 0;
-  bool has_node : 1 = false;
+  std::uint64_t traits = 0;
 
-  [[nodiscard]] Deadline deadline() const {
-    return first_deadline + std::chrono::milliseconds{std::uint64_t{deadline_bits}};
-  }
-  void set_deadline(Deadline deadline) {
-    deadline_bits = static_cast<std::uint64_t>((deadline - first_deadline).count()) & ((std::uint64_t{1} << 42) - 1);
-  }
-  [[nodiscard]] std::uint32_t arrival() const { return arrived; }
-  void set_arrival(std::uint32_t arrival) { arrived = arrival & arrival_mask; }
+  [[nodiscard]] Deadline deadline() const { return first_deadline + std::chrono::milliseconds{Due::get(traits)}; }
+  [[nodiscard]] std::uint32_t arrival() const { return static_cast<std::uint32_t>(Arrival::get(traits)); }
+  [[nodiscard]] bool has_node() const { return HasNode::get(traits) != 0; }
+  void set_deadline(Deadline deadline) { Due::set(traits, (deadline - first_deadline).count()); }
+  void set_arrival(std::uint32_t arrival) { Arrival::set(traits, arrival); }
+  void set_has_node(bool has) { HasNode::set(traits, has); }
+
+ private:
+  using HasNode = Bits<std::uint64_t, 0, 1>;
+  using Arrival = Bits<std::uint64_t, 1, 21>;
+  using Due = Bits<std::uint64_t, 22, 42>;
 };
-static_assert(sizeof(TtlEntry) == 16);
 
 }  // namespace evictsim::sim

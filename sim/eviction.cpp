@@ -31,11 +31,9 @@ Evictor::Evictor(Store& store, std::uint64_t seed) : store_{store}, random_{seed
 
 void Evictor::configure() {
   const Config& config = store_.config;
-  const auto places = static_cast<std::size_t>(config.maxmemory_samples) + 1;
+  const auto places = static_cast<std::size_t>(config.maxmemory_samples);
   sampled_keys_.resize(places);
   sampled_ttls_.resize(places);
-  scores_.resize(places);
-  contenders_.resize(places);
   time_limit_ = eviction_time_limit(store_.version, config.maxmemory_eviction_tenacity);
   switch (config.maxmemory_policy.keys) {
     case KeySet::none: evict_one_ = &Evictor::evict_nothing; break;
@@ -57,19 +55,17 @@ void Evictor::choose_ranking(Ranking ranking) {
   }
 }
 
-bool Evictor::make_room(Bytes arguments) {
-  Heap& heap = store_.keyspace.heap();
-  const Instant start = store_.cpu.now();
-  const Bytes debt = heap.used + arguments - heap.limit;
+bool Evictor::go_on_evicting(Instant start, Bytes debt, Bytes unpaid) {
+  const Heap& heap = store_.keyspace.heap();
   const bool continued = timer_set_;
-  std::int64_t victims = 0;
+  std::int64_t victims = 1;
   bool evictable = true;
   // Only what a deletion itself releases pays off the debt, not what the background thread frees meanwhile.
-  for (Bytes released; released < debt;) {
+  while (unpaid > Bytes{}) {
     const Bytes before = heap.used;
     evictable = evict_one();
     if (!evictable) break;
-    released += before - heap.used;
+    unpaid -= before - heap.used;
     if (++victims % victims_between_checks == 0 && has_to_pause(start)) [[unlikely]]
       break;
   }
@@ -113,39 +109,30 @@ void Evictor::note_burst(Instant start, Bytes debt, std::int64_t victims, bool c
     store_.tally.highlights.*burst_kind_ = burst_;
 }
 
-/// evictionPoolPopulate. The pool ends up with the best of all offers whatever their order, so the best goes first:
-/// most of the others then fail one comparison, made without a branch.
+/// evictionPoolPopulate
 template <KeySet Keys, class Ranker>
 void Evictor::offer_sample(Database& database) {
   auto& table = candidates_in<Keys>(database);
   auto& room = std::get < Keys == KeySet::all ? 0 : 1 > (std::tie(sampled_keys_, sampled_ttls_));
-  const auto sample = sample_keys(table, std::span{room}, store_.keyspace.host(), random_);
+  using Slot = std::remove_pointer_t<std::ranges::range_value_t<decltype(room)>>;
+  const Hash start = table.template draw_start<sample_lines<Slot>>(random_);
   if constexpr (Keys == KeySet::with_ttl) database.keys.slots().prefetch<sample_lines<Entry>>(table.last_drawn_start());
-  store_.cpu.spend(Work::eviction_sample, std::ssize(sample));
 
-  EvictionPool::Score best_score = -1;
-  std::size_t best = 0;
-  for (std::size_t i = 0; i < sample.size(); ++i) {
-    const EvictionPool::Score score = scores_[i] = Ranker::score(store_.stamps, database, *sample[i]);
-    best = score > best_score ? i : best;
-    best_score = std::max(best_score, score);
-  }
-  if (best_score <= pool_.lowest_score()) return;
-  pool_.admit(best_score, {sample[best]->hash, database.number});
-
-  scores_[best] = -1;
-  const EvictionPool::Score lowest = pool_.lowest_score();
-  std::size_t contenders = 0;
-  for (std::uint32_t i = 0; i < sample.size(); ++i) {
-    contenders_[contenders] = i;
-    contenders += std::size_t{scores_[i] > lowest};
-  }
-  for (const std::uint32_t i : std::span{contenders_}.first(contenders))
-    if (scores_[i] > pool_.lowest_score()) pool_.admit(scores_[i], {sample[i]->hash, database.number});
+  const auto offer = [&](auto sample) {
+    pool_.offer(sample, database.number,
+                [&](const Slot& slot) { return Ranker::score(store_.stamps, database, slot); });
+    store_.cpu.spend(Work::eviction_sample, std::ssize(sample));
+  };
+  TableHost& host = store_.keyspace.host();
+  std::array<Slot*, Config{}.maxmemory_samples> usual{};
+  if (room.size() == usual.size() && sample_at_once(table, std::span{usual}, start, host, random_)) [[likely]]
+    offer(std::span{usual});
+  else
+    offer(sample_keys(table, std::span{room}, start, host, random_));
 }
 
 template <KeySet Keys, class Ranker>
-[[gnu::flatten]] bool Evictor::evict_best() {
+bool Evictor::evict_best() {
   std::vector<Database>& databases = store_.keyspace.databases();
   for (;;) {
     bool any_candidate = false;
@@ -156,11 +143,10 @@ template <KeySet Keys, class Ranker>
     }
     if (!any_candidate) return false;
     // The pool outlives each eviction, so a candidate may since have been deleted, or have lost its TTL.
-    while (!pool_.empty()) {
-      const KeyAddress candidate = pool_.take_best();
-      Database& database = databases[candidate.database];
-      Entry* entry = store_.keyspace.find(database, candidate.hash);
-      if (entry == nullptr || (Keys == KeySet::with_ttl && !entry->has_ttl)) continue;
+    while (const KeyAddress* candidate = pool_.take_best()) {
+      Database& database = databases[candidate->database];
+      Entry* entry = store_.keyspace.find(database, candidate->hash);
+      if (entry == nullptr || (Keys == KeySet::with_ttl && !entry->has_ttl())) continue;
       store_.evict(database, *entry);
       return true;
     }
@@ -168,7 +154,7 @@ template <KeySet Keys, class Ranker>
 }
 
 template <KeySet Keys>
-[[gnu::flatten]] bool Evictor::evict_at_random() {
+bool Evictor::evict_at_random() {
   std::vector<Database>& databases = store_.keyspace.databases();
   for (std::size_t turn = 0; turn < databases.size(); ++turn) {
     if (++next_database_ >= databases.size()) next_database_ = 0;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sim/eviction_pool.hpp"
+#include "sim/instruction_set.hpp"
 #include "sim/store.hpp"
 
 namespace evictsim::sim {
@@ -19,7 +20,13 @@ class Evictor {
 
   /// Evicts until used memory and a command's `arguments` fit, or its time is up, when a timer goes on with the rest.
   /// False if nothing more can be evicted, so that a write has to be refused. Call only when over the limit.
-  bool make_room(Bytes arguments);
+  bool make_room(Bytes arguments) {
+    const Heap& heap = store_.keyspace.heap();
+    const Instant start = store_.cpu.now();
+    const Bytes debt = heap.used + arguments - heap.limit;
+    if (!evict_one()) return false;
+    return heap.has_room_for(arguments) || go_on_evicting(start, debt, heap.used + arguments - heap.limit);
+  }
   /// The timer's round.
   void resume();
   /// False if there is no candidate.
@@ -30,32 +37,31 @@ class Evictor {
 
  private:
   template <KeySet Keys, class Ranker>
-  bool evict_best();
+  EVICTSIM_HOT_LOOP bool evict_best();
   template <KeySet Keys, class Ranker>
   void offer_sample(Database& database);
   template <KeySet Keys>
-  bool evict_at_random();
+  [[gnu::flatten]] bool evict_at_random();
   bool evict_exactly();
   bool evict_nothing() { return false; }
   template <KeySet Keys>
   void choose_ranking(Ranking ranking);
 
+  bool go_on_evicting(Instant start, Bytes debt, Bytes unpaid);
   bool has_to_pause(Instant start);
   void note_burst(Instant start, Bytes debt, std::int64_t victims, bool continued);
 
   Store& store_;
   bool (Evictor::*evict_one_)() = nullptr;
-  EvictionPool pool_;
   std::vector<Entry*> sampled_keys_;
   std::vector<TtlEntry*> sampled_ttls_;
-  std::vector<EvictionPool::Score> scores_;
-  std::vector<std::uint32_t> contenders_;
   Duration time_limit_{};
   bool timer_set_ = false;
   std::size_t next_database_ = 0;
   EvictionBurst last_write_;
   EvictionBurst burst_;
   EvictionBurst Highlights::* burst_kind_ = nullptr;
+  EvictionPool pool_;
   Random random_;
 };
 

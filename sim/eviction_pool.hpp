@@ -1,8 +1,10 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cstdint>
+#include <span>
 
 #include "sim/ordered_table.hpp"
 
@@ -14,46 +16,77 @@ struct KeyAddress {
 };
 
 /// The 16 best candidates for eviction seen so far, each with the score that it had when it was sampled.
-/// Candidates never move: their ranking is a permutation held in the nibbles of one word.
+///
+/// Whether an offer gets in is a coin toss to a branch predictor, so the pool is a sorting network instead. Each offer
+/// becomes a rank: its score, above a ticket number that counts down, so that the earlier of equals goes first and the
+/// ticket says where its key was noted. Ranks are doubles because every x86-64 has a vector minimum for those.
 class EvictionPool {
  public:
-  using Score = std::int64_t;
+  using Score = std::uint64_t;  ///< At most 42 bits.
 
-  EvictionPool() { scores_.fill(vacant); }
-
-  [[nodiscard]] bool empty() const { return scores_[highest()] == vacant; }
-  /// An offer must beat this. Any score beats a vacant place.
-  [[nodiscard]] Score lowest_score() const { return scores_[ranking_ & nibble]; }
-
-  /// `score` is above lowest_score() and not negative. The newcomer ranks below its equals.
-  void admit(Score score, KeyAddress key) {
-    std::uint64_t below = 0;
-#pragma GCC unroll 16
-    for (const Score held : scores_) below += static_cast<std::uint64_t>(held - score) >> 63;
-    const std::uint64_t place = ranking_ & nibble;
-    const std::uint64_t shift = 4 * (below - 1);
-    const std::uint64_t lower = (std::uint64_t{1} << shift) - 1;
-    ranking_ = (ranking_ & ~(lower << 4 | nibble)) | place << shift | (ranking_ >> 4 & lower);
-    scores_[place] = score;
-    keys_[place] = key;
+  /// `score_of` gives the score of each slot. At most 256 at a time.
+  template <class Slot, std::size_t Size>
+  void offer(std::span<Slot*, Size> sample, std::uint8_t database, auto&& score_of) {
+    if (next_ticket_ < sample.size()) [[unlikely]]
+      reissue_tickets();
+    Ranks ranks = ranks_;
+    std::size_t ticket = next_ticket_;
+#pragma GCC unroll 5
+    for (const Slot* slot : sample) {
+      keys_[--ticket] = {slot->hash, database};
+      const double rank = rank_of(score_of(*slot), ticket);
+      const Lanes offered{rank, rank, rank, rank};
+      // Each place takes the rank above it, the offer or its own, whichever is the middle one.
+      const Lanes above_last = __builtin_shufflevector(ranks[0], offered, 1, 2, 3, 4);
+#pragma GCC unroll 4
+      for (std::size_t i = 0; i < ranks.size(); ++i) {
+        const Lanes above = i + 1 < ranks.size() ? ranks[i + 1] : above_last;
+        const Lanes capped = above < offered ? above : offered;
+        ranks[i] = ranks[i] > capped ? ranks[i] : capped;
+      }
+    }
+    next_ticket_ = ticket;
+    ranks_ = ranks;
   }
 
-  KeyAddress take_best() {
-    const std::uint64_t place = highest();
-    ranking_ = std::rotl(ranking_, 4);
-    scores_[place] = vacant;
-    return keys_[place];
+  /// Null if the pool is empty.
+  const KeyAddress* take_best() {
+    const Lanes top = ranks_.back();
+#pragma GCC unroll 4
+    for (std::size_t i = ranks_.size() - 1; i > 0; --i) ranks_[i] = ranks_[i - 1];
+    ranks_[0] = __builtin_shufflevector(Lanes{}, top, 0, 4, 5, 6);
+    return top[3] == vacant ? nullptr : &keys_[std::bit_cast<std::uint64_t>(top[3]) % tickets];
   }
 
  private:
-  static constexpr Score vacant = -1;
-  static constexpr std::uint64_t nibble = 15;
+  using Lanes = double __attribute__((vector_size(32)));
+  using Ranks =
+      std::array<Lanes, 4>;  // The i-th lowest rank is in vector i % 4, so its neighbours are in the next vectors.
+  static constexpr std::size_t places = 16;
+  static constexpr std::size_t tickets = 512;
+  static constexpr double vacant = 0;
 
-  [[nodiscard]] std::uint64_t highest() const { return ranking_ >> 60; }
+  static double rank_of(Score score, std::size_t ticket) {
+    return std::bit_cast<double>(std::bit_cast<std::uint64_t>(1.0) | score * tickets | ticket);
+  }
 
-  std::uint64_t ranking_ = 0xfedcba9876543210;  // Nibble i is the place of the i-th lowest score.
-  std::array<Score, 16> scores_{};
-  std::array<KeyAddress, 16> keys_{};
+  /// Gives the candidates the highest tickets, in their present order, which frees all the others.
+  [[gnu::noinline]] void reissue_tickets() {
+    std::array<KeyAddress, places> kept{};
+    next_ticket_ = tickets - places;
+    for (std::size_t place = 0; place < places; ++place) {
+      const double rank = ranks_[place % 4][place / 4];
+      if (rank == vacant) continue;
+      const auto bits = std::bit_cast<std::uint64_t>(rank);
+      kept[place] = keys_[bits % tickets];
+      ranks_[place % 4][place / 4] = std::bit_cast<double>(bits - bits % tickets + next_ticket_ + place);
+    }
+    std::ranges::copy(kept, keys_.end() - places);
+  }
+
+  alignas(32) Ranks ranks_{};
+  std::size_t next_ticket_ = tickets;
+  std::array<KeyAddress, tickets> keys_{};
 };
 
 }  // namespace evictsim::sim

@@ -156,9 +156,10 @@ Expirer::Batch Expirer::walk_buckets(Database& database, ScanProgress goal) {
   goal.buckets = std::min(goal.buckets, table.scanned_array().buckets);
   for (; seen.keys < goal.keys && seen.buckets < goal.buckets; ++seen.buckets, ++cursor) {
     const Hash start = mirrored(cursor);
-    const Hash within = table.array_of(start).within;
+    const BucketArray& array = table.array_of(start);
+    const Hash within = array.within;
     table.slots().prefetch<2>(mirrored(cursor + buckets_ahead) & ~within);
-    const Hash last = std::min(start | within, no_hash - 1);
+    const Hash last = array.last_in_bucket_of(start);
     auto walk = table.slots().walk_from(start & ~within);
     for (const TtlEntry* ttl = &walk.next(); ttl->hash <= last; ttl = &walk.next(), ++seen.keys) examine(*ttl);
   }

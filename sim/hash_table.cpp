@@ -11,7 +11,7 @@ namespace {
 constexpr std::int64_t never_grow = std::numeric_limits<std::int64_t>::max();
 
 Bytes array_bytes(std::int64_t buckets, const TableHost& host) {
-  return table_rules::array_bytes(host.version->table, host.allocator, buckets);
+  return table_rules::array_bytes(host.kind, host.allocator, buckets);
 }
 
 Bytes node_bytes(const TableHost& host) { return allocated(host.allocator, {table_rules::chain_node_size}); }
@@ -60,7 +60,7 @@ void HashTable<Slot>::resize_if_due(TableHost& host) {
 template <class Slot>
 void HashTable<Slot>::start_rehash(std::int64_t buckets, TableHost& host) {
   next_ = {.buckets = buckets, .within = no_hash >> std::countr_zero(static_cast<std::uint64_t>(buckets))};
-  if (host.version->table == TableKind::bucketed) next_.keys.resize(static_cast<std::size_t>(buckets));
+  if (host.kind == TableKind::bucketed) next_.keys.resize(static_cast<std::size_t>(buckets));
   charge(array_bytes(buckets, host), host);
   grow_at_ = never_grow;
   shrink_at_ = -1;
@@ -72,7 +72,7 @@ void HashTable<Slot>::finish_rehash(TableHost& host) {
   charge(Bytes{} - array_bytes(current_.buckets, host), host);
   current_ = std::exchange(next_, {});
   front_ = 0;
-  grow_at_ = table_rules::capacity(host.version->table, current_.buckets);
+  grow_at_ = table_rules::capacity(host.kind, current_.buckets);
   shrink_at_ = table_rules::shrink_threshold(*host.version, current_.buckets, false);
 }
 
@@ -81,7 +81,7 @@ void HashTable<Slot>::rehash(std::int64_t buckets, TableHost& host) {
   constexpr std::int64_t empty_buckets_per_step = 10;  // dictRehash gives up after these.
   std::int64_t patience = buckets * empty_buckets_per_step;
   const bool order_matters =
-      host.version->table != TableKind::chained || host.version->chain_sampling == ChainSampling::newest_first;
+      host.kind != TableKind::chained || host.version->chain_sampling == ChainSampling::newest_first;
   auto walk = slots_.walk_from(front_);
   Hash hash = walk.next().hash;
   for (; buckets > 0 && hash != no_hash; --buckets) {
@@ -92,10 +92,10 @@ void HashTable<Slot>::rehash(std::int64_t buckets, TableHost& host) {
       return;
     }
     patience -= empties;
-    const Hash last = std::min(hash | current_.within, no_hash - 1);
+    const Hash last = current_.last_in_bucket_of(hash);
     if (order_matters) move_bucket(hash, last, host);
     host.cpu->spend(Work::rehash_bucket);
-    front_ = last + 1;
+    front_ = std::min(last, no_hash - 2) + 2;
     while (hash <= last) hash = walk.next().hash;
   }
   if (hash == no_hash) finish_rehash(host);
@@ -108,7 +108,7 @@ void HashTable<Slot>::move_bucket(Hash first, Hash last, TableHost& host) {
   Hash previous = no_hash;
   for (Slot* slot = &walk.next(); slot->hash <= last; previous = slot->hash, slot = &walk.next()) {
     if (slot->hash < first) continue;
-    switch (host.version->table) {
+    switch (host.kind) {
       case TableKind::chained:  // Each key goes to the head of its new chain, which reverses their order.
         slot->set_arrival((latest_arrival() + age_of(*slot) + arrival_mask / 2) & arrival_mask);
         break;
@@ -124,20 +124,23 @@ void HashTable<Slot>::move_bucket(Hash first, Hash last, TableHost& host) {
 }
 
 template <class Slot>
-void HashTable<Slot>::join_bucket(Slot& slot, TableHost& host) {
-  BucketArray& array = slot.hash < front_ ? next_ : current_;
-  if (host.version->table == TableKind::bucketed) return count_in_bucket(array, slot.hash, +1, host);
-  const Hash neighbour = slots_.walk_from(slot.hash & ~array.within).next().hash;
-  slot.has_node = false;
-  set_node(slot, neighbour <= std::min(slot.hash | array.within, no_hash - 1), host);
+bool HashTable<Slot>::join_bucket(Hash hash, TableHost& host) {
+  BucketArray& array = hash < front_ ? next_ : current_;
+  if (host.kind == TableKind::bucketed) {
+    count_in_bucket(array, hash, +1, host);
+    return false;
+  }
+  const bool occupied = slots_.walk_from(hash & ~array.within).next().hash <= array.last_in_bucket_of(hash);
+  charge(node_bytes(host) * int{occupied}, host);
+  return occupied;
 }
 
 template <class Slot>
 void HashTable<Slot>::leave_bucket(const Slot& slot, TableHost& host) {
-  if (host.version->table == TableKind::bucketed)
+  if (host.kind == TableKind::bucketed)
     count_in_bucket(slot.hash < front_ ? next_ : current_, slot.hash, -1, host);
   else
-    charge(node_bytes(host) * -int{slot.has_node}, host);
+    charge(node_bytes(host) * -int{slot.has_node()}, host);
 }
 
 template <class Slot>
@@ -151,8 +154,8 @@ void HashTable<Slot>::count_in_bucket(BucketArray& array, Hash hash, int change,
 
 template <class Slot>
 void HashTable<Slot>::set_node(Slot& slot, bool has_node, TableHost& host) {
-  charge(node_bytes(host) * (int{has_node} - int{slot.has_node}), host);
-  slot.has_node = has_node;
+  charge(node_bytes(host) * (int{has_node} - int{slot.has_node()}), host);
+  slot.set_has_node(has_node);
 }
 
 template <class Slot>
@@ -169,8 +172,8 @@ void HashTable<Slot>::presize(TableHost& host) {
   grow_at_ = 0;
   shrink_at_ = -1;
   if (empty()) return;
-  slots_.for_each([](Slot& slot) { slot.has_node = false; });
-  start_rehash(table_rules::buckets_for(host.version->table, size()), host);
+  slots_.for_each([](Slot& slot) { slot.set_has_node(false); });
+  start_rehash(table_rules::buckets_for(host.kind, size()), host);
   move_bucket(0, no_hash - 1, host);
   finish_rehash(host);
 }

@@ -16,6 +16,7 @@ namespace evictsim::sim {
 /// What all the tables of a server answer to, and report to.
 struct TableHost {
   const Version* version;
+  TableKind kind = version->table;
   Allocator allocator;
   Cpu* cpu;
   Heap heap;
@@ -30,6 +31,8 @@ struct BucketArray {
   Hash within = no_hash;
   std::vector<std::uint16_t> keys;  ///< In each bucket; kept for bucketed tables only.
 
+  /// Never `no_hash`, so that the end of a walk lies in no bucket.
+  [[nodiscard]] Hash last_in_bucket_of(Hash hash) const { return (hash | within) & ~Hash{1}; }
   [[nodiscard]] std::size_t index_of(Hash hash) const { return scale_to(hash, static_cast<std::uint64_t>(buckets)); }
 };
 
@@ -66,12 +69,12 @@ class HashTable {
     if (size() >= grow_at_) [[unlikely]]
       consider_growth(host);
     move_to_head(slot);
-    if (host.version->table != TableKind::chained) join_bucket(slot, host);
+    if (host.kind != TableKind::chained) slot.set_has_node(join_bucket(slot.hash, host));
     return slots_.insert(slot);
   }
 
   void erase(Slot& slot, TableHost& host) {
-    if (host.version->table != TableKind::chained) leave_bucket(slot, host);
+    if (host.kind != TableKind::chained) leave_bucket(slot, host);
     slots_.erase(slot);
     if (size() <= shrink_at_ && host.version->eager_resize) [[unlikely]]
       consider_shrinking(host);
@@ -112,7 +115,8 @@ class HashTable {
   void start_rehash(std::int64_t buckets, TableHost& host);
   void finish_rehash(TableHost& host);
   void move_bucket(Hash first, Hash last, TableHost& host);
-  void join_bucket(Slot& slot, TableHost& host);
+  /// Returns whether the key needs a node.
+  bool join_bucket(Hash hash, TableHost& host);
   void leave_bucket(const Slot& slot, TableHost& host);
   void count_in_bucket(BucketArray& array, Hash hash, int change, TableHost& host);
   void set_node(Slot& slot, bool has_node, TableHost& host);

@@ -5,6 +5,11 @@
 
 namespace evictsim::sim {
 
+void Histogram::raise_max(Duration value) {
+  max_ = value;
+  counts_.resize(bin_of(value) + 1);
+}
+
 void Histogram::merge(const Histogram& other, std::int64_t times) {
   counts_.resize(std::max(counts_.size(), other.counts_.size()));
   for (std::size_t bin = 0; bin < other.counts_.size(); ++bin) counts_[bin] += other.counts_[bin] * times;
@@ -23,7 +28,7 @@ Duration Histogram::quantile(double share) const {
     }
     wanted -= here;
   }
-  return max_;
+  return max();
 }
 
 double Histogram::count_below(Duration limit) const {

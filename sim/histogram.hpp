@@ -14,17 +14,16 @@ class Histogram {
  public:
   void add(Duration value, std::int64_t times = 1) {
     const std::size_t bin = bin_of(value);
-    if (bin >= counts_.size()) [[unlikely]]
-      counts_.resize(bin + 1);
+    if (value > max_) [[unlikely]]
+      raise_max(value);
     counts_[bin] += times;
-    max_ = std::max(max_, value);
   }
 
   /// Adds every value of `other`, `times` over.
   void merge(const Histogram& other, std::int64_t times = 1);
 
   [[nodiscard]] std::int64_t count() const;
-  [[nodiscard]] Duration max() const { return max_; }
+  [[nodiscard]] Duration max() const { return std::max(max_, Duration::zero()); }
   /// The value below which `share` of the values lie; zero if there are none.
   [[nodiscard]] Duration quantile(double share) const;
   /// How many values lie below `limit`, interpolated within its bin.
@@ -38,10 +37,11 @@ class Histogram {
     const int dropped = 63 - std::countl_zero(ticks | (1U << precision_bits)) - precision_bits;
     return (static_cast<std::size_t>(dropped) << precision_bits) + (ticks >> dropped);
   }
+  [[gnu::noinline]] void raise_max(Duration value);
   static double start_of(std::size_t bin);
 
   std::vector<std::int64_t> counts_;
-  Duration max_{};
+  Duration max_{-1};  // counts_ reaches to its bin.
 };
 
 }  // namespace evictsim::sim

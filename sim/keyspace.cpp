@@ -28,19 +28,28 @@ void Keyspace::configure(const Config& config) {
   calendar_.invalidate();
 }
 
+void Keyspace::take_over(Keyspace& other) {
+  other.open_database(databases_.back().number);
+  std::ranges::move(other.databases_, databases_.begin());
+  size_ = other.size_;
+  host_.heap.used += other.heap().data() - host_.heap.data();
+  host_.heap.add_to_tables(other.heap().tables - host_.heap.tables);
+  calendar_.invalidate();
+}
+
 void Keyspace::change(Database& database, Entry& entry, Entry changed, Deadline deadline) {
-  changed.has_ttl = deadline != no_deadline;
+  changed.set_has_ttl(deadline != no_deadline);
   const Bytes before = model_.bytes_of(entry);
   const Bytes after = model_.bytes_of(changed);
-  TtlEntry* ttl = entry.has_ttl ? database.ttls.slots().find(entry.hash) : nullptr;
+  TtlEntry* ttl = entry.has_ttl() ? database.ttls.slots().find(entry.hash) : nullptr;
   entry = changed;
   host_.heap.used += after - before;
   if (ttl == nullptr) {
-    if (changed.has_ttl) add_ttl(database, changed.hash, deadline, after);
+    if (changed.has_ttl()) add_ttl(database, changed.hash, deadline, after);
     return;
   }
   calendar_.add(ttl->deadline(), {-1, before * -1});
-  if (!changed.has_ttl) return database.ttls.erase(*ttl, host_);
+  if (!changed.has_ttl()) return database.ttls.erase(*ttl, host_);
   if (deadline != ttl->deadline()) database.ttls.move_to_head(*ttl);
   ttl->set_deadline(deadline);
   database.earliest_deadline = std::min(database.earliest_deadline, deadline);

@@ -17,7 +17,7 @@ struct Database {
   Deadline earliest_deadline = no_deadline;  ///< No key's is earlier; there may be none so early any more.
 
   [[nodiscard]] Deadline deadline_of(const Entry& entry) const {
-    return entry.has_ttl ? ttls.slots().find(entry.hash)->deadline() : no_deadline;
+    return entry.has_ttl() ? ttls.slots().find(entry.hash)->deadline() : no_deadline;
   }
 };
 
@@ -37,6 +37,8 @@ class Keyspace {
   /// Databases exist from their first use. Adding one moves the others.
   void open_database(std::uint8_t number);
   void configure(const Config& config);
+  /// Takes the keys and tables of `other`. The databases stay where they are.
+  void take_over(Keyspace& other);
 
   /// Dead keys are found too.
   Entry* find(Database& database, Hash hash) {
@@ -46,12 +48,12 @@ class Keyspace {
   }
 
   Entry& insert(Database& database, Entry entry, Deadline deadline) {
-    entry.has_ttl = deadline != no_deadline;
+    entry.set_has_ttl(deadline != no_deadline);
     const Bytes bytes = model_.bytes_of(entry);
     Entry& stored = database.keys.insert(entry, host_);
     host_.heap.used += bytes;
     ++size_;
-    if (entry.has_ttl) add_ttl(database, entry.hash, deadline, bytes);
+    if (entry.has_ttl()) add_ttl(database, entry.hash, deadline, bytes);
     return stored;
   }
 
@@ -67,7 +69,7 @@ class Keyspace {
     database.keys.erase(entry, host_);
   }
   void erase(Database& database, Entry& entry) {
-    erase(database, entry, entry.has_ttl ? database.ttls.slots().find(entry.hash) : nullptr);
+    erase(database, entry, entry.has_ttl() ? database.ttls.slots().find(entry.hash) : nullptr);
   }
 
   /// Gives `entry` the value of `changed`, which is a copy of it otherwise, and `deadline`.

@@ -12,13 +12,6 @@ namespace {
 /// A member of an integer set that has outgrown its block is held as text; this is the longest for each width.
 constexpr std::uint32_t digits_of_width(std::uint32_t width) { return width <= 2 ? 5 : width <= 4 ? 10 : 19; }
 
-void set_collection_size(Entry& entry, const ValueShape& value) {
-  const bool as_text = value.type == ValueType::integer_set && entry.encoding != Encoding::integer_set;
-  const std::uint32_t length = as_text ? digits_of_width(value.value_bytes) : value.value_bytes;
-  entry.size = std::min(length, max_element_bytes) | std::uint32_t{value.field_bytes} << 24;
-  entry.count = std::max(value.elements, 1U);
-}
-
 constexpr bool has_table(Encoding encoding) {
   return encoding == Encoding::hash || encoding == Encoding::set || encoding == Encoding::sorted_set;
 }
@@ -29,15 +22,21 @@ constexpr bool is_set(ValueType type) { return type == ValueType::set || type ==
 
 MemoryModel::MemoryModel(const Version& version, Allocator allocator, const Config& config)
     : version_{&version},
+      layout_{version.key_layout},
       allocator_{allocator},
       header_block_{allocated(allocator, {object_header})},
       node_block_{allocated(allocator, {entry_node})},
       config_{config},
-      round_{allocator} {}
+      round_{allocator} {
+  for (std::int64_t length = 0; length < std::ssize(short_keys_); ++length)
+    short_keys_[length] = static_cast<std::uint16_t>(key_with_node_bytes(length).count);
+  for (std::int64_t length = 0; length < std::ssize(short_objects_); ++length)
+    short_objects_[length] = static_cast<std::uint16_t>(string_object_bytes(length).count);
+}
 
 Bytes MemoryModel::key_bytes(std::uint32_t key_length, const ValueShape& value, bool has_ttl) const {
-  Entry entry{.has_ttl = has_ttl, .key_bytes = std::min(key_length, max_key_bytes) & max_key_bytes};
-  assign(entry, value);
+  Entry entry = assigned(Entry::of(no_hash, std::min(key_length, max_key_bytes), 0), value);
+  entry.set_has_ttl(has_ttl);
   return bytes_of(entry);
 }
 
@@ -50,9 +49,21 @@ Bytes MemoryModel::empty_server_bytes() const {
   return version_->startup_memory + version_->client_memory + latency_histogram_bytes * (histograms ? 2 : 0);
 }
 
-Bytes MemoryModel::header_bytes(const Entry& entry) const {
-  if (version_->key_layout >= KeyLayout::in_object) return round_(object_size(entry));
-  return entry_bytes(entry) + (entry.encoding == Encoding::shared_integer ? Bytes{} : header_block_);
+Bytes MemoryModel::key_with_node_bytes(std::int64_t length) const {
+  const std::int64_t key = sds_size(length);
+  return layout_ == KeyLayout::own_block ? node_block_ + round_(key) : round_(17 + key);
+}
+
+Bytes MemoryModel::string_object_bytes(std::int64_t length) const {
+  constexpr std::int64_t longest_embedded = 44;
+  return length <= longest_embedded ? round_(object_header + length + embedded_string_overhead)
+                                    : header_block_ + round_(sds_size(length));
+}
+
+Bytes MemoryModel::bytes_of_other(Entry entry) const {
+  if (layout_ >= KeyLayout::in_object) return round_(object_size(entry)) + separate_value_bytes(entry);
+  if (entry.encoding() == Encoding::shared_integer) return entry_bytes(entry);
+  return entry_bytes(entry) + header_block_ + separate_value_bytes(entry);
 }
 
 Encoding MemoryModel::encoding_for(const ValueShape& value) const {
@@ -86,33 +97,32 @@ Encoding MemoryModel::encoding_for(const ValueShape& value) const {
   return compact ? Encoding::compact_set : Encoding::set;
 }
 
-void MemoryModel::assign_other(Entry& entry, const ValueShape& value) const {
-  entry.count = entry.arrival();
-  entry.encoding = encoding_for(value);
-  entry.size = value.value_bytes;
-  if (is_collection(value.type)) set_collection_size(entry, value);
+std::uint32_t MemoryModel::collection_size(const ValueShape& value, Encoding encoding) {
+  const bool as_text = value.type == ValueType::integer_set && encoding != Encoding::integer_set;
+  const std::uint32_t length = as_text ? digits_of_width(value.value_bytes) : value.value_bytes;
+  return std::min(length, max_element_bytes) | std::uint32_t{value.field_bytes} << 24;
 }
 
 ValueShape MemoryModel::shape_of(const Entry& entry) {
   using enum ValueType;
   constexpr std::array types{string, integer,     small_integer, string, hash,       hash,
                              list,   integer_set, set,           set,    sorted_set, sorted_set};
-  const ValueType type = types[static_cast<std::size_t>(Encoding{entry.encoding})];
+  const ValueType type = types[static_cast<std::size_t>(entry.encoding())];
   if (!is_collection(type)) return {.value_bytes = entry.size, .type = type};
   // The longest part is not kept. A large form may owe itself to one, so it stays large.
-  const std::uint16_t longest = has_table(entry.encoding) ? std::numeric_limits<std::uint16_t>::max() : 0;
+  const std::uint16_t longest = has_table(entry.encoding()) ? std::numeric_limits<std::uint16_t>::max() : 0;
   return {entry.element_bytes(), entry.count, static_cast<std::uint8_t>(entry.field_bytes()), type, longest};
 }
 
 bool MemoryModel::append(Entry& entry, const ValueShape& more) const {
   ValueShape value = shape_of(entry);
   if (!is_collection(value.type) && !is_collection(more.type)) {
-    const std::uint32_t capacity = entry.encoding == Encoding::grown_string ? entry.count : entry.size;
+    const std::uint32_t capacity = entry.encoding() == Encoding::grown_string ? entry.count : entry.size;
     entry.size = std::min(entry.size + more.value_bytes, max_value_bytes);
     // sdsMakeRoomFor doubles, up to a mebibyte extra, and uses all of the block that it gets.
     const std::int64_t wanted = entry.size <= capacity ? capacity : entry.size + std::min(entry.size, 1U << 20);
     entry.count = static_cast<std::uint32_t>(wanted + round_(sds_size(wanted)).count - sds_size(wanted));
-    entry.encoding = Encoding::grown_string;
+    entry.set_encoding(Encoding::grown_string);
     return true;
   }
   if (value.type != more.type && !(is_set(value.type) && is_set(more.type))) return false;
@@ -131,8 +141,9 @@ bool MemoryModel::append(Entry& entry, const ValueShape& more) const {
                            value.type == more.type ? value.type : ValueType::set, more.longest_bytes};
   value = {all_integers ? longest.value_bytes : static_cast<std::uint32_t>(mean(as_text(value), as_text(more))),
            elements, static_cast<std::uint8_t>(mean(value.field_bytes, more.field_bytes)), longest.type};
-  entry.encoding = std::max(Encoding{entry.encoding}, encoding_for(longest));  // A large form never packs again.
-  set_collection_size(entry, value);
+  entry.set_encoding(std::max(entry.encoding(), encoding_for(longest)));  // A large form never packs again.
+  entry.size = collection_size(value, entry.encoding());
+  entry.count = elements;
   return true;
 }
 
@@ -187,7 +198,7 @@ Bytes MemoryModel::separate_value_bytes(const Entry& entry) const {
   const std::int64_t field = entry.field_bytes();
   const TableKind kind = version_->table;
   constexpr std::int64_t packed_score = 4;  // Scores are not known; this is a packed integer up to 32,767.
-  switch (entry.encoding) {
+  switch (entry.encoding()) {
     case Encoding::integer:
     case Encoding::shared_integer: return {};
     case Encoding::string: return round_(sds_size(entry.size));
@@ -214,8 +225,8 @@ Bytes MemoryModel::separate_value_bytes(const Entry& entry) const {
 }
 
 std::int64_t MemoryModel::parts_to_free(const Entry& entry) const {
-  if (entry.encoding == Encoding::list) return (entry.count - 1) / elements_per_list_block(entry) + 1;
-  return has_table(entry.encoding) ? entry.count : 1;
+  if (entry.encoding() == Encoding::list) return (entry.count - 1) / elements_per_list_block(entry) + 1;
+  return has_table(entry.encoding()) ? entry.count : 1;
 }
 
 }  // namespace evictsim::sim

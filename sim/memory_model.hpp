@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 
 #include "sim/allocator.hpp"
@@ -26,31 +27,35 @@ class MemoryModel {
   [[nodiscard]] Bytes empty_server_bytes() const;
 
   [[nodiscard]] Bytes bytes_of(const Entry& entry) const {
-    if (entry.encoding != Encoding::string) [[unlikely]]
-      return header_bytes(entry) + separate_value_bytes(entry);
-    const std::int64_t length = entry.size;
-    const std::int64_t embedded = object_size(entry) + length + embedded_string_overhead;
-    if (version_->key_layout <= KeyLayout::in_entry) return entry_bytes(entry) + argument_bytes(length);
-    const bool large = version_->key_layout == KeyLayout::in_large_object;
+    if (entry.encoding() != Encoding::string) [[unlikely]]
+      return bytes_of_other(entry);
+    if (layout_ <= KeyLayout::in_entry) [[likely]]
+      return entry_bytes(entry) + argument_bytes(entry.size);
+    const std::int64_t object = object_size(entry);
+    const std::int64_t embedded = object + entry.size + embedded_string_overhead;
     // A large object reuses its value pointer's eight bytes for the value itself.
-    if (large ? embedded - 8 <= 128 : entry.key_bytes + length <= 41) return round_(large ? embedded - 8 : embedded);
-    return round_(object_size(entry)) + round_(sds_size(length));
+    if (layout_ == KeyLayout::in_large_object && embedded - 8 <= 128) return round_(embedded - 8);
+    if (entry.key_bytes() + entry.size <= 41) return round_(embedded);
+    return round_(object) + round_(sds_size(entry.size));
   }
 
   /// A string object, as the server holds each argument of a command while it checks maxmemory.
-  [[nodiscard]] Bytes argument_bytes(std::int64_t length) const {
-    constexpr std::int64_t longest_embedded = 44;
-    return length <= longest_embedded ? round_(object_header + length + embedded_string_overhead)
-                                      : header_block_ + round_(sds_size(length));
+  [[nodiscard]] Bytes argument_bytes(std::size_t length) const {
+    if (length < short_objects_.size()) [[likely]]
+      return {short_objects_[length]};
+    return string_object_bytes(static_cast<std::int64_t>(length));
   }
 
-  /// Gives `entry` the value of a write that replaces it whole.
-  void assign(Entry& entry, const ValueShape& value) const {
-    if (value.type != ValueType::string) [[unlikely]]
-      return assign_other(entry, value);
+  /// `entry` with the value of a write that replaces it whole.
+  [[nodiscard]] Entry assigned(Entry entry, const ValueShape& value) const {
     entry.count = entry.arrival();
-    entry.encoding = Encoding::string;
     entry.size = value.value_bytes;
+    entry.set_encoding(value.type == ValueType::string ? Encoding::string : encoding_for(value));
+    if (is_collection(value.type)) [[unlikely]] {
+      entry.size = collection_size(value, entry.encoding());
+      entry.count = std::max(value.elements, 1U);
+    }
+    return entry;
   }
   /// APPEND, or an addition to a collection. False, as the server's WRONGTYPE, if the types differ.
   bool append(Entry& entry, const ValueShape& more) const;
@@ -69,16 +74,18 @@ class MemoryModel {
 
   /// Where keys have table nodes: those and the key's text.
   [[nodiscard]] Bytes entry_bytes(const Entry& entry) const {
-    const std::int64_t key = sds_size(entry.key_bytes);
-    const Bytes ttl = node_block_ * std::int64_t{entry.has_ttl};
-    return ttl + (version_->key_layout == KeyLayout::own_block ? node_block_ + round_(key) : round_(17 + key));
+    const std::uint32_t length = entry.key_bytes();
+    const Bytes key = length < short_keys_.size() ? Bytes{short_keys_[length]} : key_with_node_bytes(length);
+    return key + node_block_ * std::int64_t{entry.has_ttl()};
   }
   /// Where the value's header holds the key: its size. A long key gets room for a deadline in advance.
   static std::int64_t object_size(const Entry& entry) {
-    return object_header + 1 + sds_size(entry.key_bytes) + (entry.has_ttl || entry.key_bytes >= 128 ? 8 : 0);
+    return object_header + 1 + sds_size(entry.key_bytes()) + (entry.has_ttl() || entry.key_bytes() >= 128 ? 8 : 0);
   }
-  [[nodiscard]] Bytes header_bytes(const Entry& entry) const;
-  void assign_other(Entry& entry, const ValueShape& value) const;
+  [[nodiscard, gnu::noinline]] Bytes key_with_node_bytes(std::int64_t length) const;
+  [[nodiscard, gnu::noinline]] Bytes string_object_bytes(std::int64_t length) const;
+  [[nodiscard, gnu::noinline]] Bytes bytes_of_other(Entry entry) const;
+  [[nodiscard]] static std::uint32_t collection_size(const ValueShape& value, Encoding encoding);
   [[nodiscard]] Encoding encoding_for(const ValueShape& value) const;
 
   [[nodiscard]] std::int64_t packed_size(std::int64_t length) const;
@@ -89,11 +96,15 @@ class MemoryModel {
   [[nodiscard]] Bytes skip_list_bytes(const Entry& sorted_set) const;
 
   const Version* version_;
+  KeyLayout layout_;
   Allocator allocator_;
   Bytes header_block_;
   Bytes node_block_;
   Config config_;
   SizeClasses round_;
+  // By length, as every request needs them.
+  std::array<std::uint16_t, 256> short_keys_{};
+  std::array<std::uint16_t, 4096> short_objects_{};
 };
 
 }  // namespace evictsim::sim

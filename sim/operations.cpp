@@ -9,7 +9,7 @@ namespace {
 
 std::vector<std::int64_t> keys_by_family(Store& store) {
   std::vector<std::int64_t> keys(store.tally.families.size());
-  store.keyspace.for_each([&](const Database& /*database*/, const Entry& entry) { ++keys[entry.family]; });
+  store.keyspace.for_each([&](const Database& /*database*/, const Entry& entry) { ++keys[entry.family()]; });
   return keys;
 }
 
@@ -30,7 +30,7 @@ void flush(Store& store, const Flush& event) {
     const std::int64_t keys = database.keys.size();
     std::int64_t parts = 0;
     database.keys.slots().for_each([&](const Entry& entry) {
-      if (is_collection(entry.encoding)) parts += store.keyspace.model().parts_to_free(entry);
+      if (is_collection(entry.encoding())) parts += store.keyspace.model().parts_to_free(entry);
     });
     const Bytes before = store.keyspace.heap().used;
     store.drop_all(database);
@@ -56,7 +56,7 @@ bool scan_once(Store& store, const ScanSweep& sweep, ScanPosition& position) {
     position.cursor = 0;
   } else {
     const ScanProgress seen = scan(database.keys, position.cursor, goal, [&](const Entry& entry) {
-      if (entry.has_ttl) mortal.push_back(entry.hash);
+      if (entry.has_ttl()) mortal.push_back(entry.hash);
     });
     store.cpu.spend(Work::expiry_bucket, seen.buckets);
     store.cpu.spend(Work::expiry_examine, seen.keys);
@@ -81,7 +81,7 @@ void restart(Store& store, const Restart& event) {
 
   const Instant loading = store.cpu.now();
   keyspace.for_each([&](const Database& /*database*/, const Entry& entry) {
-    store.cpu.spend(Work::load_key, is_collection(entry.encoding) ? keyspace.model().parts_to_free(entry) : 1);
+    store.cpu.spend(Work::load_key, is_collection(entry.encoding()) ? keyspace.model().parts_to_free(entry) : 1);
   });
   store.cpu.idle_until(loading + (store.cpu.now() - loading) * store.setup.sampling);
   store.stamps.set_clock(store.cpu.now());
@@ -91,8 +91,7 @@ void restart(Store& store, const Restart& event) {
   const bool keeps_stamps =
       event.from == Persistence::rdb && ranking != Ranking::deadline && ranking != Ranking::random;
   keyspace.for_each([&](Database& database, Entry& entry) {
-    Entry loaded = entry;
-    keyspace.model().assign(loaded, MemoryModel::shape_of(entry));
+    Entry loaded = keyspace.model().assigned(entry, MemoryModel::shape_of(entry));
     store.stamps.stamp_new(loaded);
     if (keeps_stamps) store.stamps.restore(loaded, when_saved.idle(entry), when_saved.counter(entry));
     keyspace.change(database, entry, loaded, database.deadline_of(entry));
@@ -105,15 +104,10 @@ void restart(Store& store, const Restart& event) {
 void fail_over(Store& store) {
   if (store.replica() == nullptr) return;
   const std::vector<std::int64_t> before = keys_by_family(store);
-  const auto last_database = static_cast<std::uint8_t>(store.keyspace.databases().size() - 1);
-  const std::int64_t growths = store.keyspace.host().growths;
-  store.keyspace = std::move(store.replica()->keyspace_at(store.cpu.now()));
-  store.keyspace.open_database(last_database);
-  store.keyspace.host().cpu = &store.cpu;
-  store.keyspace.host().growths = growths;
+  store.keyspace.take_over(store.replica()->keyspace_at(store.cpu.now()));
   store.overhead.client_buffers = store.overhead.being_freed = {};
+  store.update_overhead();
   store.start_over();
-  store.configure(store.config);
 
   // Writes that were on their way are lost, and so are deletions.
   const std::vector<std::int64_t> after = keys_by_family(store);

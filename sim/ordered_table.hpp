@@ -26,18 +26,24 @@ class OrderedTable {
   /// Yields slots in hash order, then one whose hash is `no_hash`.
   class Walk {
    public:
-    Walk(const OrderedTable& table, std::size_t index) : table_{&table}, base_{index}, ahead_{table.window(index)} {}
+    Walk(const OrderedTable& table, std::size_t index)
+        : table_{&table}, first_{table.slots()}, base_{index}, ahead_{table.window(index)} {}
 
-    Slot& next() {
+    Slot& peek() {
       while (ahead_ == 0) [[unlikely]]
         ahead_ = table_->window(base_ += window_slots);
-      const std::size_t index = base_ + static_cast<unsigned>(std::countr_zero(ahead_));
+      return first_[static_cast<unsigned>(std::countr_zero(ahead_)) + base_];
+    }
+    void skip_unless(bool stay) { ahead_ &= ahead_ - std::uint64_t{!stay}; }
+    Slot& next() {
+      Slot& slot = peek();
       ahead_ &= ahead_ - 1;
-      return table_->slots()[index];
+      return slot;
     }
 
    private:
     const OrderedTable* table_;
+    Slot* first_;
     std::size_t base_;
     std::uint64_t ahead_;
   };
@@ -106,6 +112,7 @@ class OrderedTable {
 #pragma GCC unroll 8
     for (int line = 0; line < Lines; ++line) __builtin_prefetch(first + 64 * line);
     __builtin_prefetch(occupied_.data() + index / 8);
+    __asm__ volatile("");  // GCC drops calls to a function that does nothing but prefetch.
   }
 
  private:
@@ -151,7 +158,7 @@ class OrderedTable {
   /// Sized for the densest of `regions` equal ranges of hashes, which holds `densest` keys.
   void allocate(std::size_t densest, std::size_t regions) {
     const std::size_t keys = densest * regions + 4;
-    const std::size_t spare = std::min(3 * keys, spare_slots_);
+    const std::size_t spare = std::min(keys * 3 / 2, spare_slots_);
     capacity_ = keys + keys / 2 + spare;
     size_limit_ = keys + keys / 8 + spare * 3 / 10;
     end_ = capacity_ + densest + 2 * probe_width;  // No run spills further than a region's keys.

@@ -52,16 +52,15 @@ Reading read_server(Store& store, Instant time, Duration interval) {
 
 Peaks collect_peaks(Store& store) {
   const Bytes used = store.keyspace.heap().used;
-  Peaks peaks = std::exchange(store.tally.peaks, {.used_memory = used});
-  peaks.used_memory = std::max(peaks.used_memory, used) * store.setup.sampling;
-  return peaks;
+  const Bytes peak = std::max(std::exchange(store.tally.peak_memory, used), used);
+  return {.used_memory = peak * store.setup.sampling, .latency = store.tally.latency.take_recent_max()};
 }
 
 void summarise(Store& store, Instant end, Summary& node, std::vector<Summary>& families) {
   const std::int64_t sampling = store.setup.sampling;
   const Tally& tally = store.tally;
   families.resize(std::max(families.size(), tally.families.size()));
-  node.latency.merge(tally.latency, sampling);
+  node.latency.merge(tally.latency.histogram(), sampling);
   for (std::size_t number = 0; number < tally.families.size(); ++number) {
     const FamilyTally& family = tally.families[number];
     Summary part;
@@ -75,12 +74,12 @@ void summarise(Store& store, Instant end, Summary& node, std::vector<Summary>& f
   }
   store.stamps.set_clock(std::max(end, store.cpu.now()));
   store.keyspace.for_each([&](const Database& database, const Entry& entry) {
-    Gauges& gauges = families[entry.family].gauges;
+    Gauges& gauges = families[entry.family()].gauges;
     const Bytes bytes = store.keyspace.model().bytes_of(entry) * sampling;
     gauges.keys += sampling;
     gauges.data_bytes += bytes;
     node.resident_idle.add(store.stamps.idle(entry), sampling);
-    if (!entry.has_ttl) return;
+    if (!entry.has_ttl()) return;
     gauges.expires += sampling;
     if (end < moment_of_death(database.deadline_of(entry))) return;
     gauges.stale_keys += sampling;

@@ -13,7 +13,7 @@ enum class KeyId : std::uint64_t {};
 inline constexpr int max_families = 4096;
 inline constexpr int max_databases = 256;
 inline constexpr int cluster_slots = 16384;
-inline constexpr std::uint32_t max_key_bytes = 32767;
+inline constexpr std::uint32_t max_key_bytes = 16383;
 inline constexpr std::uint32_t max_value_bytes = 512 << 20;        // The server's own limit for a string.
 inline constexpr std::uint32_t max_element_bytes = (1 << 24) - 1;  // The mean over a collection's elements.
 

@@ -14,113 +14,187 @@ namespace evictsim::sim {
 
 /// The cache lines that a default sample spans.
 template <class Slot>
-inline constexpr int sample_lines = sizeof(Slot) / 4;
+inline constexpr int sample_lines = sizeof(Slot) / 3;
 
-/// Reservoir sampling: the `seen`-th key takes a random place among the first `count`, or else the spare one after
-/// them.
-template <class Slot>
-void offer_surplus(std::span<Slot*> sample, std::size_t count, Slot* slot, std::size_t seen, Random& random) {
-  sample[std::min(scale_to(random(), seen), count)] = slot;
+/// Only the top half of a start picks its bucket, so the bottom half is a second draw for free.
+constexpr std::uint64_t spare_bits(Hash start) { return std::rotl(start, 32); }
+
+/// Reservoir sampling: the `seen`-th key takes a random place in `sample`, or none. `bits` are random, and stay so.
+template <class Slot, std::size_t Size>
+void offer_surplus(std::span<Slot*, Size> sample, Slot* slot, std::uint64_t seen, std::uint64_t& bits,
+                   bool offered = true) {
+  const std::uint64_t place = scale_to(bits, seen) | -std::uint64_t{!offered};
+  bits *= seen;
+  const std::size_t size = sample.size();
+#pragma GCC unroll 5
+  for (std::size_t i = 0; i < size; ++i)
+    sample[i] = __builtin_expect_with_probability(i == place, true, 0.5) ? slot : sample[i];  // No branch, then.
 }
 
-/// Before 7.0.12 a chain is cut off when the sample is full, and its newest keys come first.
+/// dictGetSomeKeys walks consecutive buckets from a random one. This is one stretch of that walk.
 template <class Slot>
-void keep_if_newer(const HashTable<Slot>& table, std::span<Slot*> sample, Slot* slot, Hash within) {
-  for (auto kept = sample.rbegin(); kept != sample.rend() && ((*kept)->hash ^ slot->hash) <= within; ++kept)
-    if (table.age_of(*slot) < table.age_of(**kept)) std::swap(slot, *kept);
-}
+class ChainWalk {
+ public:
+  ChainWalk(const HashTable<Slot>& table, Hash start, std::size_t sample_size, std::int64_t steps)
+      : array_{table.array_of(start)},
+        walk_{table.slots().walk_from(start & ~array_.within)},
+        shift_{std::countr_zero(array_.within + 1)},
+        patience_{std::max<std::int64_t>(5, static_cast<std::int64_t>(sample_size) + 1)},
+        visited_{static_cast<std::int64_t>(start >> shift_) - 1},
+        last_step_{visited_ + steps} {}
 
-/// dictGetSomeKeys: consecutive buckets from a random one, with a jump after a run of empty ones, and a limit on steps.
-/// `sample` has one place more than `count`. Returns how many keys it now holds.
-template <class Slot>
-std::size_t sample_chains(HashTable<Slot>& table, std::span<Slot*> sample, std::size_t count, ChainSampling chains,
-                          Random& random) {
-  const auto patience = static_cast<std::int64_t>(std::max<std::size_t>(5, count + 1));
-  auto steps = static_cast<std::int64_t>(10 * count);
-  std::size_t stored = 0;
-  Hash start = table.template draw_start<sample_lines<Slot>>(random);
-  for (;;) {
-    const BucketArray& array = table.array_of(start);
-    const int shift = std::countr_one(array.within);
-    auto walk = table.slots().walk_from(start & ~array.within);
-    auto visited = static_cast<std::int64_t>(start >> shift) - 1;
-    Slot* slot = nullptr;
-    std::int64_t stride = 0;
-    for (;;) {
-      slot = &walk.next();
-      stride = static_cast<std::int64_t>(slot->hash >> shift) - visited;
-      if (stride > std::min(patience, steps) || slot->hash == no_hash) break;
-      steps -= stride;
-      visited += stride;
-      sample[stored] = slot;
-      if (++stored < count) continue;
-
-      const Hash last = std::min(slot->hash | array.within, no_hash - 1);
-      for (slot = &walk.next(); slot->hash <= last; slot = &walk.next()) {
-        if (chains == ChainSampling::fair)
-          offer_surplus(sample, count, slot, ++stored, random);
-        else
-          keep_if_newer(table, sample.first(count), slot, array.within);
+  /// Fills `sample`, unless a run of empty buckets, the end of the steps or the end of the table comes first.
+  template <std::size_t Size>
+  std::size_t take(std::span<Slot*, Size> sample) {
+    const Hash last = array_.last_in_bucket_of(static_cast<Hash>(std::min(last_step_, array_.buckets - 1)) << shift_);
+    const std::size_t size = sample.size();
+#pragma GCC unroll 5
+    for (std::size_t taken = 0; taken < size; ++taken) {
+      Slot& slot = walk_.next();
+      const auto bucket = static_cast<std::int64_t>(slot.hash >> shift_);
+      if (bucket - visited_ > patience_ || slot.hash > last) [[unlikely]] {
+        stride_ = std::min(bucket - visited_, patience_);
+        return taken;
       }
-      return count;
+      visited_ = bucket;
+      sample[taken] = &slot;
     }
-    steps -= std::min(stride, patience);
-    if (steps <= 0) return stored;
-    const bool wraps = stride < patience;
-    start = wraps ? 0 : table.template draw_start<sample_lines<Slot>>(random);
+    return sample.size();
   }
+
+  /// After take() fell short.
+  [[nodiscard]] std::int64_t steps_left() const { return last_step_ - visited_ - stride_; }
+  [[nodiscard]] bool jumps() const { return stride_ == patience_; }
+
+  /// After take() filled `sample`: gives the rest of the last chain its chance.
+  template <std::size_t Size>
+  void finish_chain(const HashTable<Slot>& table, std::span<Slot*, Size> sample, ChainSampling chains,
+                    std::uint64_t bits) {
+    const Hash last = array_.last_in_bucket_of(sample.back()->hash);
+    if (chains == ChainSampling::newest_first) {
+      for (Slot* slot = &walk_.next(); slot->hash <= last; slot = &walk_.next()) {
+        Slot* spare = slot;
+#pragma GCC unroll 5
+        for (Slot*& kept : sample) {
+          const bool newer = kept->hash >= (last & ~array_.within) && table.age_of(*spare) < table.age_of(*kept);
+          if (newer) std::swap(spare, kept);
+        }
+      }
+      return;
+    }
+    // One last chain in three goes on, which no branch predictor can foresee; few go on for two.
+    std::uint64_t seen = sample.size() + 1;
+    Slot* slot = &walk_.peek();
+    offer_surplus(sample, slot, seen, bits, slot->hash <= last);
+    walk_.skip_unless(slot->hash == no_hash);
+    for (slot = &walk_.next(); slot->hash <= last; slot = &walk_.next()) offer_surplus(sample, slot, ++seen, bits);
+  }
+
+ private:
+  const BucketArray& array_;
+  typename OrderedTable<Slot>::Walk walk_;
+  int shift_;
+  std::int64_t patience_;
+  std::int64_t visited_;
+  std::int64_t last_step_;
+  std::int64_t stride_ = 0;
+};
+
+inline constexpr std::int64_t steps_per_sampled_key = 10;
+
+/// dictGetSomeKeys. Returns the part of `sample` that it filled.
+template <class Slot>
+std::span<Slot*> sample_chains(HashTable<Slot>& table, std::span<Slot*> sample, Hash start, ChainSampling chains,
+                               Random& random) {
+  std::size_t stored = 0;
+  for (std::int64_t steps = steps_per_sampled_key * std::ssize(sample); steps > 0;) {
+    ChainWalk walk{table, start, sample.size(), steps};
+    stored += walk.take(sample.subspan(stored));
+    if (stored == sample.size()) {
+      walk.finish_chain(table, sample, chains, spare_bits(start));
+      break;
+    }
+    steps = walk.steps_left();
+    start = walk.jumps() ? table.template draw_start<sample_lines<Slot>>(random) : 0;
+  }
+  return sample.first(stored);
 }
 
-/// hashtableSampleEntries: whole buckets in SCAN order until there are enough keys, of which a random `count` stay.
-template <class Slot>
-std::size_t sample_buckets(HashTable<Slot>& table, std::span<Slot*> sample, std::size_t count, Random& random) {
-  const Hash within = table.scanned_array().within;
-  auto walk = table.slots().walk_from(table.template draw_start<sample_lines<Slot> + 4>(random) & ~within);
-  for (std::size_t stored = 0; stored < count;) {
-    Slot* slot = &walk.next();
+/// hashtableSampleEntries: whole buckets in SCAN order until there are enough keys, of which a random few stay.
+template <class Slot, std::size_t Size>
+void sample_buckets(const HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash start, Random& random) {
+  const BucketArray& array = table.scanned_array();
+  auto walk = table.slots().walk_from(start & ~array.within);
+#pragma GCC unroll 5
+  for (Slot*& slot : sample) {
+    slot = &walk.next();
     if (slot->hash != no_hash) [[likely]]
-      sample[stored++] = slot;
-    else
-      walk = table.slots().walk_from(0);
+      continue;
+    walk = table.slots().walk_from(0);
+    slot = &walk.next();
   }
-  const Hash last = std::min(sample[count - 1]->hash | within, no_hash - 1);
-  std::size_t seen = count;
-  for (Slot* slot = &walk.next(); slot->hash <= last; slot = &walk.next())
-    offer_surplus(sample, count, slot, ++seen, random);
-  return count;
+  const Hash last = array.last_in_bucket_of(sample.back()->hash);
+  std::size_t seen = sample.size();
+  std::uint64_t bits = spare_bits(start);
+  for (Slot* slot = &walk.next(); slot->hash <= last; slot = &walk.next()) {
+    offer_surplus(sample, slot, ++seen, bits);
+    if ((seen - sample.size()) % 8 == 0) bits = random();
+  }
 }
 
-/// Up to `sample.size() - 1` keys, as eviction draws them.
+/// Fills as much of `room` as eviction's sampling would, from `start`.
 template <class Slot>
-std::span<Slot*> sample_keys(HashTable<Slot>& table, std::span<Slot*> sample, TableHost& host, Random& random) {
-  const std::size_t count = std::min(sample.size() - 1, table.slots().size());
-  if (host.version->table == TableKind::bucketed) return sample.first(sample_buckets(table, sample, count, random));
-  for (std::size_t step = 0; step < count && table.rehashing(); ++step) table.step(host);
-  return sample.first(sample_chains(table, sample, count, host.version->chain_sampling, random));
+[[gnu::noinline, gnu::flatten]] std::span<Slot*> sample_keys(HashTable<Slot>& table, std::span<Slot*> room, Hash start,
+                                                             TableHost& host, Random& random) {
+  const std::span<Slot*> sample = room.first(std::min(room.size(), table.slots().size()));
+  if (host.kind == TableKind::bucketed) {
+    sample_buckets(table, sample, start, random);
+    return sample;
+  }
+  for (std::size_t step = 0; step < sample.size() && table.rehashing(); ++step) table.step(host);
+  return sample_chains(table, sample, start, host.version->chain_sampling, random);
+}
+
+/// sample_keys() for a size known when compiling, which keeps the sample in registers. False, with nothing changed,
+/// unless the sample is whole after one stretch.
+template <class Slot, std::size_t Size>
+bool sample_at_once(const HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash start, const TableHost& host,
+                    Random& random) {
+  if (table.slots().size() < Size || table.rehashing()) return false;
+  if (host.kind == TableKind::bucketed) {
+    sample_buckets(table, sample, start, random);
+    return true;
+  }
+  ChainWalk walk{table, start, Size, steps_per_sampled_key * std::int64_t{Size}};
+  if (walk.take(sample) < Size) return false;
+  walk.finish_chain(table, sample, host.version->chain_sampling, spare_bits(start));
+  return true;
 }
 
 /// dictGetRandomKey: a random non-empty bucket, then a random key in it.
 template <class Slot>
 Slot& random_key(HashTable<Slot>& table, TableHost& host, Random& random) {
   table.step(host);
-  if (host.version->table == TableKind::bucketed) {
-    std::array<Slot*, table_rules::bucket_slots + 1> room{};
-    const std::span<Slot*> sample = sample_keys(table, std::span<Slot*>{room}, host, random);
+  if (host.kind == TableKind::bucketed) {
+    std::array<Slot*, table_rules::bucket_slots> room{};
+    const Hash start = table.template draw_start<sample_lines<Slot>>(random);
+    const std::span<Slot*> sample = sample_keys(table, std::span<Slot*>{room}, start, host, random);
     return *sample[scale_to(random(), sample.size())];
   }
   // In a table this sparse nearly every key is alone in its bucket, and hunting for one would take long.
   while (table.size() * 32 < table.buckets())
     if (Slot* slot = table.slots().at_random(random())) return *slot;
   for (;;) {
-    const Hash start = table.template draw_start<2>(random);
-    const Hash within = table.array_of(start).within;
-    const Hash last = std::min(start | within, no_hash - 1);
-    auto walk = table.slots().walk_from(start & ~within);
+    const Hash start = table.template draw_start<3>(random);
+    const BucketArray& array = table.array_of(start);
+    const Hash last = array.last_in_bucket_of(start);
+    auto walk = table.slots().walk_from(start & ~array.within);
     Slot* pick = &walk.next();
     if (pick->hash > last) continue;
     std::uint64_t seen = 1;
+    std::uint64_t bits = spare_bits(start);
     for (Slot* slot = &walk.next(); slot->hash <= last; slot = &walk.next())
-      pick = scale_to(random(), ++seen) == 0 ? slot : pick;
+      offer_surplus(std::span<Slot*, 1>{&pick, 1}, slot, ++seen, bits);
     return *pick;
   }
 }

@@ -1,6 +1,7 @@
 #include "sim/server.hpp"
 
 #include "sim/cron.hpp"
+#include "sim/instruction_set.hpp"
 
 namespace evictsim::sim {
 
@@ -30,11 +31,9 @@ void Server::load(std::span<const StoredKey> keys) {
     database.keys.slots().prefetch<2>(coming);
     database.ttls.slots().prefetch<1>(coming);
 
-    Entry entry{.hash = store_.hash_of(key.key),
-                .key_bytes = key.key_bytes & max_key_bytes,
-                .family = key.family & (max_families - 1U)};
+    Entry entry =
+        store_.keyspace.model().assigned(Entry::of(store_.hash_of(key.key), key.key_bytes, key.family), key.value);
     if (store_.keyspace.find(database, entry.hash) != nullptr) continue;
-    store_.keyspace.model().assign(entry, key.value);
     store_.stamps.restore(entry, key.idle, key.lfu_counter);
     store_.create(database, entry, key.deadline ? to_deadline(*key.deadline) : no_deadline, KeyEvent::loaded);
     store_.cpu.rewind_to(time_zero);
@@ -48,43 +47,54 @@ void Server::finish_loading() {
   store_.keyspace.host().growths = 0;
   store_.keyspace.host().last_growth = {};
   store_.cpu = Cpu{store_.setup.costs};
-  store_.tally.peaks.used_memory = store_.keyspace.heap().used;
+  store_.tally.peak_memory = store_.keyspace.heap().used;
   store_.start_over();
 }
 
-[[gnu::flatten]] void Server::serve(std::span<const Request> batch, std::span<const std::uint32_t> next_uses) {
-  if (hashes_.size() < batch.size()) hashes_.resize(batch.size());
-  std::uint16_t last_family = 0;
-  std::uint8_t last_database = 0;
-  for (std::size_t i = 0; i < batch.size(); ++i) {
-    hashes_[i] = store_.hash_of(batch[i].key);
-    last_family = std::max(last_family, batch[i].family);
-    last_database = std::max(last_database, batch[i].database);
-  }
-  make_known(last_family, last_database);
-
-  const auto prefetch = [&](std::size_t i) {
-    const Database& database = store_.keyspace.databases()[batch[i].database];
-    database.keys.slots().prefetch<2>(hashes_[i]);
-    if (!database.ttls.empty()) database.ttls.slots().prefetch<2>(hashes_[i]);
-  };
-  for (std::size_t i = 0; i < std::min(prefetch_distance, batch.size()); ++i) prefetch(i);
-
+EVICTSIM_HOT_LOOP void Server::run_batch(std::span<const Request> batch, const std::uint32_t* next_uses) {
   Cpu& cpu = store_.cpu;
-  for (std::size_t i = 0; i < batch.size(); ++i) {
-    if (i + prefetch_distance < batch.size()) prefetch(i + prefetch_distance);
-    const Request& request = batch[i];
+  const Lookahead* ahead = lookahead_.data();
+  const auto prefetch = [](const Lookahead& coming) {
+    coming.database->keys.slots().prefetch<3>(coming.hash);
+    if (!coming.database->ttls.empty()) coming.database->ttls.slots().prefetch<2>(coming.hash);
+  };
+  std::for_each_n(ahead, prefetch_distance, prefetch);
+
+  for (const Request& request : batch) {
+    prefetch(ahead[prefetch_distance]);
+    const auto [hash, database] = *ahead++;
+    const Instant start = std::max(cpu.now(), request.at);
     // Requests that share a timestamp, as in a trace of whole seconds, were not sent at once, but one after another.
-    const Instant sent = request.at == last_arrival_ || request.untimed ? std::max(cpu.now(), request.at) : request.at;
-    last_arrival_ = request.at;
-    if (const Instant start = std::max(cpu.now(), request.at); start >= store_.timers.wake_at()) [[unlikely]]
-      if (!wake_up(request, start)) continue;
+    Instant sent = request.at == std::exchange(last_arrival_, request.at) ? start : request.at;
+    if (start >= store_.timers.wake_at() || request.untimed || next_uses != nullptr) [[unlikely]] {
+      if (next_uses != nullptr) store_.next_use = next_uses[&request - batch.data()];
+      if (start >= store_.timers.wake_at() && !wake_up(request, start)) continue;
+      if (request.untimed) sent = std::max(cpu.now(), request.at);
+    }
     cpu.idle_until(request.at);
-    if (!next_uses.empty()) [[unlikely]]
-      store_.next_use = next_uses[i];
-    commands_.run(request, store_.keyspace.databases()[request.database], hashes_[i],
-                  request.untimed ? cpu.now() : sent);
+    commands_.run(request, *database, hash, sent);
   }
+}
+
+void Server::serve(std::span<const Request> batch, std::span<const std::uint32_t> next_uses) {
+  if (lookahead_.size() < batch.size() + prefetch_distance) lookahead_.resize(batch.size() + prefetch_distance);
+  while (!look_ahead(batch))
+    for (const Request& request : batch) make_known(request.family, request.database);
+  run_batch(batch, next_uses.empty() ? nullptr : next_uses.data());
+}
+
+bool Server::look_ahead(std::span<const Request> batch) {
+  const std::span databases{store_.keyspace.databases()};
+  const std::size_t families = store_.tally.families.size();
+  const KeyHasher hash_of = store_.hash_of;
+  Lookahead* next = lookahead_.data();
+  for (const Request& request : batch) {
+    if (request.database >= databases.size() || request.family >= families) [[unlikely]]
+      return false;
+    *next++ = {hash_of(request.key), &databases[request.database]};
+  }
+  std::fill_n(next, prefetch_distance, Lookahead{.database = databases.data()});
+  return true;
 }
 
 bool Server::wake_up(const Request& request, Instant time) {

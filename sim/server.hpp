@@ -31,6 +31,14 @@ class Server {
  private:
   static constexpr std::size_t prefetch_distance = 16;
 
+  struct Lookahead {
+    Hash hash = 0;
+    Database* database = nullptr;
+  };
+
+  /// False if a family or a database has yet to be made known.
+  bool look_ahead(std::span<const Request> batch);
+  void run_batch(std::span<const Request> batch, const std::uint32_t* next_uses);
   void make_known(std::uint16_t family, std::uint8_t database);
   /// What the loop does before a request that it could start at `time`. False if the server is down.
   [[gnu::noinline]] bool wake_up(const Request& request, Instant time);
@@ -50,7 +58,7 @@ class Server {
   Evictor evictor_;
   Commands commands_;
   Expirer expirer_;
-  std::vector<Hash> hashes_;
+  std::vector<Lookahead> lookahead_;
   Instant last_arrival_ = Instant::min();
   Instant down_until_ = Instant::min();
   Instant child_ends_;

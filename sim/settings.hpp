@@ -69,7 +69,7 @@ inline constexpr std::array settings{
             .field = &Config::maxmemory_samples,
             .help = "Keys sampled for each eviction",
             .min = 1,
-            .max = 1024},
+            .max = 256},
     Setting{.name = "maxmemory-eviction-tenacity",
             .field = &Config::maxmemory_eviction_tenacity,
             .help = "How long one round of eviction may block",

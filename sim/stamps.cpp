@@ -41,9 +41,9 @@ std::uint32_t Stamps::stamp_at(Instant time) const {
 
 void Stamps::restore(Entry& entry, std::optional<Duration> idle, std::optional<std::uint8_t> counter) const {
   if (counts_frequency())
-    put(entry, (fresh_ & ~counter_max) | counter.value_or(new_key_counter));
+    entry.stamp = (fresh_ & ~counter_max) | counter.value_or(new_key_counter);
   else
-    put(entry, stamp_at(now_ - std::min<Duration>(idle.value_or(0s), std::chrono::seconds{lru_clock_max})));
+    entry.stamp = stamp_at(now_ - std::min<Duration>(idle.value_or(0s), std::chrono::seconds{lru_clock_max}));
 }
 
 }  // namespace evictsim::sim

@@ -28,24 +28,23 @@ class Stamps {
 
   [[nodiscard]] bool counts_frequency() const { return ranking_ == Ranking::frequency; }
 
-  void stamp_new(Entry& entry) const { put(entry, fresh_); }
+  void stamp_new(Entry& entry) const { entry.stamp = fresh_; }
   /// For a key from a dump, which keeps whichever of the two suits the policy.
   void restore(Entry& entry, std::optional<Duration> idle, std::optional<std::uint8_t> counter) const;
 
   void touch(Entry& entry) {
     if (on_touch_ == OnTouch::restamp) [[likely]]
-      put(entry, fresh_);
+      entry.stamp = fresh_;
     else if (on_touch_ == OnTouch::count)
       count_touch(entry);
   }
   void note_write(Entry& entry) const {
-    if (ranking_ == Ranking::time_since_write) put(entry, fresh_);
+    if (ranking_ == Ranking::time_since_write) entry.stamp = fresh_;
   }
 
-  /// estimateObjectIdleTime, which loses a second across the clock's wrap.
+  /// estimateObjectIdleTime
   [[nodiscard]] std::uint32_t idle_seconds(const Entry& entry) const {
-    const std::uint32_t stamp = entry.stamp & lru_clock_max;
-    return lru_clock_ - stamp + (lru_clock_ < stamp ? lru_clock_max : 0);
+    return (lru_clock_ - entry.stamp) & lru_clock_max;
   }
 
   /// LFUDecrAndReturn
@@ -68,18 +67,16 @@ class Stamps {
   static constexpr std::uint32_t counter_max = 255;
   enum class OnTouch : std::uint8_t { restamp, count, nothing };
 
-  static void put(Entry& entry, std::uint32_t stamp) { entry.stamp = stamp & ((1U << 30) - 1); }
   [[nodiscard]] std::uint32_t stamp_at(Instant time) const;
 
   [[nodiscard]] std::uint32_t idle_minutes(const Entry& entry) const {
-    const std::uint32_t stamp = (entry.stamp >> 8) & minute_max;
-    return minute_ - stamp + (minute_ < stamp ? minute_max : 0);
+    return (minute_ - (entry.stamp >> 8)) & minute_max;
   }
 
   /// updateLFU
   void count_touch(Entry& entry) {
     const std::uint32_t decayed = counter(entry);
-    put(entry, (fresh_ & ~counter_max) | (decayed + std::uint32_t{(random_() >> 1) < rise_below_[decayed]}));
+    entry.stamp = (fresh_ & ~counter_max) | (decayed + std::uint32_t{(random_() >> 1) < rise_below_[decayed]});
   }
 
   OnTouch on_touch_ = OnTouch::restamp;

@@ -26,7 +26,7 @@ Store::Store(const Setup& run, int node)
       setup{run},
       version{*run.version},
       stamps{seed_for(run.seed, "lfu", node), run.unix_time_at_zero},
-      salt_{seed_for(run.seed, "hash")},
+      hash_of{seed_for(run.seed, "hash")},
       followed_{run.follow ? hash_of(*run.follow) : no_hash} {
   configure(run.config);
   start_over();
@@ -82,7 +82,7 @@ std::optional<KeyAddress> Store::pop_exact_victim() { return exact_order_->pop()
 KeyState Store::state_of(const Database& database, const Entry& entry) const {
   KeyState state{.bytes = keyspace.model().bytes_of(entry), .idle = stamps.idle(entry)};
   if (stamps.counts_frequency()) state.lfu_counter = stamps.counter(entry);
-  if (entry.has_ttl) state.deadline = database.deadline_of(entry);
+  if (entry.has_ttl()) state.deadline = database.deadline_of(entry);
   return state;
 }
 
@@ -104,7 +104,8 @@ void Store::expire(Database& database, Entry& entry, TtlEntry& ttl, KeyEvent how
 void Store::erase(Database& database, Entry& entry, bool lazily, bool counts_as_expired) {
   KeyCounters& counters = family_of(entry).counters;
   ++(counts_as_expired ? counters.expired_lazy : counters.deleted_keys);
-  remove(database, entry, entry.has_ttl ? database.ttls.slots().find(entry.hash) : nullptr, KeyEvent::deleted, lazily);
+  remove(database, entry, entry.has_ttl() ? database.ttls.slots().find(entry.hash) : nullptr, KeyEvent::deleted,
+         lazily);
 }
 
 void Store::drop(Database& database, Entry& entry) {
@@ -163,7 +164,7 @@ void Store::free_collection(const Entry& entry, bool lazily) {
   tally.note_stall(start, cpu.now(), Cause::freeing);
   if (cpu.now() - start <= tally.highlights.worst_free.length) return;
   tally.highlights.worst_free = {start, cpu.now() - start, Cause::freeing};
-  tally.highlights.worst_free_family = entry.family;
+  tally.highlights.worst_free_family = entry.family();
 }
 
 void Store::free_later(Bytes bytes, Duration time) {

@@ -23,6 +23,12 @@ struct Found {
   Deadline deadline = no_deadline;
 };
 
+/// Servers seed their hash function at random, so a key's bucket differs from run to run.
+struct KeyHasher {
+  std::uint64_t salt;
+  Hash operator()(KeyId key) const { return scramble(static_cast<std::uint64_t>(key) ^ salt) & ~Hash{1}; }
+};
+
 /// Memory that is neither keys nor tables.
 struct Overhead {
   Bytes fixed;  ///< Start-up, clients and the replication backlog.
@@ -40,9 +46,8 @@ class Store {
   Store& operator=(const Store&) = delete;
   ~Store();
 
-  [[nodiscard]] Hash hash_of(KeyId key) const { return scramble(static_cast<std::uint64_t>(key) ^ salt_) & ~Hash{1}; }
   [[nodiscard]] bool is_dead(Deadline deadline) const { return cpu.now() >= moment_of_death(deadline); }
-  [[nodiscard]] FamilyTally& family_of(const Entry& entry) { return tally.families[entry.family]; }
+  [[nodiscard]] FamilyTally& family_of(const Entry& entry) { return tally.families[entry.family()]; }
   [[nodiscard]] KeyState state_of(const Database& database, const Entry& entry) const;
 
   void configure(const Config& changed);
@@ -53,7 +58,7 @@ class Store {
   /// lookupKey: a dead key is deleted, and is then not there.
   Found lookup(Database& database, Hash hash) {
     Entry* entry = keyspace.find(database, hash);
-    if (entry == nullptr || !entry->has_ttl) return {entry};
+    if (entry == nullptr || !entry->has_ttl()) return {entry};
     TtlEntry* ttl = database.ttls.slots().find(hash);
     if (!is_dead(ttl->deadline())) return {entry, ttl->deadline()};
     expire(database, *entry, *ttl, KeyEvent::expired_lazily);
@@ -76,12 +81,12 @@ class Store {
   void change(Database& database, Entry& entry, Entry changed, Deadline deadline, KeyEvent event);
   /// Frees the value of a key that is about to get another.
   void discard_value(const Entry& entry) {
-    if (is_collection(entry.encoding)) [[unlikely]]
+    if (is_collection(entry.encoding())) [[unlikely]]
       free_collection(entry, config.lazyfree_lazy_server_del);
   }
 
   void evict(Database& database, Entry& entry) {
-    TtlEntry* ttl = entry.has_ttl ? database.ttls.slots().find(entry.hash) : nullptr;
+    TtlEntry* ttl = entry.has_ttl() ? database.ttls.slots().find(entry.hash) : nullptr;
     FamilyTally& family = family_of(entry);
     ++(ttl != nullptr && is_dead(ttl->deadline()) ? family.counters.evicted_dead : family.counters.evicted_live);
     family.eviction_idle.add(stamps.idle(entry));
@@ -122,17 +127,18 @@ class Store {
   Overhead overhead;
   std::uint32_t next_use = 0;  ///< Of the key being served, for the belady yardstick.
   Stamps stamps;
+  KeyHasher hash_of;
 
  private:
   void remove(Database& database, Entry& entry, TtlEntry* ttl, KeyEvent event, bool lazily) {
     if (watched_) [[unlikely]]
       announce_removal(database, entry, event);
-    if (is_collection(entry.encoding)) [[unlikely]]
+    if (is_collection(entry.encoding())) [[unlikely]]
       free_collection(entry, lazily);
     database.keys.step(keyspace.host());
     keyspace.erase(database, entry, ttl);
   }
-  void note_growth() { tally.peaks.used_memory = std::max(tally.peaks.used_memory, keyspace.heap().used); }
+  void note_growth() { tally.peak_memory = std::max(tally.peak_memory, keyspace.heap().used); }
   void note_use(const Database& database, const Entry& entry);
   void announce_write(const Database& database, const Entry& entry, KeyEvent event);
   void announce_removal(const Database& database, const Entry& entry, KeyEvent event);
@@ -140,7 +146,6 @@ class Store {
   void free_collection(const Entry& entry, bool lazily);
   void choose_exact_order();
 
-  std::uint64_t salt_;
   Hash followed_;
   bool watched_ = false;  // By a replica, a yardstick or a story: one test covers all three.
   std::unique_ptr<ExactOrder> exact_order_;

@@ -3,6 +3,7 @@
 #include <optional>
 #include <vector>
 
+#include "sim/latency_meter.hpp"
 #include "sim/outcome.hpp"
 
 namespace evictsim::sim {
@@ -19,10 +20,10 @@ struct FamilyTally {
 struct Tally {
   std::vector<FamilyTally> families;
   ServerCounters server;
-  Peaks peaks;  ///< Since they were last collected.
-  Histogram latency;
+  Bytes peak_memory;  ///< Since it was last collected.
   Highlights highlights;
   std::vector<StoryLine> story;
+  LatencyMeter latency;
 
   void note_stall(Instant from, Instant to, Cause cause) {
     if (to - from > highlights.worst_stall.length) highlights.worst_stall = {from, to - from, cause};
