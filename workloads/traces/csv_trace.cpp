@@ -57,7 +57,8 @@ class CsvRows {
     if (width_ != layout_.width && !mend_width()) return false;
     const std::string_view key = cell(Column::key);
     if (key.empty() || key.size() > sim::max_key_bytes)
-      return fail(key.empty() ? "the key is empty" : "the key is longer than the limit of 32,767 bytes");
+      return fail(key.empty() ? "the key is empty"
+                              : fmt::format("the key is longer than the limit of {} bytes", sim::max_key_bytes));
     Duration time{};
     if (layout_.has(Column::time) && !read_time(time)) return false;
     const RecordedCommand* op = layout_.has(Column::op) ? find_command(cell(Column::op)) : &plain_get;

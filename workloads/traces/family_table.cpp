@@ -197,7 +197,7 @@ bool FamilyTable::split(const std::vector<std::string_view>& keys, std::string_v
 std::uint16_t FamilyTable::number_of(std::string_view name) {
   const auto number = static_cast<std::uint16_t>(std::ranges::find(names_, name) - names_.begin());
   if (number < names_.size()) return number;
-  if (number >= sim::max_families - 1 && name != catch_all_family) return number_of(catch_all_family);
+
   names_.emplace_back(name);
   return number;
 }

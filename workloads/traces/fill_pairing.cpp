@@ -93,6 +93,8 @@ class FillPairing : public TraceReader {
     return batch_;
   }
 
+  std::span<sim::StoredKey> next_stored_keys() override { return recording_->next_stored_keys(); }
+
   [[nodiscard]] std::vector<std::string> notes() const override {
     std::vector<std::string> notes = recording_->notes();
     std::int64_t reads = 0;
@@ -261,7 +263,8 @@ class FillPairing : public TraceReader {
       key.state = State::present;
       key.value = write.value;
       key.source = SizeSource::recorded;
-      if (!write.keep_ttl || is_gone) set_ttl();
+      // Any other write keeps the TTL that the key may have had before the recording.
+      if (is_gone || is_refill || (write.command == set && !write.keep_ttl)) set_ttl();
     } else if (write.command == del || write.command == unlink || (write.command == expire && write.ttl <= 0s)) {
       key.state = State::absent;
     } else if (write.command == expire || write.command == persist) {

@@ -20,11 +20,13 @@ struct TraceFormat {
   bool (*recognises)(InputFile& file, const TraceOptions& options);
   std::unique_ptr<TraceReader> (*open)(const TraceInput& input);
   Fills fills = Fills::described;
+  bool has_key_text = true;
 };
 
 extern const TraceFormat binary_format, oracle_general_format, monitor_format, twitter_format, meta_format, csv_format;
 
 /// A file is in the first format that recognises it. Binary formats come first, as text formats decode the file.
-inline constexpr std::array trace_formats{&oracle_general_format, &twitter_format, &meta_format, &csv_format};
+inline constexpr std::array trace_formats{&binary_format,  &oracle_general_format, &monitor_format,
+                                          &twitter_format, &meta_format,           &csv_format};
 
 }  // namespace evictsim::workloads

@@ -57,17 +57,18 @@ class StoredBytes {
   void abandon() { abandoned_ = true; }
 
  private:
-  [[nodiscard]] bool wait_for_pipe() const {
+  bool wait_for_pipe() {
     pollfd pipe{.fd = descriptor_, .events = POLLIN};
     while (!abandoned_ && !piped_input_ended)
       if (poll(&pipe, 1, pipe_poll_ms) > 0) return true;
-    return false;
+    return !abandoned_ && last_reads_-- > 0 && poll(&pipe, 1, 0) > 0;
   }
 
   int descriptor_;
   std::optional<std::int64_t> size_;
   std::atomic<std::int64_t> position_ = 0;
   std::atomic<bool> abandoned_ = false;
+  int last_reads_ = 16;  ///< Enough to empty the pipe, and no more, as its writer may go on.
   std::string block_ = std::string(input_block_bytes, '\0');
 };
 
@@ -213,5 +214,6 @@ void InputFile::abandon() {
 }
 
 void end_piped_input() { piped_input_ended = true; }
+bool was_piped_input_ended() { return piped_input_ended; }
 
 }  // namespace evictsim::workloads

@@ -48,7 +48,8 @@ class InputFile {
   std::unique_ptr<Stream> stream_;
 };
 
-/// Makes every pipe end at what has been read of it. Safe to call in a signal handler.
+/// Makes every pipe end at what has been written to it so far. Safe to call in a signal handler.
 void end_piped_input();
+[[nodiscard]] bool was_piped_input_ended();
 
 }  // namespace evictsim::workloads

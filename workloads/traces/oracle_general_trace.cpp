@@ -128,6 +128,7 @@ std::unique_ptr<TraceReader> open_oracle_general(const TraceInput& input) {
 
 }  // namespace
 
-const TraceFormat oracle_general_format{"oracleGeneral", is_oracle_general, open_oracle_general};
+const TraceFormat oracle_general_format{
+    .name = "oracleGeneral", .recognises = is_oracle_general, .open = open_oracle_general, .has_key_text = false};
 
 }  // namespace evictsim::workloads

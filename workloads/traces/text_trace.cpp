@@ -73,6 +73,7 @@ class TextTrace : public TraceReader {
         return true;
       }
     }
+    if (was_piped_input_ended()) size = format_->whole_rows({chunk.buffer.data(), size});
     chunk.is_cut = size > 0 && chunk.buffer[size - 1] != '\n';
     if (chunk.is_cut) chunk.buffer[size++] = '\n';
     chunk.size = size;

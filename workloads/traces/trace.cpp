@@ -70,15 +70,24 @@ class Trace : public RequestSource {
   void open() {
     const TraceFormat* format = find_trace_format(file_, options_);
     if (format == nullptr) refuse_unknown_trace(file_);
+    if (!format->has_key_text && warm_start_)
+      throw InputError{
+          file_.name(),
+          "has ids for keys, which cannot match the dump's; use the original trace, or convert it with --snapshot"};
+    if (!format->has_key_text && !options_.patterns.empty())
+      throw InputError{file_.name(),
+                       "has ids for keys, so --family has nothing to match; give patterns when converting"};
     reader_ = format->open({file_, options_, *keys_});
-    std::optional<Instant> start = reader_->start();
-    if (!start) {
+    DumpEvidence dump;
+    if (const std::optional<Duration> unix_time = reader_->unix_time_at_zero()) {
+      unix_time_at_zero_ = *unix_time;
+    } else {
       auto primed = std::make_unique<Primed>(std::move(reader_));
       if (primed->first().empty()) throw InputError{file_.name(), "holds no requests"};
-      start = primed->first().front().at;
+      dump = set_clock(primed->first().front().at);
       reader_ = std::move(primed);
     }
-    const DumpEvidence dump = set_clock(*start);
+
     if (options_.pair_fills.value_or(format->fills != Fills::described)) {
       reader_ = pair_fills(std::move(reader_), format->fills, options_, dump);
     } else if (format->fills == Fills::recorded_sized) {
@@ -87,8 +96,9 @@ class Trace : public RequestSource {
   }
 
   std::span<const sim::StoredKey> next_stored_keys() override {
-    if (warm_start_) return {};
-    return reader_->next_stored_keys();
+    const std::span<sim::StoredKey> keys = reader_->next_stored_keys();
+    what_ifs_.apply(keys);
+    return keys;
   }
 
   std::span<const sim::Request> next_batch() override {

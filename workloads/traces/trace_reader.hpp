@@ -37,8 +37,9 @@ class TraceReader {
   /// The next requests in time order, on the recording's own clock. The caller may change them. Empty means the end.
   virtual std::span<sim::Request> next() = 0;
 
-  /// The recording's time zero, if that is not its first request.
-  [[nodiscard]] virtual std::optional<Instant> start() const { return std::nullopt; }
+  /// For a recording whose clock already starts at time zero. Any other is on Unix time, and starts at its first
+  /// request.
+  [[nodiscard]] virtual std::optional<Duration> unix_time_at_zero() const { return std::nullopt; }
   virtual std::span<sim::StoredKey> next_stored_keys() { return {}; }
   [[nodiscard]] virtual std::vector<std::string> notes() const { return {}; }
 };

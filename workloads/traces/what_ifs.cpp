@@ -11,29 +11,57 @@
 #include "workloads/traces/trace_reader.hpp"
 
 namespace evictsim::workloads {
+namespace {
+
+void scale_value(sim::ValueShape& value, double factor) {
+  if (factor == 1 || value.type == sim::ValueType::integer_set) return;
+  if (!sim::is_collection(value.type)) value.type = sim::ValueType::string;
+  value.value_bytes =
+      static_cast<std::uint32_t>(std::min<double>(value.value_bytes * factor + 0.5, sim::max_value_bytes));
+}
+
+}  // namespace
 
 WhatIfs::WhatIfs(const TraceOptions& options, const Keys& keys)
     : changes_{options.changes}, keys_{keys}, draw_{sim::seed_for(options.seed, "recorded ttl jitter")} {}
 
 void WhatIfs::apply(std::span<sim::Request> requests) {
   if (changes_.empty()) return;
-  while (by_family_.size() < keys_.family_names().size()) {
+  for (sim::Request& request : requests) {
+    ++draw_;
+    for (const FamilyChange* change : changes_to(request.family)) {
+      change_ttl(request, *change);
+      scale_value(request.value, change->size_scale);
+    }
+  }
+}
+
+void WhatIfs::apply(std::span<sim::StoredKey> keys) {
+  if (changes_.empty()) return;
+  for (sim::StoredKey& key : keys) {
+    ++draw_;
+    for (const FamilyChange* change : changes_to(key.family)) {
+      scale_value(key.value, change->size_scale);
+      if (key.deadline && *key.deadline <= time_zero) continue;
+      if (change->ttl == 0s) {
+        key.deadline.reset();
+      } else if (change->ttl) {
+        // In steady traffic, keys are anywhere in their lives.
+        key.deadline = time_zero + Duration{sim::scale_to(sim::scramble(~draw_), change->ttl->count()) + 1};
+      }
+      if (key.deadline) key.deadline = time_zero + stretched(*key.deadline - time_zero, *change);
+    }
+  }
+}
+
+const std::vector<const FamilyChange*>& WhatIfs::changes_to(std::uint16_t family) {
+  while (by_family_.size() <= family) {
     const std::string& name = keys_.family_names()[by_family_.size()];
     auto& changes = by_family_.emplace_back();
     for (const FamilyChange& change : changes_)
       if (change.family == name || change.family == "*") changes.push_back(&change);
   }
-  for (sim::Request& request : requests) {
-    ++draw_;
-    for (const FamilyChange* change : by_family_[request.family]) {
-      change_ttl(request, *change);
-      sim::ValueShape& value = request.value;
-      if (change->size_scale == 1 || value.type == sim::ValueType::integer_set) continue;
-      if (!sim::is_collection(value.type)) value.type = sim::ValueType::string;
-      value.value_bytes = static_cast<std::uint32_t>(
-          std::min<double>(value.value_bytes * change->size_scale + 0.5, sim::max_value_bytes));
-    }
-  }
+  return by_family_[family];
 }
 
 void WhatIfs::change_ttl(sim::Request& request, const FamilyChange& change) const {
@@ -45,13 +73,16 @@ void WhatIfs::change_ttl(sim::Request& request, const FamilyChange& change) cons
     request.fixed_deadline = false;
     if (request.command == expire && request.ttl == 0s) request.command = persist;
   }
-  if (request.ttl <= 0s) return;
+  if (request.ttl > 0s) request.ttl = stretched(request.ttl, change);
+}
+
+Duration WhatIfs::stretched(Duration ttl, const FamilyChange& change) const {
   const double draw = static_cast<double>(sim::scramble(draw_) >> 11) * 0x1p-53;
   const double low = change.jitter_shortens ? -1 : 0;
   const double high = change.jitter_lengthens ? 1 : 0;
-  const double ttl = to_seconds(request.ttl) * change.ttl_scale;
-  const double reach = ttl * change.jitter_share + to_seconds(change.jitter_time);
-  request.ttl = from_seconds(std::clamp(ttl + reach * std::lerp(low, high, draw), 0.001, to_seconds(max_recorded_ttl)));
+  const double scaled = to_seconds(ttl) * change.ttl_scale;
+  const double reach = scaled * change.jitter_share + to_seconds(change.jitter_time);
+  return from_seconds(std::clamp(scaled + reach * std::lerp(low, high, draw), 0.001, to_seconds(max_recorded_ttl)));
 }
 
 void WhatIfs::check_families() const {

@@ -14,11 +14,15 @@ class WhatIfs {
   WhatIfs(const TraceOptions& options, const Keys& keys);
 
   void apply(std::span<sim::Request> requests);
+  /// A dump does not say when a key was written, so the change is made to the time that it has left.
+  void apply(std::span<sim::StoredKey> keys);
   /// Throws InputError if a change names a family that the trace turned out not to have.
   void check_families() const;
 
  private:
+  const std::vector<const FamilyChange*>& changes_to(std::uint16_t family);
   void change_ttl(sim::Request& request, const FamilyChange& change) const;
+  [[nodiscard]] Duration stretched(Duration ttl, const FamilyChange& change) const;
 
   const std::vector<FamilyChange>& changes_;
   const Keys& keys_;

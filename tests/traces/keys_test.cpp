@@ -1,0 +1,80 @@
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "tests/traces/reading.hpp"
+
+namespace evictsim::testing {
+namespace {
+
+using Names = std::set<std::string>;
+
+/// In a shape, {0} is a number and {1} one of `people` names made of letters.
+Names families_of(const std::vector<std::string>& shapes, int people = 50, TraceFlags flags = {}) {
+  std::string text = "key\n";
+  for (int number = 0; number < 200; ++number) {
+    const int person = number % people;
+    const std::string name{"bdklmnprst"[person % 10], 'a', "bdklmnprst"[person / 10], 'o'};
+    for (const std::string& shape : shapes) text += fmt::format(fmt::runtime(shape), number, name) + '\n';
+  }
+  const ReadTrace trace = read_trace(text, flags);
+  Names names;
+  for (const sim::Request& request : trace.requests) names.insert(trace.families.at(request.family));
+  return names;
+}
+
+TEST_CASE("slots are those of the cluster specification") {
+  CHECK(workloads::cluster_slot("123456789") == 0x31C3);
+  CHECK(workloads::cluster_slot("{user1000}.following") == workloads::cluster_slot("user1000"));
+  CHECK(workloads::cluster_slot("foo{{bar}}zap") == workloads::cluster_slot("{bar"));
+  CHECK(workloads::cluster_slot("foo{}{bar}") != workloads::cluster_slot("bar"));
+}
+
+TEST_CASE("keys fall into families by prefix") {
+  CHECK(families_of({"user:{0}", "user_profile:{0}:x", "sess_{0}ab", "page/{0}", "cart:{1}"}) ==
+        Names{"user", "user_profile", "sess", "page", "cart"});
+  CHECK(families_of({"shop:v2:order:{0}", "shop:v2:item:{0}"}) == Names{"shop:v2:order", "shop:v2:item"});
+}
+
+TEST_CASE("neither an identifier nor a whole key becomes a name") {
+  for (const int people : {3, 50}) {
+    CAPTURE(people);
+    CHECK(families_of({"user:{1}:{0}"}, people) == Names{"user"});
+    CHECK(families_of({"app:{1}:order:{0}"}, people) == Names{"app"});
+    CHECK(families_of({"{1}:cart", "{1}:profile", "item:{0}"}, people) == Names{"other", "item"});
+    CHECK(families_of({"{1}:order:{0}"}, people) == Names{"other"});
+    CHECK(families_of({"{1}.smith@example.com:{0}", "{1}", "{0}:x", "tenant{0}:x", "deadbeef:{0}", "xKqZpW:{0}"},
+                      people) == Names{"other"});
+  }
+}
+
+TEST_CASE("patterns come before prefixes") {
+  CHECK(families_of({"user:{0}:cart", "user:{0}:name"}, 1, {{"family", "carts=user:*:c?rt"}}) ==
+        Names{"carts", "user"});
+}
+
+TEST_CASE("a what-if rewrites one family") {
+  std::string text = "time,op,key,size,ttl\n";
+  for (int row = 0; row < 2000; ++row) text += fmt::format("{0},get,a:{0},100,1000\n{0},set,b:{0},100,\n", row);
+  const ReadTrace trace = read_trace(text, {{"rewrite", "a.ttl_jitter=0.2"},
+                                            {"rewrite", "a.ttl_scale=2"},
+                                            {"rewrite", "b.ttl=1m"},
+                                            {"rewrite", "b.size_scale=1.5"},
+                                            {"scale-traffic", "4"}});
+  std::vector<double> ttls;
+  for (std::size_t row = 0; row < trace.requests.size(); row += 2) ttls.push_back(to_seconds(trace.requests[row].ttl));
+  std::ranges::sort(ttls);
+  CHECK(ttls.front() == doctest::Approx(1600).epsilon(0.005));
+  CHECK(ttls[1000] == doctest::Approx(2000).epsilon(0.02));
+  CHECK(ttls.back() == doctest::Approx(2400).epsilon(0.005));
+  CHECK(trace.requests[2].value.value_bytes == 100);
+  CHECK(trace.requests[3].value.value_bytes == 150);
+  CHECK(trace.requests[3].ttl == 1min);
+  CHECK(trace.requests[3].at == Instant{250ms});
+  CHECK(mentions(refusal_of(text, {{"rewrite", "c.ttl=1m"}}), "no family \"c\""));
+}
+
+}  // namespace
+}  // namespace evictsim::testing

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "sim/units.hpp"
+
+namespace evictsim::workloads {
+
+struct MonitorArgument {
+  /// Undoes the escapes, in place. Only keys need that: of a value, the size is enough.
+  std::string_view unescaped();
+
+  std::string_view text;   ///< Between the quotes.
+  std::uint32_t size = 0;  ///< Of what the client sent.
+  char* start = nullptr;
+};
+
+/// One line of MONITOR output, without its '\n'. Reading loads up to eight bytes past it.
+struct MonitorLine {
+  /// False if the line is anything else.
+  bool read(std::span<char> text);
+  /// Reads the time and the database. Returns the quote that opens the command, or null.
+  char* read_head(std::span<char> text);
+
+  Instant time;
+  std::int64_t database = 0;
+  std::vector<MonitorArgument> arguments;  ///< The command's name first.
+};
+
+/// What else a terminal, redis-cli or an editor leaves in a capture.
+[[nodiscard]] bool is_monitor_chatter(std::string_view line);
+
+}  // namespace evictsim::workloads

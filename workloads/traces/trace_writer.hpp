@@ -1,0 +1,34 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "sim/request.hpp"
+
+namespace evictsim::workloads {
+
+/// Takes a trace's bytes in large pieces.
+using ByteSink = std::function<void(std::string_view)>;
+
+/// Writes stored keys, and then requests, as they are given.
+class TraceWriter {
+ public:
+  virtual ~TraceWriter() = default;
+
+  /// Every family so far, before anything of a new one is written.
+  virtual void name_families(const std::vector<std::string>& names) = 0;
+  virtual void write(std::span<const sim::StoredKey> keys) = 0;
+  virtual void write(std::span<const sim::Request> requests) = 0;
+  virtual void finish(const std::vector<std::string>& notes) = 0;
+};
+
+[[nodiscard]] std::unique_ptr<TraceWriter> binary_trace_writer(ByteSink sink, Duration unix_time_at_zero);
+
+/// Each key is its family and its id. It has no place for stored keys, and throws InputError for them.
+[[nodiscard]] std::unique_ptr<TraceWriter> csv_trace_writer(ByteSink sink, Duration unix_time_at_zero);
+
+}  // namespace evictsim::workloads
