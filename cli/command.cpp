@@ -1,7 +1,7 @@
 #include "cli/command.hpp"
 
-#include "scenarios/quantities.hpp"
 #include "workloads/input_error.hpp"
+#include "workloads/quantities.hpp"
 
 namespace evictsim::cli {
 namespace {
@@ -31,15 +31,15 @@ std::optional<std::string> Arguments::text(std::string_view name) const {
 }
 
 std::optional<double> Arguments::number(std::string_view name, double min, double max) const {
-  return parsed_flag(*this, name, [&](std::string_view text) { return scenarios::parse_number(text, min, max); });
+  return parsed_flag(*this, name, [&](std::string_view text) { return workloads::parse_number(text, min, max); });
 }
 
 std::optional<std::int64_t> Arguments::whole_number(std::string_view name, std::int64_t min, std::int64_t max) const {
-  return parsed_flag(*this, name, [&](std::string_view text) { return scenarios::parse_count(text, min, max); });
+  return parsed_flag(*this, name, [&](std::string_view text) { return workloads::parse_count(text, min, max); });
 }
 
 std::optional<Duration> Arguments::duration(std::string_view name) const {
-  return parsed_flag(*this, name, scenarios::parse_duration);
+  return parsed_flag(*this, name, workloads::parse_duration);
 }
 
 std::vector<Option> joined(const std::vector<std::vector<Option>>& groups) {

@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/spelling.hpp"
 #include "sim/units.hpp"
 
 namespace evictsim::cli {
@@ -61,6 +62,12 @@ struct Command {
 
 /// Every command. cli/commands/NAME.cpp defines `Command NAME_command()`, and the build lists them here.
 [[nodiscard]] std::vector<Command> commands();
+
+/// The `name` of each row of a table.
+[[nodiscard]] std::vector<std::string> choices_from(const auto& rows) {
+  const std::vector<std::string_view> names = sim::names_of(rows);
+  return {names.begin(), names.end()};
+}
 
 /// Groups of options, one after the other.
 [[nodiscard]] std::vector<Option> joined(const std::vector<std::vector<Option>>& groups);

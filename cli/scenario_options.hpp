@@ -4,6 +4,7 @@
 
 #include "cli/command.hpp"
 #include "scenarios/scenario.hpp"
+#include "workloads/server_files/server_facts.hpp"
 
 namespace evictsim::cli {
 
@@ -17,7 +18,15 @@ namespace evictsim::cli {
 [[nodiscard]] std::vector<Option> scenario_options();
 
 /// Applies the flags of server_options() to `scenario`. Later wins: preset, scenario, INFO, config, flags.
-void apply_server_options(const Arguments& arguments, scenarios::Scenario& scenario);
+/// `files` are facts that the caller has already read; they come before INFO.
+void apply_server_options(const Arguments& arguments, scenarios::Scenario& scenario,
+                          std::vector<workloads::ServerFacts> files = {});
+
+/// What the flags of trace_options() say.
+[[nodiscard]] workloads::TraceOptions trace_from(const Arguments& arguments);
+
+/// The trace and the snapshot that a scenario names, which no output may replace.
+[[nodiscard]] std::vector<std::string> input_files_of(const scenarios::Scenario& scenario);
 
 /// The checked scenario that the flags of scenario_options() describe.
 [[nodiscard]] scenarios::Scenario scenario_from(const Arguments& arguments);

@@ -4,10 +4,13 @@
 #include <string_view>
 #include <vector>
 
+#include "scenarios/json/codec.hpp"
 #include "scenarios/scenario.hpp"
 
 // A scenario as JSON. One table of fields serves the loader, the writer, --vary, the schema and the reference.
 namespace evictsim::scenarios {
+
+inline constexpr Bytes largest_scenario_file = mebibytes(16);
 
 /// Reads a file. Throws workloads::InputError with the line or the JSON path.
 [[nodiscard]] Scenario load_scenario(const std::string& path);
@@ -22,13 +25,7 @@ namespace evictsim::scenarios {
 /// `value` is JSON or a bare word. Throws workloads::InputError, naming `origin`.
 void set_field(Scenario& scenario, std::string_view name, std::string_view value, const std::string& origin);
 
-struct FieldDescription {
-  std::string object;  ///< "scenario", "family", "event", "burst"...
-  std::string name;
-  std::string type;           ///< In words: "duration", "number from 0 to 1", "list of family".
-  std::string default_value;  ///< As JSON; empty if it has none.
-  std::string help;
-};
+using json::FieldDescription;
 
 /// Every field, grouped by object.
 [[nodiscard]] std::vector<FieldDescription> describe_fields();

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -9,10 +10,13 @@
 
 #include "sim/setup.hpp"
 #include "workloads/generators/family.hpp"
+#include "workloads/traces/trace.hpp"
 
 namespace evictsim::scenarios {
 
 inline constexpr int scenario_format = 1;
+
+struct Recording;
 
 /// A server setting in its redis.conf spelling.
 struct SettingValue {
@@ -42,6 +46,8 @@ struct Host {
   std::optional<Bytes> ram;
   double fragmentation = 1.2;    ///< RSS over used_memory.
   double fork_allowance = 0.25;  ///< The share of pages copied during a background save.
+
+  [[nodiscard]] Bytes ram_for(Bytes peak_used_memory) const;
 };
 
 /// What the measurements behind a fitted scenario can speak for.
@@ -56,6 +62,7 @@ struct Scenario {
   std::string name;      ///< The file or built-in name, for messages.
   std::string question;  ///< The one line that `examples` shows.
   std::string description;
+  std::vector<std::string> notes;  ///< What was assumed in reading the server's files, as sentences.
 
   const sim::Version* version = sim::default_version;
   std::string server_origin;  ///< Empty while `version` is the default.
@@ -64,7 +71,7 @@ struct Scenario {
   bool is_32_bit = false;
   SettingValues settings;               ///< Over the version's defaults; of two with one name, the later wins.
   std::optional<sim::CostTable> costs;  ///< In place of the version's default table.
-  std::string preset;                   ///< The managed service, if one was named.
+  std::string preset;                   ///< A managed service, whose settings come before `settings`.
 
   int primaries = 1;
   int clients = 1;
@@ -87,16 +94,34 @@ struct Scenario {
 
   std::string trace;                 ///< A path, or "-"; empty for none.
   std::string snapshot;              ///< The path of a dump to start from.
+  SettingValues trace_flags;         ///< How to read the trace, by the names of workloads::trace_flags().
   std::vector<std::string> protect;  ///< Recorded families that must lose nothing.
 
+  /// The trace and the snapshot, if a study has already read them into memory.
+  std::shared_ptr<const Recording> recording;
+
+  [[nodiscard]] bool is_recorded() const { return !trace.empty() || !snapshot.empty(); }
+  /// False if the trace or the snapshot is a pipe.
+  [[nodiscard]] bool can_be_reread() const;
   [[nodiscard]] bool protects(std::string_view family) const;
+  /// Unknown if the run lasts as long as its trace.
+  [[nodiscard]] std::optional<Instant> end() const;
+  /// One key in this many is simulated: `sample` at the nearest power of two.
+  [[nodiscard]] std::int64_t sampling() const;
+  /// The same with one workload alone: 0 for `families`, and from 1 the alternatives.
+  [[nodiscard]] Scenario with_alternative(std::size_t index) const;
 };
 
 /// The settings at time zero. Throws workloads::InputError, naming its origin, for one that the server would refuse.
 [[nodiscard]] sim::Config config_of(const Scenario& scenario);
 
+/// The same after `changes`.
+[[nodiscard]] sim::Config changed(sim::Config config, const sim::Version& version, const SettingValues& changes);
+
 /// Where a setting got its value: a SettingValue::origin, or "default".
 [[nodiscard]] std::string origin_of(const Scenario& scenario, const sim::Setting& setting);
+
+[[nodiscard]] workloads::TraceOptions trace_options_of(const Scenario& scenario);
 
 /// Throws workloads::InputError if the fields contradict each other or leave nothing to run.
 void check(const Scenario& scenario);

@@ -1,7 +1,7 @@
 #include "reports/documents/parts.hpp"
 
 #include "scenarios/metrics.hpp"
-#include "scenarios/quantities.hpp"
+#include "workloads/quantities.hpp"
 
 namespace evictsim::reports {
 
@@ -54,7 +54,7 @@ std::vector<SettingLine> setting_lines(const scenarios::Scenario& scenario) {
     if (!setting.exists_in(*scenario.version) || (setting.yardstick && origin == "default")) continue;
     std::string value = sim::setting_text(config, setting);
     if (const auto* size = std::get_if<Bytes sim::Config::*>(&setting.field))
-      value = scenarios::size_text(config.**size);
+      value = workloads::size_text(config.**size);
     lines.push_back({std::string{setting.name}, std::move(value), std::move(origin)});
   }
   return lines;

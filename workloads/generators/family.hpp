@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <optional>
@@ -12,6 +13,9 @@
 #include "workloads/generators/distribution.hpp"
 
 namespace evictsim::workloads {
+
+inline constexpr std::int64_t max_family_keys = std::int64_t{1} << 40;
+inline constexpr std::uint32_t max_elements = 2'000'000'000;
 
 /// The key of rank r, from 1, is asked for in proportion to 1 / r^exponent. Zero is uniform.
 struct Zipf {
@@ -89,7 +93,7 @@ enum class JitterDirection : std::uint8_t { both, shorter, longer };
 
 enum class Arrivals : std::uint8_t { poisson, even };
 
-/// Keys that are used alike, and the traffic to them. scenarios/fields.cpp describes each field.
+/// Keys that are used alike, and the traffic to them. scenarios/family_fields.cpp describes each field.
 struct Family {
   std::string name;
   std::int64_t keys = 0;
@@ -125,6 +129,20 @@ struct Family {
   std::int64_t hash_tags = 0;  ///< In a cluster, the keys share this many tags; zero if they have none.
   std::string hash_tag;        ///< Or they all share this one.
   bool protect = false;
+
+  [[nodiscard]] const std::string& owner() const { return same_keys_as.empty() ? name : same_keys_as; }
 };
+
+/// The families that have keys of their own. A position in this list is a Request::family.
+inline std::vector<std::string> owner_names(const std::vector<Family>& families) {
+  std::vector<std::string> names;
+  for (const Family& family : families)
+    if (family.same_keys_as.empty()) names.push_back(family.name);
+  return names;
+}
+
+inline std::uint16_t owner_number(const Family& family, const std::vector<std::string>& owners) {
+  return static_cast<std::uint16_t>(std::ranges::find(owners, family.owner()) - owners.begin());
+}
 
 }  // namespace evictsim::workloads

@@ -1,0 +1,136 @@
+#include "scenarios/job_size.hpp"
+
+#include <fmt/core.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cmath>
+#include <fstream>
+
+#include "scenarios/human.hpp"
+#include "sim/memory_model.hpp"
+#include "workloads/generators/arrivals.hpp"
+#include "workloads/input_error.hpp"
+
+namespace evictsim::scenarios {
+namespace {
+
+using workloads::Family;
+using workloads::mean_of;
+
+constexpr std::int64_t largest_sampling = 1 << 20;
+
+Instant end_for_estimates(const Scenario& scenario) { return scenario.end().value_or(time_zero + 10min); }
+
+double bytes_per_key(const Family& family, const sim::MemoryModel& model) {
+  const auto whole = [](double mean, std::uint32_t most) {
+    return static_cast<std::uint32_t>(std::min<double>(mean, most));
+  };
+  const sim::ValueShape value{.value_bytes = whole(mean_of(family.value_size), sim::max_value_bytes),
+                              .elements = whole(mean_of(family.elements), workloads::max_elements),
+                              .field_bytes = static_cast<std::uint8_t>(family.field_size),
+                              .type = family.type};
+  const std::uint32_t key_length = whole(mean_of(family.key_size), sim::max_key_bytes);
+  return static_cast<double>(model.key_bytes(key_length, value, mean_of(family.ttl) > 0).count);
+}
+
+double loaded_keys(const Family& family, const Scenario& scenario) {
+  std::int64_t keys = family.preload ? family.keys : 0;
+  for (const Event& event : scenario.events)
+    if (const auto* load = std::get_if<BulkLoad>(&event.action); load != nullptr && load->family == family.name)
+      keys += load->keys > 0 ? load->keys : family.keys;
+  return static_cast<double>(keys);
+}
+
+/// With no limit on memory. Zipf's law leaves some of the keys unasked for, which this does not count on.
+double most_keys(const Family& family, const Scenario& scenario) {
+  const Instant end = end_for_estimates(scenario);
+  double written = workloads::expected_requests(family, end);
+  if (const double ttl = mean_of(family.ttl); ttl > 0 && !family.expire_at)
+    written = std::min(written, family.rate * ttl + written * family.no_ttl_share);
+  written += loaded_keys(family, scenario);
+  if (std::holds_alternative<workloads::Unique>(family.popularity)) return written;
+  return std::min(written, static_cast<double>(family.keys) + family.drift * to_seconds(end));
+}
+
+}  // namespace
+
+Bytes machine_memory() {
+  std::int64_t bytes = sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE);
+  if (std::int64_t container = 0; std::ifstream{"/sys/fs/cgroup/memory.max"} >> container)
+    bytes = std::min(bytes, container);
+  if (rlimit limit{}; getrlimit(RLIMIT_AS, &limit) == 0 && limit.rlim_cur < static_cast<rlim_t>(bytes))
+    bytes = static_cast<std::int64_t>(limit.rlim_cur);
+  return {bytes};
+}
+
+JobSize synthetic_size(const Scenario& scenario) {
+  const sim::Config config = config_of(scenario);
+  const sim::MemoryModel model{*scenario.version, scenario.allocator, config};
+  JobSize size;
+  for (const Family& family : scenario.families) {
+    size.requests += workloads::expected_requests(family, end_for_estimates(scenario)) + loaded_keys(family, scenario);
+    const double keys = most_keys(family, scenario);
+    size.resident_keys += keys;
+    size.resident_bytes += keys * bytes_per_key(family, model);
+  }
+  double fitting = 1;
+  const auto limit_to = [&](std::int64_t limit, double wanted) {
+    if (limit > 0) fitting = std::min(fitting, static_cast<double>(limit) * scenario.primaries / wanted);
+  };
+  limit_to(config.maxmemory.count, size.resident_bytes);
+  limit_to(config.max_keys, size.resident_keys);
+  size.resident_keys *= fitting;
+  size.resident_bytes *= fitting;
+  return size;
+}
+
+std::int64_t coarsest_sampling(const Scenario& scenario) {
+  constexpr double tolerated_share = 0.01;
+  const sim::MemoryModel model{*scenario.version, scenario.allocator, config_of(scenario)};
+  const double tolerated_bytes = tolerated_share * synthetic_size(scenario).resident_bytes;
+  // Each family's keys are rounded up to a multiple of the sampling.
+  const auto excess_bytes = [&](std::int64_t sampling) {
+    double bytes = 0;
+    for (const Family& family : scenario.families)
+      bytes += static_cast<double>((sampling - family.keys % sampling) % sampling) * bytes_per_key(family, model);
+    return bytes;
+  };
+  std::int64_t sampling = 1;
+  while (sampling < largest_sampling && (scenario.is_recorded() || excess_bytes(2 * sampling) <= tolerated_bytes))
+    sampling *= 2;
+  return sampling;
+}
+
+void refuse_if_too_big(const Scenario& scenario, double runs) {
+  constexpr double seconds_per_request = 40e-9;
+  constexpr double longest_wait = 2 * 3600;
+  constexpr double comfortable_keys = 1e6;
+  constexpr double comfortable_requests = 1e9;
+  const auto sampling = static_cast<double>(scenario.sampling());
+  if (const std::int64_t coarsest = sampling > 1 ? coarsest_sampling(scenario) : 1; scenario.sampling() > coarsest)
+    throw workloads::InputError{"--sample", fmt::format("a family has too few keys for its memory to survive this "
+                                                        "share; use {:.2g} or more",
+                                                        1 / static_cast<double>(coarsest))};
+  const JobSize size = synthetic_size(scenario);
+  const double copies = scenario.replication.replicas > 0 ? 2 : 1;
+  const Quantity memory{copies * size.resident_keys / sampling * bytes_per_simulated_key.count, Unit::bytes};
+  const Quantity time{runs * size.requests / sampling * seconds_per_request, Unit::seconds};
+  const auto refuse = [&](const std::string& cause, std::string_view other_way) {
+    const double share =
+        std::min({0.5 / sampling, comfortable_keys / size.resident_keys, comfortable_requests / size.requests / runs});
+    throw workloads::InputError{scenario.name, fmt::format("{}; simulate a share of the keys with --sample {:.1g}{}",
+                                                           cause, std::max(share, 1e-6), other_way)};
+  };
+  if (memory.value > static_cast<double>(machine_memory().count))
+    refuse(fmt::format("about {} resident keys would need {} of this machine's {}",
+                       human({size.resident_keys, Unit::count}), human(memory), human(machine_memory())),
+           "");
+  if (time.value > longest_wait && !scenario.sample)
+    refuse(
+        fmt::format("about {} requests would take {} of CPU", human({runs * size.requests, Unit::count}), human(time)),
+        ", or insist with --sample 1");
+}
+
+}  // namespace evictsim::scenarios

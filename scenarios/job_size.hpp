@@ -1,0 +1,31 @@
+#pragma once
+
+#include <cstdint>
+
+#include "scenarios/scenario.hpp"
+
+namespace evictsim::scenarios {
+
+/// What the simulator itself needs for each resident key, at most.
+inline constexpr Bytes bytes_per_simulated_key{64};
+
+/// The RAM that this process may use.
+[[nodiscard]] Bytes machine_memory();
+
+/// Roughly how big one unsampled run of a scenario's synthetic families is.
+struct JobSize {
+  double requests = 0;
+  double resident_keys = 0;  ///< At their most.
+  double resident_bytes = 0;
+};
+
+[[nodiscard]] JobSize synthetic_size(const Scenario& scenario);
+
+/// The largest sampling at which small families of big keys, which cannot be split, still add up to the right memory.
+[[nodiscard]] std::int64_t coarsest_sampling(const Scenario& scenario);
+
+/// Throws workloads::InputError if `runs` runs of the scenario would not fit in memory, would distort it by their
+/// sample, or, unless the user chose the sample, would take hours.
+void refuse_if_too_big(const Scenario& scenario, double runs = 1);
+
+}  // namespace evictsim::scenarios

@@ -1,0 +1,130 @@
+#include "scenarios/json/node.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+#include <set>
+
+#include "workloads/input_error.hpp"
+
+namespace evictsim::scenarios::json {
+namespace {
+
+using Json = nlohmann::json;
+
+/// Reads a document through before any of it is built.
+class Vetter final : public nlohmann::json_sax<Json> {
+ public:
+  Vetter(std::string_view text, std::string_view file) : text_{text}, file_{file} {}
+
+  bool null() override { return true; }
+  bool boolean(bool /*value*/) override { return true; }
+  bool number_integer(number_integer_t /*value*/) override { return true; }
+  bool number_unsigned(number_unsigned_t /*value*/) override { return true; }
+  bool number_float(number_float_t /*value*/, const string_t& /*text*/) override { return true; }
+  bool string(string_t& /*value*/) override { return true; }
+  bool binary(binary_t& /*value*/) override { return true; }
+  bool start_array(std::size_t size) override { return start_object(size); }
+  bool end_array() override { return end_object(); }
+
+  bool start_object(std::size_t /*size*/) override {
+    names_.emplace_back();
+    if (names_.size() > max_depth) throw workloads::InputError{file_, fmt::format("nested over {} deep", max_depth)};
+    return true;
+  }
+  bool end_object() override {
+    names_.pop_back();
+    return true;
+  }
+  bool key(string_t& name) override {
+    if (names_.back().insert(name).second) return true;
+    throw workloads::InputError{file_, fmt::format("\"{:.40}\" is given twice in one object", name)};
+  }
+
+  bool parse_error(std::size_t position, const std::string& /*token*/, const Json::exception& error) override {
+    const std::string_view before = text_.substr(0, position - 1);
+    const std::size_t last = before.find_last_not_of(" \t\r\n");
+    const bool after_comma = last != std::string::npos && before[last] == ',';
+    std::string_view cause = error.what();
+    cause = cause.substr(0, cause.find("; last read"));  // The rest quotes the file, which may not be a scenario.
+    cause.remove_prefix(cause.find(cause.find(" - ") != std::string::npos ? "- " : "] ") + 2);
+    if (after_comma && position <= text_.size() && (text_[position - 1] == '}' || text_[position - 1] == ']'))
+      cause = "a comma before a closing bracket; remove it";
+    throw workloads::InputError{file_, 1 + std::ranges::count(before, '\n'), fmt::format("not valid JSON: {}", cause)};
+  }
+
+ private:
+  std::string_view text_;
+  std::string_view file_;
+  std::vector<std::set<std::string>> names_;
+};
+
+std::string bracketed(char open, const std::vector<std::string>& items, char close) {
+  constexpr std::size_t longest_line = 90;
+  std::string line = fmt::format("{}{}{}", open, fmt::join(items, ", "), close);
+  if (line.size() <= longest_line && line.find('\n') == std::string::npos) return line;
+  std::string lines;
+  for (const char letter : fmt::format("{}\n{}", open, fmt::join(items, ",\n"))) {
+    lines += letter;
+    if (letter == '\n') lines += "  ";
+  }
+  return lines + '\n' + close;
+}
+
+}  // namespace
+
+Node Node::parse(std::string_view text, const std::string& file) {
+  Vetter vetter{text, file};
+  Json::sax_parse(text, &vetter, Json::input_format_t::json, true, true);
+  return {std::make_shared<const Json>(Json::parse(text, nullptr, true, true)), file, true};
+}
+
+Node Node::from_flag(std::string_view text, const std::string& flag) {
+  if (text.starts_with('{') || text.starts_with('[') || text.starts_with('"')) return parse(text, flag);
+  return {std::make_shared<const Json>(text), flag, true};
+}
+
+bool Node::is_null() const { return value_->is_null(); }
+bool Node::is_object() const { return value_->is_object(); }
+bool Node::is_list() const { return value_->is_array(); }
+
+std::string Node::text() const {
+  if (value_->is_structured()) fail(fmt::format("expected a single value, not an {}", value_->type_name()));
+  return value_->is_string() ? value_->get<std::string>() : value_->dump();
+}
+
+std::vector<Node> Node::items() const {
+  if (!is_list()) return {*this};
+  std::vector<Node> nodes;
+  for (const Json& item : *value_) nodes.push_back(child(item, std::to_string(nodes.size())));
+  return nodes;
+}
+
+std::vector<std::pair<std::string, Node>> Node::members() const {
+  if (!is_object()) fail("expected an object, in { }");
+  std::vector<std::pair<std::string, Node>> nodes;
+  for (const auto& member : value_->items()) nodes.emplace_back(member.key(), child(member.value(), member.key()));
+  return nodes;
+}
+
+void Node::fail(std::string_view cause) const { throw workloads::InputError{place_, cause}; }
+
+Node Node::child(const Json& value, std::string_view name) const {
+  return {{value_, &value}, fmt::format("{}{}/{:.60}", place_, is_root_ ? ": " : "", name), false};
+}
+
+std::string string_text(std::string_view text) {
+  return Json(text).dump(-1, ' ', false, Json::error_handler_t::replace);
+}
+
+std::string list_text(const std::vector<std::string>& items) { return bracketed('[', items, ']'); }
+
+std::string object_text(const Members& members) {
+  std::vector<std::string> items;
+  items.reserve(members.size());
+  for (const auto& [name, value] : members) items.push_back(string_text(name) + ": " + value);
+  return bracketed('{', items, '}');
+}
+
+}  // namespace evictsim::scenarios::json

@@ -1,0 +1,44 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "scenarios/runner.hpp"
+#include "scenarios/sampling.hpp"
+#include "workloads/request_source.hpp"
+
+namespace evictsim::scenarios {
+
+/// A source, and what to correct once it has been read.
+struct Feed {
+  std::unique_ptr<workloads::RequestSource> source;
+  std::vector<std::shared_ptr<const ReadLedger>> ledgers;
+  std::uint64_t salt = 0;  ///< Of the KeySample that chose the recorded keys.
+};
+
+/// All that a feed gave, held in memory so that many runs can replay it.
+struct Recording {
+  std::vector<sim::StoredKey> stored_keys;
+  std::vector<std::vector<sim::Request>> blocks;
+  std::int64_t requests = 0;
+  std::vector<std::string> family_names;
+  std::vector<std::string> notes;
+  Duration unix_time_at_zero{};
+  std::int64_t sampling = 1;
+  std::uint64_t salt = 0;
+  std::vector<std::shared_ptr<const ReadLedger>> ledgers;
+
+  [[nodiscard]] Instant last_request() const { return blocks.empty() ? time_zero : blocks.back().back().at; }
+};
+
+/// Throws workloads::InputError if it would take over half of the machine's memory.
+[[nodiscard]] std::shared_ptr<const Recording> record(Feed feed, std::int64_t sampling, const Progress& progress);
+
+[[nodiscard]] Feed replay(std::shared_ptr<const Recording> recording);
+
+/// For each request, the position of the next read of its key, which is what the belady policy needs to know.
+[[nodiscard]] std::vector<std::uint32_t> next_uses_in(const Recording& recording);
+
+}  // namespace evictsim::scenarios

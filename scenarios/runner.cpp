@@ -1,0 +1,224 @@
+#include "scenarios/runner.hpp"
+
+#include <fmt/core.h>
+#include <tbb/global_control.h>
+#include <tbb/parallel_for_each.h>
+#include <tbb/task_group.h>
+
+#include <algorithm>
+
+#include "scenarios/costs.hpp"
+#include "scenarios/feed.hpp"
+#include "scenarios/human.hpp"
+#include "scenarios/job_size.hpp"
+#include "scenarios/settling.hpp"
+#include "scenarios/statistics.hpp"
+#include "sim/simulation.hpp"
+#include "workloads/input_error.hpp"
+
+namespace evictsim::scenarios {
+namespace {
+
+/// A sample is split into this many parts, whose scatter tells its error.
+constexpr std::int64_t error_parts = 8;
+
+/// One of the servers that a pass over the requests feeds.
+struct Lane {
+  sim::Setup setup;
+  std::optional<KeySample> part;  ///< The keys that it sees, if not all.
+  std::optional<sim::Simulation> simulation;
+  std::vector<sim::Request> kept;
+  sim::Outcome outcome;
+};
+
+bool looks_ahead(const Lane& lane) {
+  const auto is_belady = [](const sim::Config& config) {
+    return config.maxmemory_policy.ranking == sim::Ranking::belady;
+  };
+  return is_belady(lane.setup.config) || std::ranges::any_of(lane.setup.events, [&](const sim::Event& event) {
+           const auto* change = std::get_if<sim::ChangeSettings>(&event.action);
+           return change != nullptr && is_belady(change->config);
+         });
+}
+
+/// Reads a feed once and serves it to every lane.
+class Pass {
+ public:
+  Pass(const Scenario& scenario, std::vector<Lane>& lanes, const Progress& progress)
+      : feed_{open_feed(scenario)}, lanes_{lanes}, progress_{progress} {
+    if (std::ranges::none_of(lanes, looks_ahead)) return;
+    const auto recording = record(std::move(feed_), scenario.sampling(), progress);
+    next_uses_ = next_uses_in(*recording);
+    feed_ = replay(recording);
+  }
+
+  void run(std::optional<Instant> end, Fetching fetching) {
+    for (Lane& lane : lanes_) {
+      lane.setup.unix_time_at_zero = source().unix_time_at_zero();
+      lane.simulation.emplace(lane.setup);
+    }
+    for (auto keys = source().next_stored_keys(); !keys.empty(); keys = source().next_stored_keys()) {
+      for_each_lane([&](Lane& lane) {
+        std::vector<sim::StoredKey> kept;
+        lane.simulation->load(lane.part ? lane.part->filter(keys, kept) : keys);
+      });
+      if (progress_) progress_(std::nullopt);
+    }
+    const bool has_spare_core = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism) > 1;
+    if (lanes_.size() > 1 || (fetching == Fetching::ahead && has_spare_core)) {
+      serve_in_chunks();
+    } else {
+      for (auto batch = source().next_batch(); !batch.empty(); batch = source().next_batch()) {
+        serve(batch);
+        if (progress_) progress_(source().progress());
+      }
+    }
+    end_ = end.value_or(end_);
+    for_each_lane([&](Lane& lane) {
+      lane.outcome = lane.simulation->finish(end_);
+      lane.simulation.reset();
+    });
+  }
+
+  [[nodiscard]] Result result_of(const Scenario& scenario, Lane& lane) const;
+
+ private:
+  [[nodiscard]] workloads::RequestSource& source() const { return *feed_.source; }
+
+  void for_each_lane(const std::function<void(Lane&)>& work) {
+    if (lanes_.size() == 1) return work(lanes_.front());
+    tbb::parallel_for_each(lanes_, work);
+  }
+
+  void serve(std::span<const sim::Request> batch) {
+    std::span<const std::uint32_t> next_uses = next_uses_;
+    if (!next_uses.empty()) next_uses = next_uses.subspan(requests_, batch.size());
+    for_each_lane([&](Lane& lane) {
+      lane.simulation->serve(lane.part ? lane.part->filter(batch, lane.kept) : batch,
+                             looks_ahead(lane) ? next_uses : next_uses.first(0));
+    });
+    requests_ += std::ssize(batch);
+    end_ = batch.back().at;
+  }
+
+  /// Another core reads each chunk while the one before is served. Servers that take turns get long turns, as each
+  /// starts with cold processor caches.
+  void serve_in_chunks() {
+    const std::size_t chunk_size = lanes_.size() == 1 ? 1 << 15 : 1 << 18;
+    const auto read_into = [&](std::vector<sim::Request>& chunk) {
+      chunk.clear();
+      while (chunk.size() < chunk_size && !is_read_) {
+        const auto batch = source().next_batch();
+        chunk.insert(chunk.end(), batch.begin(), batch.end());
+        is_read_ = batch.empty();
+      }
+    };
+    std::vector<sim::Request> current;
+    std::vector<sim::Request> coming;
+    for (read_into(current); !current.empty(); current.swap(coming)) {
+      if (progress_) progress_(source().progress());
+      tbb::task_group reader;
+      reader.run([&] { read_into(coming); });
+      reader.run_and_wait([&] { serve(current); });
+    }
+  }
+
+  Feed feed_;
+  std::vector<Lane>& lanes_;
+  const Progress& progress_;
+  std::vector<std::uint32_t> next_uses_;
+  std::int64_t requests_ = 0;
+  Instant end_;
+  bool is_read_ = false;
+};
+
+HostSizing host_sizing(const Host& host, const sim::Outcome& outcome) {
+  HostSizing sizing;
+  if (outcome.nodes.empty()) sizing.peak_used_memory = outcome.totals.peaks.used_memory;
+  for (const sim::Summary& node : outcome.nodes)
+    sizing.peak_used_memory = std::max(sizing.peak_used_memory, node.peaks.used_memory);
+  sizing.needed = host.ram_for(sizing.peak_used_memory);
+  if (host.ram) sizing.fits = sizing.needed <= *host.ram;
+  return sizing;
+}
+
+Result Pass::result_of(const Scenario& scenario, Lane& lane) const {
+  Result result{.scenario = scenario,
+                .setup = std::move(lane.setup),
+                .outcome = std::move(lane.outcome),
+                .family_names = source().family_names(),
+                .duration = end_ - time_zero,
+                .requests = requests_,
+                .notes = source().notes()};
+  if (result.setup.warmup > 0s && result.setup.warmup >= result.duration)
+    throw workloads::InputError{"warmup", fmt::format("it leaves nothing of a trace of {}", human(result.duration))};
+  result.outcome.families.resize(result.family_names.size());
+  for (const auto& ledger : feed_.ledgers)
+    ledger->correct(result.outcome, time_zero + result.setup.warmup, workloads::owner_names(scenario.families).size());
+  const Settling settling = settling_of(result.outcome);
+  result.settled_at = settling.at;
+  result.settled_hit_rate = settling.hit_rate;
+  result.host = host_sizing(scenario.host, result.outcome);
+  for (const auto* sentences : {&scenario.notes, &scenario.evidence.notes})
+    result.notes.insert(result.notes.end(), sentences->begin(), sentences->end());
+  if (!scenario.costs) result.notes.push_back(default_costs_note(*scenario.version));
+  return result;
+}
+
+}  // namespace
+
+Result run_workload(const Scenario& scenario, RunOptions options, const Progress& progress) {
+  std::vector<Lane> lanes(1);
+  lanes.front().setup = make_setup(scenario);
+  if (options.measures_sampling_error && scenario.sampling() > 1) {
+    Lane lane{.setup = lanes.front().setup};
+    lane.setup.sampling *= error_parts;
+    // A part cannot look ahead, as positions count the whole sample's requests. Exact LRU scatters much the same.
+    if (looks_ahead(lane)) {
+      sim::apply_setting(lane.setup.config, *scenario.version, "maxmemory-policy", "exact-lru");
+      lane.setup.events.clear();
+    }
+    for (std::int64_t part = 0; part < error_parts; ++part)
+      lanes.push_back(
+          {.setup = lane.setup, .part = KeySample{sim::seed_for(scenario.seed, "parts"), error_parts, part}});
+  }
+  Pass pass{scenario, lanes, progress};
+  pass.run(scenario.end(), options.fetching);
+  Result result = pass.result_of(scenario, lanes.front());
+  if (const auto reads = static_cast<double>(result.outcome.totals.counters.reads()); lanes.size() > 1 && reads > 0) {
+    std::vector<double> miss_rates;
+    for (const Lane& lane : std::span{lanes}.subspan(1))
+      miss_rates.push_back(static_cast<double>(lane.outcome.totals.counters.keyspace_misses) / reads);
+    result.sampling_error = estimate_from(miss_rates).margin;
+  }
+  return result;
+}
+
+Result run(const Scenario& scenario, const Progress& progress) {
+  const auto workloads = static_cast<double>(1 + scenario.alternatives.size());
+  refuse_if_too_big(scenario, workloads);
+  Result result;
+  std::vector<Result> alternatives(scenario.alternatives.size());
+  tbb::task_group runs;
+  for (std::size_t index = 0; index < alternatives.size(); ++index)
+    runs.run([&, index] { alternatives[index] = run_workload(scenario.with_alternative(index + 1), {}); });
+  runs.run_and_wait([&] {
+    result = run_workload(scenario, {.fetching = Fetching::ahead, .measures_sampling_error = true}, progress);
+  });
+  result.alternatives = std::move(alternatives);
+  return result;
+}
+
+std::vector<Result> run_together(std::span<const Scenario> scenarios, const Progress& progress) {
+  std::vector<Lane> lanes;
+  lanes.reserve(scenarios.size());
+  for (const Scenario& scenario : scenarios) lanes.push_back({.setup = make_setup(scenario)});
+  Pass pass{scenarios.front(), lanes, progress};
+  pass.run(scenarios.front().end(), Fetching::in_turn);
+  std::vector<Result> results;
+  results.reserve(lanes.size());
+  for (Lane& lane : lanes) results.push_back(pass.result_of(scenarios[results.size()], lane));
+  return results;
+}
+
+}  // namespace evictsim::scenarios
