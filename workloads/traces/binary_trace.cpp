@@ -80,11 +80,11 @@ class BlockDecoder {
     }
   }
 
-  void decode_requests() {
+  void decode_requests(bool needs_slots) {
     decode_kinds();
     block_.requests.resize(rows());
     auto time = number<std::uint64_t>();
-    const auto last_time = static_cast<std::uint64_t>(sim::max_run_time.count());
+    constexpr auto last_time = static_cast<std::uint64_t>(sim::max_run_time.count());
     require(time <= last_time);
     const StoredColumn kinds = column(block_.kinds.size() - 1);
     const StoredColumn steps = column(last_time);
@@ -92,17 +92,33 @@ class BlockDecoder {
     const StoredColumn sizes = column(sim::max_value_bytes);
     const StoredColumn slots = column(sim::cluster_slots - 1);
     const StoredColumn ttls = column(max_recorded_ttl.count());
+    for (sim::Request& kind : block_.kinds) {
+      kind.value.value_bytes = sizes.as<std::uint32_t>(0);
+      kind.ttl = ttls.as<Duration>(0);
+    }
+    // A few columns at a time fit in registers, and a tile of rows in the first-level cache.
+    constexpr std::size_t tile_rows = 256;
     const sim::Request* const blanks = block_.kinds.data();
-    std::size_t row = 0;
-    for (sim::Request& request : block_.requests) {
-      request = blanks[kinds[row]];
-      time = std::min(time + steps[row], last_time);
-      request.at = Instant{Duration{time}};
-      request.key = keys.as<sim::KeyId>(row);
-      request.value.value_bytes = sizes.as<std::uint32_t>(row);
-      request.slot = slots.as<std::uint16_t>(row);
-      request.ttl = ttls.as<Duration>(row);
-      ++row;
+    sim::Request* const requests = block_.requests.data();
+    for (std::size_t first = 0; first < rows_; first += tile_rows) {
+      const auto decode = [first, end = std::min(first + tile_rows, rows_), requests](const StoredColumn stored,
+                                                                                      auto set) {
+        for (std::size_t row = first; row < end; ++row) set(requests[row], stored[row]);
+      };
+      decode(kinds, [blanks](sim::Request& request, std::uint64_t kind) { request = blanks[kind]; });
+      decode(steps, [&](sim::Request& request, std::uint64_t step) {
+        time = std::min(time + step, last_time);
+        request.at = Instant{Duration{time}};
+      });
+      decode(keys, [](sim::Request& request, std::uint64_t key) { request.key = sim::KeyId{key}; });
+      if (sizes.width > 0)
+        decode(sizes, [](sim::Request& request, std::uint64_t size) {
+          request.value.value_bytes = static_cast<std::uint32_t>(size);
+        });
+      if (ttls.width > 0) decode(ttls, [](sim::Request& request, std::uint64_t ttl) { request.ttl = Duration{ttl}; });
+      if (needs_slots)
+        decode(slots,
+               [](sim::Request& request, std::uint64_t slot) { request.slot = static_cast<std::uint16_t>(slot); });
     }
   }
 
@@ -257,7 +273,7 @@ class BinaryTrace : public TraceReader {
     if (block_checksum(block.payload, static_cast<std::uint32_t>(block.kind), block.number) != block.checksum)
       refuse_block(input_.file, block);
 #endif
-    if (block.kind == BlockKind::requests) BlockDecoder{input_.file, block}.decode_requests();
+    if (block.kind == BlockKind::requests) BlockDecoder{input_.file, block}.decode_requests(input_.options.needs_slots);
     if (block.kind == BlockKind::stored_keys) BlockDecoder{input_.file, block}.decode_stored_keys();
   }
 

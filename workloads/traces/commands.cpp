@@ -99,7 +99,7 @@ std::vector<RecordedCommand> command_groups() {
 /// Every row of a trace looks a name up, so this takes one multiplication and, as a rule, one comparison.
 class CommandIndex {
  public:
-  CommandIndex() {
+  [[gnu::cold, gnu::noinline]] CommandIndex() {
     for (const RecordedCommand& group : command_groups()) {
       for (std::string_view rest = group.name; !rest.empty();) {
         RecordedCommand command = group;

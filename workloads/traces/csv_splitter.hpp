@@ -36,16 +36,17 @@ class CsvSplitter {
     for (std::size_t count = 1;; ++count) {
       char* start = at_;
       char* stop = next_boundary();
-      std::string_view cell{start, stop};
+      std::string_view& cell = cells[std::min(count - 1, max_csv_columns)];
+      cell = {start, stop};
       // One test for quotes, spaces, carriage returns and empty cells.
       if (static_cast<unsigned char>(*start) <= '"' || (start != stop && static_cast<unsigned char>(stop[-1]) <= ' ')) {
-        cell = trimmed(cell);
+        cell = trimmed({start, stop});
         if (quote_ != '\0' && cell.starts_with(quote_)) [[unlikely]] {
           stop = unquote(start + (cell.data() - start), cell);
           if (stop == nullptr) return 0;
         }
       }
-      cells[std::min(count - 1, max_csv_columns)] = cell;
+
       at_ = stop + 1;
       if (*stop == '\n') return count;
     }

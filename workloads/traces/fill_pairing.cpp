@@ -180,7 +180,7 @@ class FillPairing : public TraceReader {
     key.touched = request.at;
   }
 
-  void take_read(sim::Request request, KeyMemory& key) {
+  void take_read(const sim::Request& request, KeyMemory& key) {
     const bool hit = request.fill;
     if (hit) {
       if (!key.is_live(request.at)) key.deadline = never;
@@ -191,23 +191,23 @@ class FillPairing : public TraceReader {
       key.state = State::absent;
     }
     const bool is_live = key.is_live(request.at);
-    SizeSource source = SizeSource::none;
+    const std::int64_t position = released_ + std::ssize(held_);
+    Held& read = held_.emplace_back(Held{request});
     if (key.state == State::unknown || (is_live && key.state == State::present)) {
-      source = key.source;
-      request.fill = true;
-      request.ttl = key.ttl;
-      if (source != SizeSource::guessed) request.value = key.value;
+      read.source = key.source;
+      read.request.fill = true;
+      read.request.ttl = key.ttl;
+      if (key.source != SizeSource::guessed) read.request.value = key.value;
     }
     if (hit || (is_live && key.touched + surely_resident > request.at)) {
       if (const Held* earlier = held_read(key, request.at);
           hit || earlier == nullptr || earlier->source == SizeSource::paired)
         key.read = -1;
     } else {
-      key.read = released_ + std::ssize(held_);
+      key.read = position;
       key.was_live_at_read = is_live;
       families_[request.family].live_reads += is_live ? 1 : 0;
     }
-    held_.push_back({request, source});
   }
 
   Held* held_read(const KeyMemory& key, Instant now) {

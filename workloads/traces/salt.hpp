@@ -12,8 +12,6 @@ namespace evictsim::workloads {
 /// Hides which keys a trace holds. Ids go through SipHash, so knowing some keys does not help to guess others.
 class Salt {
  public:
-  static constexpr std::size_t min_secret_bytes = 8;
-
   /// A random one.
   Salt();
   /// The same secret gives the same ids.
