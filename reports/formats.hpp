@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -11,6 +12,7 @@ namespace evictsim::reports {
 struct WriteOptions {
   bool colour = false;  ///< Text only. The caller knows whether it writes to a terminal, and about NO_COLOR.
   std::string sheet;    ///< CSV only: in place of the document's.
+  std::optional<Duration> unix_time_at_zero;  ///< OpenMetrics only: likewise.
 };
 
 struct Format {

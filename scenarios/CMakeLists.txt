@@ -6,3 +6,4 @@ evictsim_library(scenarios)
 target_link_libraries(evictsim_scenarios PUBLIC evictsim::workloads
   PRIVATE fmt::fmt Eigen3::Eigen nlohmann_json::nlohmann_json TBB::tbb)
 evictsim_embed(evictsim_scenarios evictsim::scenarios::measured_cost_files costs/*.json)
+evictsim_embed(evictsim_scenarios evictsim::scenarios::library_files library/*.json)

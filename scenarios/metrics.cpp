@@ -162,7 +162,7 @@ constexpr std::array rows{
            "Background ticks, forks and loading"},
     Metric{"expire_cycle_cpu_milliseconds", "Expiry cycle CPU", Unit::milliseconds, counter, server,
            +[](R r) { return to_milliseconds(r.server.expire_cycle_time); },
-           "Time in active expiry cycles, with the freeing that they do"},
+           "Time in active expiry cycles, with the freeing that they do", "redis_expire_cycle_cpu_time_ms_total"},
     Metric{"latency_p50_ms", "Latency p50", Unit::milliseconds, gauge, server,
            +[](S s) { return 1000 * seconds_at(s.latency, 0.5); },
            "Median time that a command spends in the server, waiting included"},
@@ -214,6 +214,14 @@ const Metric& metric(std::string_view name) {
   if (found != metrics().end()) return *found;
   throw std::invalid_argument{
       fmt::format("unknown metric \"{}\"; {}", name, sim::suggest(name, sim::names_of(metrics())))};
+}
+
+std::int64_t requests_of(const sim::Reading& reading) {
+  return reading.counters.reads() + reading.counters.writes + reading.counters.rejected_writes;
+}
+
+std::size_t hottest_node(const sim::Outcome& outcome) {
+  return static_cast<std::size_t>(std::ranges::max_element(outcome.nodes, {}, requests_of) - outcome.nodes.begin());
 }
 
 }  // namespace evictsim::scenarios

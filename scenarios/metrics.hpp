@@ -47,4 +47,10 @@ struct Metric {
 /// Throws std::invalid_argument, with the nearest name, if there is none.
 [[nodiscard]] const Metric& metric(std::string_view name);
 
+/// Reads and writes, refused ones included.
+[[nodiscard]] std::int64_t requests_of(const sim::Reading& reading);
+
+/// The place in `outcome.nodes` of the primary with the most requests.
+[[nodiscard]] std::size_t hottest_node(const sim::Outcome& outcome);
+
 }  // namespace evictsim::scenarios

@@ -1,0 +1,106 @@
+#include <algorithm>
+
+#include "scenarios/findings/checks.hpp"
+
+namespace evictsim::scenarios::checks {
+namespace {
+
+/// Deadlines passed so far, whether or not the server has noticed.
+std::int64_t deaths_by(const sim::Reading& row) {
+  return row.counters.expired_keys() + row.counters.evicted_dead + row.gauges.stale_keys;
+}
+
+/// A window in which a fifth of the keys die, and five times as many as in the windows on either side.
+void mass_expiry(const Result& result, Findings& found) {
+  const auto rows = measured_rows(result);
+  if (rows.size() < 4) return;
+  // Two rows at least, as one deadline may fall on the edge between them.
+  const auto window =
+      std::clamp<std::ptrdiff_t>(5s / std::max(result.outcome.interval, Duration{1}), 2, std::ssize(rows) / 2);
+  const auto row_at = [&](std::ptrdiff_t row) {
+    return rows[std::clamp<std::ptrdiff_t>(row, 0, std::ssize(rows) - 1)];
+  };
+  const auto deaths_from = [&](std::ptrdiff_t row) {
+    return deaths_by(*row_at(row + window)) - deaths_by(*row_at(row));
+  };
+
+  std::ptrdiff_t worst = 0;
+  std::int64_t most = 0;
+  for (std::ptrdiff_t row = 0; row + window < std::ssize(rows); ++row) {
+    const std::int64_t deaths = deaths_from(row);
+    const std::int64_t keys = std::max(row_at(row)->gauges.keys, row_at(row + 1)->gauges.keys);
+    const std::int64_t beside = std::max(deaths_from(row - window), deaths_from(row + window));
+    if (deaths < std::max({std::int64_t{1000}, most + 1, keys / 5, 5 * beside})) continue;
+    worst = row;
+    most = deaths;
+  }
+  if (most == 0) return;
+
+  sim::Peaks aftermath;
+  for (std::ptrdiff_t row = worst + 1; row <= worst + 2 * window; ++row) aftermath.raise_to(row_at(row)->peaks);
+  std::string message = fmt::format("{} keys reached their deadline together, between {} and {}.", human(most),
+                                    human(row_at(worst)->time), human(row_at(worst + window)->time));
+  if (aftermath.misses_per_second > 0) {
+    message +=
+        fmt::format(" Misses went from {} to {}, and commands waited up to {}.",
+                    human(per_second(static_cast<double>(row_at(worst)->peaks.misses_per_second))),
+                    human(per_second(static_cast<double>(aftermath.misses_per_second))), human(aftermath.latency));
+  }
+  found.push_back({"mass-expiry", Severity::warning, std::move(message),
+                   "Spread the deadlines with ttl_jitter; `evictsim tune` finds how much is enough."});
+}
+
+std::string faster_expiry(const Result& result) {
+  return fmt::format("Raise {}, or sweep the keyspace with SCAN.",
+                     result.setup.version->has_expire_effort ? "active-expire-effort or hz" : "hz");
+}
+
+void dead_keys(const Result& result, Findings& found) {
+  const auto rows = measured_rows(result);
+  const auto dead_share = [](const sim::Reading* row) {
+    return row->gauges.keys == 0 ? 0 : share(row->gauges.stale_bytes, row->gauges.data_bytes).value;
+  };
+  double victims = 0;
+  double dead_beside_victims = 0;
+  for (std::size_t row = 1; row < rows.size(); ++row) {
+    const auto evicted = static_cast<double>(rows[row]->counters.evicted_live - rows[row - 1]->counters.evicted_live);
+    victims += evicted;
+    dead_beside_victims += evicted * dead_share(rows[row]);
+  }
+  if (victims >= 500 && dead_beside_victims >= 0.05 * victims) {
+    found.push_back({"dead-keys-displace-live",
+                     dead_beside_victims >= 0.1 * victims ? Severity::warning : Severity::info,
+                     fmt::format("{} live keys were evicted while dead ones held {} of the data.",
+                                 human({victims, Unit::count}), human(share(dead_beside_victims / victims))),
+                     faster_expiry(result) + " volatile-ttl evicts dead keys first."});
+    return;
+  }
+  // The server itself tolerates a tenth of its keys with a TTL being dead.
+  const auto last_quarter = std::span{rows}.last(rows.size() / 4);
+  const sim::Gauges& end = result.outcome.totals.gauges;
+  if (last_quarter.size() > 1 && end.stale_bytes >= mebibytes(1) &&
+      std::ranges::all_of(last_quarter, [&](const sim::Reading* row) { return dead_share(row) >= 0.2; })) {
+    found.push_back(
+        {"dead-keys-linger", Severity::warning,
+         fmt::format("At the end, {} dead keys hold {}, which is {} of the data: active expiry is not keeping up.",
+                     human(end.stale_keys), human(end.stale_bytes), human(share(dead_share(rows.back())))),
+         faster_expiry(result)});
+  }
+}
+
+void stampede(const Result& result, Findings& found) {
+  const sim::KeyCounters& counters = result.outcome.totals.counters;
+  if (counters.duplicate_fills < std::max<std::int64_t>(1000, counters.fills / 10)) return;
+  found.push_back({"stampede", Severity::warning,
+                   fmt::format("{} fills, or {} of all, fetched a key that another client was already fetching.",
+                               human(counters.duplicate_fills), human(share(counters.duplicate_fills, counters.fills))),
+                   "Let one client fill each key, or refresh hot keys before their deadline."});
+}
+
+}  // namespace
+
+void expiry(const Result& result, Findings& found) {
+  for (const auto check : {mass_expiry, dead_keys, stampede}) check(result, found);
+}
+
+}  // namespace evictsim::scenarios::checks

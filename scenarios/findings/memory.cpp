@@ -1,0 +1,102 @@
+#include <algorithm>
+
+#include "scenarios/findings/checks.hpp"
+
+namespace evictsim::scenarios::checks {
+namespace {
+
+/// How fast a gauge moved, per second, in the third and the last quarter of the run.
+struct Trend {
+  double earlier = 0;
+  double late = 0;
+
+  /// A cache that is still filling slows down; a leak does not.
+  [[nodiscard]] bool is_steady() const { return earlier * late > 0 && late / earlier >= 0.9; }
+};
+
+Trend trend_of(const Result& result, auto gauge) {
+  const std::vector<sim::Reading>& series = result.outcome.series;
+  const std::size_t quarter = series.size() / 4;
+  if (quarter == 0) return {};
+  const auto pace_up_to = [&](std::size_t last) {
+    const sim::Reading& first = series[last - quarter];
+    return Quantity{gauge(series[last].gauges) - gauge(first.gauges)}.value /
+           to_seconds(series[last].time - first.time);
+  };
+  return {pace_up_to(series.size() - 1 - quarter), pace_up_to(series.size() - 1)};
+}
+
+void endless_growth(const Result& result, Findings& found) {
+  const sim::Gauges& end = result.outcome.totals.gauges;
+  if (end.maxmemory != Bytes{} || config_at(result, never).max_keys != 0) return;
+  const Trend growth = trend_of(result, [](const sim::Gauges& gauges) { return gauges.data_bytes; });
+  const double growth_in_run = growth.late * to_seconds(result.duration);
+  if (!growth.is_steady() || growth_in_run < 0.05 * Quantity{end.used_memory()}.value) return;
+  found.push_back(
+      {"no-memory-limit", Severity::warning,
+       fmt::format("There is no maxmemory, and at the end the server holds {} and still grows by {} an hour.",
+                   human(end.used_memory()), human({growth.late * 3600, Unit::bytes})),
+       "Set maxmemory and a policy, or bound the keys with a TTL; `evictsim size` finds a limit."});
+}
+
+void refused_writes(const Result& result, Findings& found) {
+  const sim::Summary& totals = result.outcome.totals;
+  if (totals.counters.rejected_writes == 0) return;
+  const Instant first = totals.first_rejected_write.value_or(time_zero);
+  const sim::Policy& policy = config_at(result, first).maxmemory_policy;
+  const std::string refused = human(totals.counters.rejected_writes);
+  if (policy.keys == sim::KeySet::with_ttl) {
+    found.push_back({"volatile-out-of-candidates", Severity::critical,
+                     fmt::format("{} ran out of keys with a TTL to evict at {}, and {} writes failed with OOM errors. "
+                                 "At the end, {} keys have no TTL.",
+                                 policy.name, human(first), refused, human(totals.gauges.keys - totals.gauges.expires)),
+                     "Give those keys a TTL, move them to another node, or use an allkeys policy."});
+  } else if (policy.keys == sim::KeySet::none) {
+    found.push_back(
+        {"writes-refused", Severity::critical,
+         fmt::format("Memory filled at {}, and noeviction refused {} writes with OOM errors while reads went on.",
+                     human(first), refused),
+         "Raise maxmemory or, if this is a cache, try --maxmemory-policy allkeys-lru."});
+  } else {
+    found.push_back(
+        {"writes-refused", Severity::critical,
+         fmt::format("At {}, {} had evicted every key and memory was still over the limit; {} writes failed.",
+                     human(first), policy.name, refused),
+         "Raise maxmemory above what the server and its clients' buffers need."});
+  }
+}
+
+void candidates_running_out(const Result& result, Findings& found) {
+  const sim::Summary& totals = result.outcome.totals;
+  const sim::Policy& policy = config_at(result, never).maxmemory_policy;
+  if (policy.keys != sim::KeySet::with_ttl || totals.counters.evicted_keys() == 0 ||
+      totals.counters.rejected_writes > 0)
+    return;
+  const Trend candidates = trend_of(result, [](const sim::Gauges& gauges) { return gauges.expires; });
+  const double seconds_left = static_cast<double>(totals.gauges.expires) / -candidates.late;
+  if (!candidates.is_steady() || seconds_left <= 0 || seconds_left > 10 * to_seconds(result.duration)) return;
+  found.push_back(
+      {"volatile-few-candidates", Severity::warning,
+       fmt::format("Data with no TTL is crowding out the {} keys that {} may evict. At this pace none is left "
+                   "{} after the run ends, and then writes fail.",
+                   human(totals.gauges.expires), policy.name, human({seconds_left, Unit::seconds})),
+       "Run for longer to see it; give that data a TTL, or move it to another node."});
+}
+
+void small_host(const Result& result, Findings& found) {
+  if (result.host.fits.value_or(true)) return;
+  found.push_back(
+      {"host-too-small", Severity::critical,
+       fmt::format("A peak of {} needs about {} of RAM with the assumed fragmentation and fork, and the host has {}.",
+                   human(result.host.peak_used_memory), human(result.host.needed),
+                   human(result.scenario.host.ram.value_or(Bytes{}))),
+       "Lower maxmemory or take a larger host, or the kernel may kill the server."});
+}
+
+}  // namespace
+
+void memory(const Result& result, Findings& found) {
+  for (const auto check : {refused_writes, candidates_running_out, endless_growth, small_host}) check(result, found);
+}
+
+}  // namespace evictsim::scenarios::checks
