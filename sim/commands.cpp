@@ -115,7 +115,8 @@ void Commands::overwrite(const Request& request, Database& database, Found found
   const Deadline deadline = request.keep_ttl ? found.deadline : deadline_of(request);
   if (store_.is_dead(deadline) && !request.keep_ttl && !store_.version.stores_past_deadline)
     return store_.erase(database, *found.entry, store_.config.lazyfree_lazy_expire, store_.version.past_set_counts);
-  const Entry changed = store_.keyspace.model().assigned(*found.entry, request.value);
+  Entry changed = store_.keyspace.model().assigned(*found.entry, request.value);
+  if (is_collection(changed.encoding())) stamp_as_new(changed, deadline);  // Only DEL clears the way for one.
   store_.discard_value(*found.entry);
   pay_for_write(request);
   store_.change(database, *found.entry, changed, deadline, KeyEvent::written);

@@ -115,10 +115,17 @@ class Commands {
     if (store_.keyspace.size() >= key_limit_ || store_.is_dead(deadline)) [[unlikely]]
       if (!may_create(request, database, hash, deadline)) return false;
     Entry entry = store_.keyspace.model().assigned(Entry::of(hash, request.key_bytes, request.family), request.value);
-    store_.stamps.stamp_new(entry);
+    stamp_as_new(entry, deadline);
     pay_for_write(request);
     store_.create(database, entry, deadline);
     return true;
+  }
+
+  /// A collection gets its TTL from an EXPIRE of its own, which touches it.
+  void stamp_as_new(Entry& entry, Deadline deadline) {
+    store_.stamps.stamp_new(entry);
+    if (is_collection(entry.encoding()) && deadline != no_deadline) [[unlikely]]
+      store_.stamps.touch(entry);
   }
 
   void pay_for_write(const Request& request) {

@@ -31,7 +31,7 @@ Evictor::Evictor(Store& store, std::uint64_t seed) : store_{store}, random_{seed
 
 void Evictor::configure() {
   const Config& config = store_.config;
-  const auto places = static_cast<std::size_t>(config.maxmemory_samples);
+  const auto places = static_cast<std::size_t>(config.maxmemory_samples) + 1;
   sampled_keys_.resize(places);
   sampled_ttls_.resize(places);
   time_limit_ = eviction_time_limit(store_.version, config.maxmemory_eviction_tenacity);
@@ -124,11 +124,13 @@ void Evictor::offer_sample(Database& database) {
     store_.cpu.spend(Work::eviction_sample, std::ssize(sample));
   };
   TableHost& host = store_.keyspace.host();
-  std::array<Slot*, Config{}.maxmemory_samples> usual{};
-  if (room.size() == usual.size() && sample_at_once(table, std::span{usual}, start, host, random_)) [[likely]]
-    offer(std::span{usual});
+  constexpr std::size_t default_size = Config{}.maxmemory_samples;
+  std::array<Slot*, default_size + 1> default_room;
+  const auto usual = std::span{default_room}.template first<default_size>();
+  if (room.size() == default_room.size() && sample_at_once(table, usual, start, host, random_)) [[likely]]
+    offer(usual);
   else
-    offer(sample_keys(table, std::span{room}, start, host, random_));
+    offer(sample_keys(table, std::span{room}.first(room.size() - 1), start, host, random_));
 }
 
 template <KeySet Keys, class Ranker>
@@ -144,9 +146,10 @@ bool Evictor::evict_best() {
     if (!any_candidate) return false;
     // The pool outlives each eviction, so a candidate may since have been deleted, or have lost its TTL.
     while (const KeyAddress* candidate = pool_.take_best()) {
-      Database& database = databases[candidate->database];
+      Database& database = databases.size() == 1 ? databases.front() : databases[candidate->database];
       Entry* entry = store_.keyspace.find(database, candidate->hash);
       if (entry == nullptr || (Keys == KeySet::with_ttl && !entry->has_ttl())) continue;
+      database.keys.slots().prefetch<2>(pool_.peek().hash);  // Likely the next victim.
       store_.evict(database, *entry);
       return true;
     }

@@ -5,6 +5,7 @@
 #include <bit>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 #include "sim/ordered_table.hpp"
 
@@ -31,10 +32,13 @@ class EvictionPool {
       reissue_tickets();
     Ranks ranks = ranks_;
     std::size_t ticket = next_ticket_;
+    std::uint64_t best = best_;
 #pragma GCC unroll 5
     for (const Slot* slot : sample) {
       keys_[--ticket] = {slot->hash, database};
-      const double rank = rank_of(score_of(*slot), ticket);
+      const std::uint64_t bits = std::bit_cast<std::uint64_t>(1.0) | score_of(*slot) * tickets | ticket;
+      best = std::max(best, bits);
+      const auto rank = std::bit_cast<double>(bits);
       const Lanes offered{rank, rank, rank, rank};
       // Each place takes the rank above it, the offer or its own, whichever is the middle one.
       const Lanes above_last = __builtin_shufflevector(ranks[0], offered, 1, 2, 3, 4);
@@ -47,7 +51,11 @@ class EvictionPool {
     }
     next_ticket_ = ticket;
     ranks_ = ranks;
+    best_ = best;
   }
+
+  /// Any address, if the pool is empty.
+  [[nodiscard]] const KeyAddress& peek() const { return keys_[best_ % tickets]; }
 
   /// Null if the pool is empty.
   const KeyAddress* take_best() {
@@ -55,7 +63,8 @@ class EvictionPool {
 #pragma GCC unroll 4
     for (std::size_t i = ranks_.size() - 1; i > 0; --i) ranks_[i] = ranks_[i - 1];
     ranks_[0] = __builtin_shufflevector(Lanes{}, top, 0, 4, 5, 6);
-    return top[3] == vacant ? nullptr : &keys_[std::bit_cast<std::uint64_t>(top[3]) % tickets];
+    const std::uint64_t taken = std::exchange(best_, std::bit_cast<std::uint64_t>(ranks_.back()[3]));
+    return taken == 0 ? nullptr : &keys_[taken % tickets];
   }
 
  private:
@@ -65,10 +74,6 @@ class EvictionPool {
   static constexpr std::size_t places = 16;
   static constexpr std::size_t tickets = 512;
   static constexpr double vacant = 0;
-
-  static double rank_of(Score score, std::size_t ticket) {
-    return std::bit_cast<double>(std::bit_cast<std::uint64_t>(1.0) | score * tickets | ticket);
-  }
 
   /// Gives the candidates the highest tickets, in their present order, which frees all the others.
   [[gnu::noinline]] void reissue_tickets() {
@@ -82,9 +87,11 @@ class EvictionPool {
       ranks_[place % 4][place / 4] = std::bit_cast<double>(bits - bits % tickets + next_ticket_ + place);
     }
     std::ranges::copy(kept, keys_.end() - places);
+    best_ = std::bit_cast<std::uint64_t>(ranks_.back()[3]);
   }
 
   alignas(32) Ranks ranks_{};
+  std::uint64_t best_ = 0;  // The bits of the highest rank, which are wanted sooner than the network yields them.
   std::size_t next_ticket_ = tickets;
   std::array<KeyAddress, tickets> keys_{};
 };

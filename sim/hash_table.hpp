@@ -98,9 +98,9 @@ class HashTable {
   Hash draw_start(Random& random) {
     if (upcoming_[0] == 0) [[unlikely]]
       for (Hash& start : upcoming_) start = random();
-    const Hash start = std::exchange(upcoming_[++draws_ % upcoming_.size()], random());
-    slots_.template prefetch<Lines>(last_drawn_start() & ~current_.within);
-    return start;
+    const Hash drawn = random();
+    slots_.template prefetch<Lines>(drawn & ~current_.within);
+    return std::exchange(upcoming_[++draws_ % upcoming_.size()], drawn);
   }
   [[nodiscard]] Hash last_drawn_start() const { return upcoming_[draws_ % upcoming_.size()]; }
 

@@ -11,6 +11,11 @@ namespace {
 
 constexpr std::size_t max_automatic_rows = 240;
 
+/// In a sample, the misses of one second are so few that their highest count would be mostly chance. They are then
+/// timed over as many seconds as bring the chance down to 2%.
+constexpr std::int64_t sampled_misses_per_window = 2500;
+constexpr Duration longest_window = 5min;
+
 /// Each divides the next, so that a series can be thinned without being read again.
 constexpr std::array<Duration, 13> round_intervals{1s,    5s, 10s, 30s, 1min,    5min,    10min,
                                                    30min, 1h, 6h,  24h, 7 * 24h, 28 * 24h};
@@ -23,10 +28,10 @@ void add_reading(Reading& sum, const Reading& part) {
 
 }  // namespace
 
-std::int64_t Recorder::Part::close_second(std::int64_t misses) {
-  const std::int64_t in_second = misses - std::exchange(misses_before_this_second, misses);
-  peaks.misses_per_second = std::max(peaks.misses_per_second, in_second);
-  return in_second;
+std::int64_t Recorder::Part::close_window(std::int64_t misses, std::int64_t seconds) {
+  const std::int64_t rate = (misses - std::exchange(misses_before_window, misses)) / seconds;
+  peaks.misses_per_second = std::max(peaks.misses_per_second, rate);
+  return rate;
 }
 
 void Recorder::Part::leave_out_warmup(Summary& summary) const {
@@ -48,6 +53,7 @@ void Recorder::serve(std::span<const Request> batch, std::span<const std::uint32
     const Instant start = batch.front().at;
     stop_until(start);
     second_ends_ = std::chrono::floor<std::chrono::seconds>(start) + 1s;
+    window_starts_ = std::min(window_starts_, second_ends_ - 1s);
     const Instant stop = next_stop();
     const auto count = static_cast<std::size_t>(
         batch.back().at < stop ? std::ssize(batch)
@@ -72,7 +78,20 @@ void Recorder::stop_until(Instant time) {
 
 void Recorder::close_second() {
   cluster_.deliver_all();
-  second_ends_ = never;
+  last_second_ended_ = std::exchange(second_ends_, never);
+  if (setup_.sampling > 1 && last_second_ended_ - window_starts_ < longest_window) {
+    std::int64_t misses = 0;
+    for (Server& node : cluster_.nodes())
+      for (const FamilyTally& family : node.store().tally.families) misses += family.counters.keyspace_misses;
+    if (misses - whole_.misses_before_window / setup_.sampling < sampled_misses_per_window) return;
+  }
+  close_window();
+}
+
+void Recorder::close_window() {
+  if (second_ends_ != never) last_second_ended_ = std::exchange(second_ends_, never);
+  const std::int64_t seconds = window_starts_ == never ? 1 : (last_second_ended_ - window_starts_) / 1s;
+  window_starts_ = never;
   std::ranges::fill(family_misses_, 0);
   std::int64_t all_misses = 0;
   for (std::size_t node = 0; node < nodes_.size(); ++node) {
@@ -84,13 +103,13 @@ void Recorder::close_second() {
       family_misses_[family] += misses;
       node_misses += misses;
     }
-    nodes_[node].close_second(node_misses);
+    nodes_[node].close_window(node_misses, seconds);
     all_misses += node_misses;
   }
   families_.resize(family_misses_.size());
   for (std::size_t family = 0; family < families_.size(); ++family)
-    families_[family].close_second(family_misses_[family]);
-  row_peaks_.raise_to({.misses_per_second = whole_.close_second(all_misses)});
+    families_[family].close_window(family_misses_[family], seconds);
+  row_peaks_.raise_to({.misses_per_second = whole_.close_window(all_misses, seconds)});
 }
 
 void Recorder::gather_peaks() {
@@ -137,7 +156,7 @@ void Recorder::widen_interval() {
 void Recorder::end_warmup() {
   const Instant time = std::exchange(warmup_ends_, never);
   cluster_.advance_to(time - 1ns);
-  close_second();
+  close_window();
   gather_peaks();
   whole_.peaks = {};
   for (Part& family : families_) family.peaks = {};
@@ -161,7 +180,7 @@ Reading Recorder::read(Instant time) {
 Outcome Recorder::finish(Instant end) {
   Outcome outcome;
   static_cast<Reading&>(outcome.totals) = read(end);
-  close_second();
+  close_window();
   gather_peaks();
   whole_.leave_out_warmup(outcome.totals);
   for (std::size_t node = 0; node < nodes_.size(); ++node) {

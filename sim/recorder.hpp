@@ -27,18 +27,19 @@ class Recorder {
  private:
   /// Something whose misses per second are timed, and whose warm-up is left out: a family, a node, or everything.
   struct Part {
-    std::int64_t misses_before_this_second = 0;
+    std::int64_t misses_before_window = 0;
     Peaks peaks;
     Reading at_warmup;
 
-    /// Returns the misses of the second.
-    std::int64_t close_second(std::int64_t misses);
+    /// Returns the misses per second of the window.
+    std::int64_t close_window(std::int64_t misses, std::int64_t seconds);
     void leave_out_warmup(Summary& summary) const;
   };
 
   [[nodiscard]] Instant next_stop() const { return std::min({second_ends_, next_row_, warmup_ends_}); }
   void stop_until(Instant time);
   void close_second();
+  void close_window();
   void gather_peaks();
   void add_row();
   void widen_interval();
@@ -50,6 +51,8 @@ class Recorder {
   Duration interval_;
   Instant next_row_;
   Instant second_ends_ = never;
+  Instant last_second_ended_;
+  Instant window_starts_ = never;
   Instant warmup_ends_;
   std::vector<Reading> series_;
   Peaks row_peaks_;

@@ -19,16 +19,14 @@ inline constexpr int sample_lines = sizeof(Slot) / 3;
 /// Only the top half of a start picks its bucket, so the bottom half is a second draw for free.
 constexpr std::uint64_t spare_bits(Hash start) { return std::rotl(start, 32); }
 
-/// Reservoir sampling: the `seen`-th key takes a random place in `sample`, or none. `bits` are random, and stay so.
+/// Reservoir sampling: the `seen`-th key takes a random place in `sample`, or else the spare
+/// place that must follow every sample, which saves a branch. `bits` are random, and stay so.
 template <class Slot, std::size_t Size>
 void offer_surplus(std::span<Slot*, Size> sample, Slot* slot, std::uint64_t seen, std::uint64_t& bits,
                    bool offered = true) {
   const std::uint64_t place = scale_to(bits, seen) | -std::uint64_t{!offered};
   bits *= seen;
-  const std::size_t size = sample.size();
-#pragma GCC unroll 5
-  for (std::size_t i = 0; i < size; ++i)
-    sample[i] = __builtin_expect_with_probability(i == place, true, 0.5) ? slot : sample[i];  // No branch, then.
+  *(sample.data() + std::min(place, sample.size())) = slot;
 }
 
 /// dictGetSomeKeys walks consecutive buckets from a random one. This is one stretch of that walk.
@@ -176,9 +174,10 @@ template <class Slot>
 Slot& random_key(HashTable<Slot>& table, TableHost& host, Random& random) {
   table.step(host);
   if (host.kind == TableKind::bucketed) {
-    std::array<Slot*, table_rules::bucket_slots> room{};
+    std::array<Slot*, table_rules::bucket_slots + 1> room{};
     const Hash start = table.template draw_start<sample_lines<Slot>>(random);
-    const std::span<Slot*> sample = sample_keys(table, std::span<Slot*>{room}, start, host, random);
+    const std::span<Slot*> sample =
+        sample_keys(table, std::span<Slot*>{room}.first(room.size() - 1), start, host, random);
     return *sample[scale_to(random(), sample.size())];
   }
   // In a table this sparse nearly every key is alone in its bucket, and hunting for one would take long.
@@ -189,13 +188,13 @@ Slot& random_key(HashTable<Slot>& table, TableHost& host, Random& random) {
     const BucketArray& array = table.array_of(start);
     const Hash last = array.last_in_bucket_of(start);
     auto walk = table.slots().walk_from(start & ~array.within);
-    Slot* pick = &walk.next();
-    if (pick->hash > last) continue;
+    std::array<Slot*, 2> pick{&walk.next()};
+    if (pick[0]->hash > last) continue;
     std::uint64_t seen = 1;
     std::uint64_t bits = spare_bits(start);
     for (Slot* slot = &walk.next(); slot->hash <= last; slot = &walk.next())
-      offer_surplus(std::span<Slot*, 1>{&pick, 1}, slot, ++seen, bits);
-    return *pick;
+      offer_surplus(std::span{pick}.template first<1>(), slot, ++seen, bits);
+    return *pick[0];
   }
 }
 

@@ -16,7 +16,8 @@ struct FamilyTally {
   std::optional<Instant> first_rejected_write;
 };
 
-/// What one server has counted. Counters run from time zero; the rest starts again when the warm-up ends.
+/// What one server has counted. Counters and first times run from time zero; the rest starts again when the warm-up
+/// ends.
 struct Tally {
   std::vector<FamilyTally> families;
   ServerCounters server;
@@ -30,7 +31,7 @@ struct Tally {
   }
 
   void end_warmup() {
-    for (FamilyTally& family : families) family = {.counters = family.counters};
+    for (FamilyTally& family : families) family.eviction_idle = family.expiry_delay = {};
     latency = {};
     highlights = {};
   }

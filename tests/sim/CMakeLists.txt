@@ -1,0 +1,1 @@
+evictsim_tests(sim unit evictsim::sim)

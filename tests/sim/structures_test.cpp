@@ -1,0 +1,84 @@
+#include <doctest/doctest.h>
+
+#include <set>
+
+#include "sim/entry.hpp"
+#include "sim/eviction_pool.hpp"
+#include "tests/sim/test_server.hpp"
+
+namespace evictsim::testing {
+namespace {
+
+using namespace sim;
+
+TEST_CASE("an ordered table behaves as a sorted set, even when its hashes crowd into a small range") {
+  for (const int narrowing : {0, 3, 12}) {
+    Random random{static_cast<std::uint64_t>(narrowing)};
+    OrderedTable<TtlEntry> table;
+    std::set<Hash> model;
+    for (int step = 0; step < 12'000; ++step) {
+      const Hash hash = ~(scramble(scale_to(random(), 6000) + 1) >> narrowing) & ~Hash{1};
+      TtlEntry* slot = table.find(hash);
+      REQUIRE((slot != nullptr) == model.contains(hash));
+      if (slot == nullptr) {
+        table.insert({.hash = hash});
+        model.insert(hash);
+      } else if (step % 3 == 0) {
+        table.erase(*slot);
+        model.erase(hash);
+      }
+    }
+    std::vector<Hash> walked;
+    table.for_each([&](const TtlEntry& slot) { walked.push_back(slot.hash); });
+    CHECK(std::ranges::equal(walked, model));
+  }
+}
+
+TEST_CASE("the pool keeps the 16 best offers, and gives up the earlier of equals first") {
+  Random random{1};
+  EvictionPool pool;
+  std::vector<Entry> model;  // Best first.
+  Hash next_hash = 0;
+  for (int round = 0; round < 3000; ++round) {
+    std::vector<Entry> offers(1 + scale_to(random(), 7));
+    std::vector<Entry*> sample;
+    for (Entry& offer : offers) {
+      offer = {.hash = next_hash += 2, .stamp = static_cast<std::uint32_t>(scale_to(random(), 6))};
+      sample.push_back(&offer);
+      model.push_back(offer);
+    }
+    pool.offer(std::span{sample}, 0, [](const Entry& entry) { return EvictionPool::Score{entry.stamp}; });
+    std::ranges::stable_sort(model, std::greater{}, &Entry::stamp);
+    model.resize(std::min<std::size_t>(model.size(), 16));
+    for (std::uint64_t taken = scale_to(random(), 5); taken > 0 && !model.empty(); --taken) {
+      REQUIRE(pool.take_best()->hash == model.front().hash);
+      model.erase(model.begin());
+    }
+  }
+}
+
+TEST_CASE("a histogram's quantiles are within its bins' width") {
+  Histogram histogram;
+  for (int value = 1; value <= 10'000; ++value) histogram.add(value * 1us);
+  CHECK(to_seconds(histogram.quantile(0.5)) == doctest::Approx(0.005).scale(0).epsilon(0.01));
+  CHECK(to_seconds(histogram.quantile(0.99)) == doctest::Approx(0.0099).scale(0).epsilon(0.03));
+  CHECK(histogram.max() == 10ms);
+  CHECK(histogram.count_below(2500us) == doctest::Approx(2500).epsilon(0.01));
+}
+
+TEST_CASE("settings are spelled and refused as the server does") {
+  CHECK(parse_memory("1g") == Bytes{1'000'000'000});
+  CHECK(parse_memory("1GB") == gibibytes(1));
+  CHECK_THROWS_AS((void)parse_memory("1.5gb"), std::invalid_argument);
+  CHECK(setup_for("redis-7.2", {{"hz", "9999"}}).config.hz == 500);
+  CHECK(setup_for("redis-7.2", {{"Hash-Max-Ziplist-Entries", "9"}}).config.hash_max_listpack_entries == 9);
+  CHECK_THROWS_WITH(setup_for("redis-7.2", {{"maxmemory-polcy", "x"}}), doctest::Contains("\"maxmemory-policy\"?"));
+  CHECK_THROWS_WITH(setup_for("redis-7.4", {{"maxmemory-samples", "65"}}), doctest::Contains("from 1 to 64"));
+  CHECK_THROWS_WITH(setup_for("redis-5.0", {{"active-expire-effort", "2"}}),
+                    "redis-5.0 has no setting active-expire-effort");
+  CHECK_THROWS_WITH(setup_for("valkey-9.1", {{"maxmemory-policy", "allkeys-lrm"}}),
+                    doctest::Contains("no such policy"));
+}
+
+}  // namespace
+}  // namespace evictsim::testing
