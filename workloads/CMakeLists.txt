@@ -1,13 +1,11 @@
-find_package(FastFloat REQUIRED)
 find_package(LibArchive REQUIRED)
 find_package(TBB REQUIRED)
-find_library(CSV_LIBRARY csv REQUIRED)
 find_library(ISAL_LIBRARY isal REQUIRED)
 find_library(LZF_LIBRARY lzf REQUIRED)
 find_library(SODIUM_LIBRARY sodium REQUIRED)
 
 evictsim_library(workloads)
 target_link_libraries(evictsim_workloads PUBLIC evictsim::sim
-  PRIVATE fmt::fmt FastFloat::fast_float LibArchive::LibArchive TBB::tbb ${ISAL_LIBRARY} ${LZF_LIBRARY}
+  PRIVATE fmt::fmt LibArchive::LibArchive TBB::tbb ${ISAL_LIBRARY} ${LZF_LIBRARY}
           ${SODIUM_LIBRARY})
 evictsim_embed(evictsim_workloads evictsim::workloads::preset_files server_files/presets/*.conf)

@@ -1,0 +1,123 @@
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <cmath>
+#include <fstream>
+#include <set>
+
+#include "live/connection.hpp"
+#include "scenarios/runner.hpp"
+#include "sim/random.hpp"
+#include "tests/fidelity/servers.hpp"
+#include "tests/support/scratch_folder.hpp"
+
+namespace evictsim::testing {
+namespace {
+
+constexpr Instant dump_time{25s};
+constexpr Instant capture_end{45s};
+
+/// A cache-aside application: pages with a TTL and updates, profiles without one, carts that are hashes, and lookups
+/// of things that do not exist. It reads on one connection and writes on another.
+class Shop {
+ public:
+  explicit Shop(live::ServerProcess& server) : server_{server}, reader_{server}, writer_{server} {}
+
+  void run_until(Instant end, const std::function<void(int commands)>& after_step = {}) {
+    for (; now_ < end; now_ += 5ms) {
+      server_.advance_to(now_);
+      std::set<std::string> keys;
+      while (keys.size() < 20) keys.insert(draw_key());
+      for (const std::string& key : keys) reader_.send({key.starts_with("cart") ? "HGETALL" : "GET", key});
+      int writes = 0;
+      for (const std::string& key : keys) {
+        const live::Reply reply = reader_.receive();
+        if (reply.text.empty() && reply.elements.empty()) writes += fill(key);
+      }
+      writes += fill(fmt::format("page:{}", draw_rank(100'000)));
+      for (int i = 0; i < writes; ++i) writer_.receive();
+      if (after_step) after_step(static_cast<int>(keys.size()) + writes);
+    }
+  }
+
+  live::Connection& client() { return writer_; }
+
+ private:
+  /// Close to Zipf's law with an exponent of 0.8.
+  std::int64_t draw_rank(double keys) {
+    return std::llround(keys * std::pow(static_cast<double>(random_() >> 11) * 0x1p-53, 5));
+  }
+
+  std::string draw_key() {
+    const std::uint64_t kind = random_() % 100;
+    if (kind < 60) return fmt::format("page:{}", draw_rank(100'000));
+    if (kind < 85) return fmt::format("profile:{}", draw_rank(30'000));
+    return kind < 95 ? fmt::format("cart:{}", draw_rank(5'000)) : fmt::format("profile:gone{}", draw_rank(500));
+  }
+
+  /// Returns how many commands it sent.
+  int fill(const std::string& key) {
+    if (key.starts_with("profile:gone")) return 0;
+    const std::string value(100 + sim::seed_for(1, key) % 700, 'v');
+    if (key.starts_with("page")) return writer_.send({"SET", key, value, "EX", "15"}), 1;
+    if (key.starts_with("profile")) return writer_.send({"SET", key, value}), 1;
+    writer_.send({"HSET", key, "first", value.substr(0, 40), "second", value.substr(0, 40)});
+    writer_.send({"EXPIRE", key, "30"});
+    return 2;
+  }
+
+  live::ServerProcess& server_;
+  live::Connection reader_;
+  live::Connection writer_;
+  sim::Random random_{11};
+  Instant now_;
+};
+
+/// The hit rate between the dump and the end, on a server that has `maxmemory` from the dump on.
+double real_hit_rate(const std::string& maxmemory, const ScratchFolder* record_into) {
+  live::ServerProcess server{
+      {.binary = debian_server().binary, .settings = {{"maxmemory", "8mb"}, {"maxmemory-policy", "allkeys-lru"}}}};
+  Shop shop{server};
+  shop.run_until(dump_time);
+  shop.client().call({"CONFIG", "SET", "maxmemory", maxmemory});
+  shop.client().call({"CONFIG", "RESETSTAT"});
+  if (record_into == nullptr) {
+    shop.run_until(capture_end);
+  } else {
+    shop.client().call({"SAVE"});
+    std::filesystem::copy_file(server.folder() / "dump.rdb", record_into->path_of("dump.rdb"));
+    live::Connection monitor{server};
+    std::ofstream capture{record_into->path_of("monitor.log")};
+    capture << monitor.call({"MONITOR"}).text << '\n';
+    shop.run_until(capture_end, [&](int commands) {
+      for (int i = 0; i < commands; ++i) capture << monitor.receive().text << '\n';
+    });
+  }
+  const live::Info info = shop.client().info();
+  REQUIRE(info.number("evicted_keys") > 1000);
+  return static_cast<double>(info.number("keyspace_hits")) /
+         static_cast<double>(info.number("keyspace_hits") + info.number("keyspace_misses"));
+}
+
+double predicted_hit_rate(const std::string& maxmemory, const ScratchFolder& folder) {
+  scenarios::Scenario scenario;
+  scenario.version = debian_server().version;
+  scenario.allocator = debian_server().allocator;
+  scenario.settings = {{.name = "maxmemory", .text = maxmemory}, {.name = "maxmemory-policy", .text = "allkeys-lru"}};
+  scenario.trace = folder.path_of("monitor.log");
+  scenario.snapshot = folder.path_of("dump.rdb");
+  return scenarios::run(scenario).outcome.totals.counters.hit_rate();
+}
+
+TEST_CASE("a dump and 20 seconds of MONITOR give the real hit rate within a point, at the recorded size and at half") {
+  const ScratchFolder folder;
+  for (const std::string maxmemory : {"8mb", "4mb"}) {
+    const double real = real_hit_rate(maxmemory, maxmemory == "8mb" ? &folder : nullptr);
+    const double predicted = predicted_hit_rate(maxmemory, folder);
+    MESSAGE(fmt::format("at {}: real {:.2f}%, predicted {:.2f}%", maxmemory, 100 * real, 100 * predicted));
+    CHECK(std::abs(predicted - real) < 0.01);
+  }
+}
+
+}  // namespace
+}  // namespace evictsim::testing
