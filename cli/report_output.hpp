@@ -10,7 +10,7 @@
 
 namespace evictsim::cli {
 
-/// --format, --sheet and -o. A command that writes something else to -o takes format_options().
+/// --format, --table and -o. A command that writes something else to -o takes format_options().
 [[nodiscard]] std::vector<Option> report_options();
 [[nodiscard]] std::vector<Option> format_options();
 
@@ -29,7 +29,7 @@ class ReportOutput {
 
  private:
   const reports::Format* format_;
-  std::string sheet_;
+  reports::WriteOptions options_;
   std::string command_line_;
   OutputFile file_;
 };

@@ -232,7 +232,7 @@ bool set_family_field(Scenario& scenario, std::string_view path, std::string_vie
   };
   set_in(scenario.families);
   std::ranges::for_each(scenario.alternatives, set_in);
-  return name != "*" || scenario.trace.empty();
+  return name != "*" || !scenario.is_recorded();
 }
 
 }  // namespace
@@ -281,7 +281,7 @@ void set_field(Scenario& scenario, std::string_view name, std::string_view value
   if (set_family_field(scenario, name, value, origin)) return;
   const std::string_view head = name.substr(0, name.find('.'));
   std::vector<std::string_view> known = sim::names_of(scenario_fields());
-  if (head != name && !scenario.trace.empty() && std::ranges::count(known, head) == 0) {
+  if (head != name && scenario.is_recorded() && std::ranges::count(known, head) == 0) {
     scenario.trace_flags.push_back({"rewrite", fmt::format("{}={}", name, value), origin});
     return;
   }

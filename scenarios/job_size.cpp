@@ -103,34 +103,34 @@ std::int64_t coarsest_sampling(const Scenario& scenario) {
   return sampling;
 }
 
-void refuse_if_too_big(const Scenario& scenario, double runs) {
-  constexpr double seconds_per_request = 40e-9;
-  constexpr double longest_wait = 2 * 3600;
+void refuse_if_too_big(const Scenario& scenario) {
   constexpr double comfortable_keys = 1e6;
-  constexpr double comfortable_requests = 1e9;
-  const auto sampling = static_cast<double>(scenario.sampling());
-  if (const std::int64_t coarsest = sampling > 1 ? coarsest_sampling(scenario) : 1; scenario.sampling() > coarsest)
+  if (const std::int64_t coarsest = scenario.sampling() > 1 ? coarsest_sampling(scenario) : 1;
+      scenario.sampling() > coarsest)
     throw workloads::InputError{"--sample", fmt::format("a family has too few keys for its memory to survive this "
                                                         "share; use {:.2g} or more",
                                                         1 / static_cast<double>(coarsest))};
-  const JobSize size = synthetic_size(scenario);
+  const double keys = synthetic_size(scenario).resident_keys;
   const double copies = scenario.replication.replicas > 0 ? 2 : 1;
-  const Quantity memory{copies * size.resident_keys / sampling * bytes_per_simulated_key.count, Unit::bytes};
-  const Quantity time{runs * size.requests / sampling * seconds_per_request, Unit::seconds};
-  const auto refuse = [&](const std::string& cause, std::string_view other_way) {
-    const double share =
-        std::min({0.5 / sampling, comfortable_keys / size.resident_keys, comfortable_requests / size.requests / runs});
-    throw workloads::InputError{scenario.name, fmt::format("{}; simulate a share of the keys with --sample {:.1g}{}",
-                                                           cause, std::max(share, 1e-6), other_way)};
-  };
-  if (memory.value > static_cast<double>(machine_memory().count))
-    refuse(fmt::format("about {} resident keys would need {} of this machine's {}",
-                       human({size.resident_keys, Unit::count}), human(memory), human(machine_memory())),
-           "");
-  if (time.value > longest_wait && !scenario.sample)
-    refuse(
-        fmt::format("about {} requests would take {} of CPU", human({runs * size.requests, Unit::count}), human(time)),
-        ", or insist with --sample 1");
+  const double bytes = copies * keys / static_cast<double>(scenario.sampling()) * bytes_per_simulated_key.count;
+  if (bytes <= static_cast<double>(machine_memory().count)) return;
+  throw workloads::InputError{
+      scenario.name, fmt::format("simulating about {} resident keys needs {}, and this machine has {}; simulate a "
+                                 "share of them with --sample {:.1g}",
+                                 human({keys, Unit::count}), human({bytes, Unit::bytes}), human(machine_memory()),
+                                 std::max(comfortable_keys / keys, 1e-6))};
+}
+
+void refuse_if_too_long(const Scenario& scenario, double requests) {
+  constexpr double seconds_per_request = 30e-9;
+  constexpr double comfortable_requests = 5e8;
+  const double seconds = requests * seconds_per_request;
+  if (scenario.sample || seconds <= to_seconds(1h)) return;
+  throw workloads::InputError{scenario.name,
+                              fmt::format("about {} requests would take {} of CPU; simulate a share of the keys with "
+                                          "--sample {:.1g}, or insist with --sample 1",
+                                          human({requests, Unit::count}), human({seconds, Unit::seconds}),
+                                          std::max(comfortable_requests / requests, 1e-6))};
 }
 
 }  // namespace evictsim::scenarios

@@ -24,8 +24,10 @@ struct JobSize {
 /// The largest sampling at which small families of big keys, which cannot be split, still add up to the right memory.
 [[nodiscard]] std::int64_t coarsest_sampling(const Scenario& scenario);
 
-/// Throws workloads::InputError if `runs` runs of the scenario would not fit in memory, would distort it by their
-/// sample, or, unless the user chose the sample, would take hours.
-void refuse_if_too_big(const Scenario& scenario, double runs = 1);
+/// Throws workloads::InputError if a run would not fit in memory, or its sample would distort it.
+void refuse_if_too_big(const Scenario& scenario);
+
+/// Throws workloads::InputError if simulating this many requests would take hours, unless the user chose the sample.
+void refuse_if_too_long(const Scenario& scenario, double requests);
 
 }  // namespace evictsim::scenarios

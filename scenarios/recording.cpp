@@ -38,37 +38,56 @@ class ReplayedSource final : public workloads::RequestSource {
   std::size_t next_block_ = 0;
 };
 
+/// Drops half of the keys, from what is held and from what the feed has yet to give.
+void halve(Recording& recording, Feed& feed) {
+  const KeySample sample{.salt = feed.salt, .parts = 2 * recording.sampling};
+  const auto ledger = std::make_shared<ReadLedger>();
+  const auto is_dropped = [&](const auto& item) { return !sample.holds(item.key); };
+  std::erase_if(recording.stored_keys, is_dropped);
+  for (std::vector<sim::Request>& block : recording.blocks) {
+    const Instant end = block.back().at;
+    ledger->add(block, recording.sampling);
+    recording.requests -= static_cast<std::int64_t>(std::erase_if(block, is_dropped));
+    block.shrink_to_fit();
+    ledger->add(block, -sample.parts);
+    ledger->mark(end);
+  }
+  std::erase_if(recording.blocks, [](const auto& block) { return block.empty(); });
+  feed.source = sampled(std::move(feed.source), recording.sampling, sample, ledger);
+  feed.ledgers.push_back(ledger);
+  recording.sampling = sample.parts;
+}
+
 }  // namespace
 
-std::shared_ptr<const Recording> record(Feed feed, std::int64_t sampling, const Progress& progress) {
-  workloads::RequestSource& source = *feed.source;
-  auto recording = std::make_shared<Recording>();
+std::shared_ptr<const Recording> record(Feed feed, std::int64_t sampling, const Progress& progress,
+                                        std::int64_t most_requests) {
+  auto recording = std::make_shared<Recording>(Recording{.sampling = sampling, .salt = feed.salt});
   auto& stored_keys = recording->stored_keys;
   auto& blocks = recording->blocks;
   const auto keep_within_memory = [&, budget = machine_memory() / 2] {
+    if (recording->requests + std::ssize(stored_keys) > most_requests) halve(*recording, feed);
     const Bytes held =
         Bytes{sizeof(sim::Request)} * recording->requests + Bytes{sizeof(sim::StoredKey)} * std::ssize(stored_keys);
     if (held > budget || recording->requests >= std::numeric_limits<std::int32_t>::max())
       throw workloads::InputError{"--sample", fmt::format("the requests must be held in memory and take over {}; "
                                                           "choose a smaller share, such as 0.01",
                                                           human(held))};
-    if (progress) progress(source.progress());
+    if (progress) progress(feed.source->progress());
   };
-  for (auto keys = source.next_stored_keys(); !keys.empty(); keys = source.next_stored_keys()) {
+  for (auto keys = feed.source->next_stored_keys(); !keys.empty(); keys = feed.source->next_stored_keys()) {
     stored_keys.insert(stored_keys.end(), keys.begin(), keys.end());
     keep_within_memory();
   }
-  for (auto batch = source.next_batch(); !batch.empty(); batch = source.next_batch()) {
+  for (auto batch = feed.source->next_batch(); !batch.empty(); batch = feed.source->next_batch()) {
     if (blocks.empty() || blocks.back().size() + batch.size() > block_size) blocks.emplace_back().reserve(block_size);
     blocks.back().insert(blocks.back().end(), batch.begin(), batch.end());
     recording->requests += std::ssize(batch);
     keep_within_memory();
   }
-  recording->family_names = source.family_names();
-  recording->notes = source.notes();
-  recording->unix_time_at_zero = source.unix_time_at_zero();
-  recording->sampling = sampling;
-  recording->salt = feed.salt;
+  recording->family_names = feed.source->family_names();
+  recording->notes = feed.source->notes();
+  recording->unix_time_at_zero = feed.source->unix_time_at_zero();
   recording->ledgers = std::move(feed.ledgers);
   return recording;
 }

@@ -29,12 +29,12 @@ struct Recording {
   std::int64_t sampling = 1;
   std::uint64_t salt = 0;
   std::vector<std::shared_ptr<const ReadLedger>> ledgers;
-
-  [[nodiscard]] Instant last_request() const { return blocks.empty() ? time_zero : blocks.back().back().at; }
 };
 
+/// Whenever it would hold more than `most_requests`, it keeps half of the keys from then on.
 /// Throws workloads::InputError if it would take over half of the machine's memory.
-[[nodiscard]] std::shared_ptr<const Recording> record(Feed feed, std::int64_t sampling, const Progress& progress);
+[[nodiscard]] std::shared_ptr<const Recording> record(Feed feed, std::int64_t sampling, const Progress& progress,
+                                                      std::int64_t most_requests = INT64_MAX);
 
 [[nodiscard]] Feed replay(std::shared_ptr<const Recording> recording);
 

@@ -161,6 +161,12 @@ Result Pass::result_of(const Scenario& scenario, Lane& lane) const {
   result.host = host_sizing(scenario.host, result.outcome);
   for (const auto* sentences : {&scenario.notes, &scenario.evidence.notes})
     result.notes.insert(result.notes.end(), sentences->begin(), sentences->end());
+  const sim::KeyCounters& counters = result.outcome.totals.counters;
+  if (!scenario.trace.empty() && result.setup.config.maxmemory != Bytes{} &&
+      counters.evicted_keys() + counters.rejected_writes == 0 && !result.outcome.totals.first_eviction)
+    result.notes.push_back(
+        fmt::format("In its {}, the trace never fills this maxmemory, so it cannot say what a full server would do.",
+                    human(result.duration)));
   if (!scenario.costs) result.notes.push_back(default_costs_note(*scenario.version));
   return result;
 }
@@ -196,7 +202,8 @@ Result run_workload(const Scenario& scenario, RunOptions options, const Progress
 
 Result run(const Scenario& scenario, const Progress& progress) {
   const auto workloads = static_cast<double>(1 + scenario.alternatives.size());
-  refuse_if_too_big(scenario, workloads);
+  refuse_if_too_big(scenario);
+  refuse_if_too_long(scenario, workloads * synthetic_size(scenario).requests);
   Result result;
   std::vector<Result> alternatives(scenario.alternatives.size());
   tbb::task_group runs;

@@ -55,6 +55,10 @@ struct Evidence {
   std::optional<Bytes> largest_maxmemory;  ///< Past this, answers are extrapolated.
   std::optional<double> fragmentation;     ///< The mem_fragmentation_ratio of an INFO reply.
   std::vector<std::string> notes;          ///< Sentences that every answer repeats.
+
+  [[nodiscard]] bool covers(Bytes maxmemory) const {
+    return !largest_maxmemory || (maxmemory != Bytes{} && maxmemory <= *largest_maxmemory);
+  }
 };
 
 /// A server, its workload and what happens to it, as plain data. scenarios/fields.cpp describes each field.

@@ -1,6 +1,7 @@
 #include "scenarios/snapshot.hpp"
 
 #include "workloads/dumps/dump_reader.hpp"
+#include "workloads/traces/what_ifs.hpp"
 
 namespace evictsim::scenarios {
 namespace {
@@ -17,14 +18,13 @@ class SnapshotSource final : public workloads::RequestSource {
   std::span<const sim::StoredKey> next_stored_keys() override {
     if (is_dump_read_) return {};
     const auto keys = dump_.next_batch();
+    if (waiting_trace_) sizes_->add(keys);
     is_dump_read_ = keys.empty();
-    if (!waiting_trace_) return keys;
-    sizes_->add(keys);
-    // The trace takes its families, and the sizes that it lacks, from the whole dump.
-    if (is_dump_read_)
-      trace_ =
-          open_trace(std::move(*waiting_trace_), options_, workloads::WarmStart{keys_, sizes_, unix_time_at_zero()});
-    return keys;
+    if (is_dump_read_) open_waiting_trace();
+    if (options_.changes.empty()) return keys;
+    changed_keys_.assign(keys.begin(), keys.end());
+    what_ifs_.apply(changed_keys_);
+    return changed_keys_;
   }
 
   std::span<const sim::Request> next_batch() override {
@@ -47,10 +47,18 @@ class SnapshotSource final : public workloads::RequestSource {
   }
 
  private:
+  /// The trace takes its families, and the sizes that it lacks, from the whole dump.
+  void open_waiting_trace() {
+    if (!waiting_trace_) return what_ifs_.check_families();
+    trace_ = open_trace(std::move(*waiting_trace_), options_, workloads::WarmStart{keys_, sizes_, unix_time_at_zero()});
+  }
+
   std::shared_ptr<workloads::Keys> keys_;
   std::shared_ptr<workloads::DumpSizes> sizes_ = std::make_shared<workloads::DumpSizes>();
   workloads::DumpReader dump_;
   workloads::TraceOptions options_;
+  workloads::WhatIfs what_ifs_{options_, *keys_};
+  std::vector<sim::StoredKey> changed_keys_;
   std::optional<workloads::InputFile> waiting_trace_;
   std::unique_ptr<workloads::RequestSource> trace_;
   bool is_dump_read_ = false;

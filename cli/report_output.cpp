@@ -1,0 +1,61 @@
+#include "cli/report_output.hpp"
+
+#include <algorithm>
+#include <cstdlib>
+
+namespace evictsim::cli {
+namespace {
+
+const reports::Format* chosen_format(const Arguments& arguments) {
+  if (const auto name = arguments.text("--format")) return &reports::format_named(*name);
+  const std::string path = sim::lower_case(arguments.text("--output").value_or(""));
+  for (const reports::Format& format : reports::formats())
+    if (path.ends_with(format.extension)) return &format;
+  return &reports::formats().front();
+}
+
+std::vector<std::string> all_inputs(const Arguments& arguments, std::vector<std::string> inputs) {
+  inputs.insert(inputs.end(), arguments.input_files.begin(), arguments.input_files.end());
+  return inputs;
+}
+
+}  // namespace
+
+std::vector<Option> format_options() {
+  return {{.name = "--format",
+           .value_name = "NAME",
+           .help = "The report's format, by default from the output's name",
+           .choices = choices_from(reports::formats())},
+          {.name = "--table",
+           .value_name = "NAME",
+           .help = "What --format csv writes: a member of the JSON report, such as families"}};
+}
+
+std::vector<Option> report_options() {
+  return joined(
+      {format_options(),
+       {{.name = "--output", .value_name = "FILE", .help = "Write the report to a file", .short_name = "-o"}}});
+}
+
+ReportOutput::ReportOutput(const Arguments& arguments, const std::vector<std::string>& other_inputs)
+    : format_{chosen_format(arguments)},
+      options_{.sheet = arguments.text("--table").value_or("")},
+      command_line_{arguments.command_line},
+      file_{arguments.text("--output").value_or(""), all_inputs(arguments, other_inputs)} {
+  const char* no_colour = std::getenv("NO_COLOR");
+  options_.colour = file_.is_terminal() && (no_colour == nullptr || *no_colour == '\0');
+  if (const auto start = arguments.number("--series-start", 0, 4e9)) options_.unix_time_at_zero = from_seconds(*start);
+}
+
+ReportOutput ReportOutput::printed(Arguments arguments) {
+  arguments.values.erase("--output");
+  return ReportOutput{arguments};
+}
+
+void ReportOutput::write(reports::Document document) {
+  if (document.command.empty()) document.command = command_line_;
+  file_.write(format_->write(document, options_));
+  file_.commit();
+}
+
+}  // namespace evictsim::cli

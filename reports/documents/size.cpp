@@ -1,0 +1,241 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "reports/documents/studies.hpp"
+#include "reports/documents/study_parts.hpp"
+#include "workloads/quantities.hpp"
+
+namespace evictsim::reports {
+namespace {
+
+using scenarios::SizedRow;
+using scenarios::SizedWorkload;
+using scenarios::SizePoint;
+using scenarios::Sizing;
+using scenarios::Study;
+
+/// The answer, or else the size that comes closest.
+const SizePoint& featured_point(const SizedWorkload& sized) {
+  constexpr double noise = 0.005;
+  if (sized.answer) return *sized.answer;
+  const SizePoint& closest = *std::ranges::max_element(sized.curve, {}, &SizePoint::slack);
+  return closest.slack > sized.roomiest.slack + noise ? closest : sized.roomiest;
+}
+
+/// The least that any of the fitted workloads needs.
+std::optional<Bytes> least_need(const SizedRow& row) {
+  std::optional<Bytes> least;
+  for (const SizedWorkload& sized : row.workloads)
+    if (sized.answer) least = std::min(least.value_or(sized.answer->maxmemory), sized.answer->maxmemory);
+  return least;
+}
+
+std::string unreachable_verdict(const Study& study, const SizedRow& row) {
+  const SizedWorkload& sized = row.main();
+  const SizePoint& closest = featured_point(sized);
+  std::string text = fmt::format("No maxmemory meets this. The closest, {}, {}. Nothing is evicted from {} up",
+                                 human(closest.maxmemory), listed(closest.failures), human(sized.roomiest.maxmemory));
+  const scenarios::Measurement& run = sized.roomiest.run;
+  if (run["keyspace_misses"] > 0)
+    text += fmt::format(", so the misses that remain are of keys not yet written{}",
+                        run["expired_keys"] > 0 ? " or expired" : "");
+  text += ".";
+  if (const auto least = least_need(row))
+    text += fmt::format(" Other workloads that fit the evidence would need as little as {}.", human(*least));
+  if (!study.scenario.trace.empty())
+    text += fmt::format(
+        " A trace of {} cannot speak for larger sizes, which would hold keys from before it; add --snapshot, or "
+        "capture for longer.",
+        human(run.duration));
+  return text;
+}
+
+std::string size_verdict(const Study& study, const Sizing& sizing) {
+  const SizedRow& row = sizing.rows[sizing.best];
+  if (!row.main().answer) return unreachable_verdict(study, row);
+  if (row.is_past_evidence)
+    return "The evidence cannot tell: no size that its measurements speak for is sure to meet this, and a larger one "
+           "would be a guess.";
+  const SizePoint& answer = *row.main().answer;
+  const sim::Config config = config_of(with_changes(study.scenario, row.changes));
+  std::string text =
+      fmt::format("{}{} is the smallest maxmemory that meets {} with {}{}.", human(answer.maxmemory),
+                  study.scenario.primaries > 1 ? " a node" : "", listed(study.requirements),
+                  row.changes.empty() ? std::string{config.maxmemory_policy.name} : label_of(row.changes),
+                  study.growth == 1 ? "" : fmt::format(", at {} times the workload", study.growth));
+  if (const Bytes least = *least_need(row); least < answer.maxmemory)
+    text += fmt::format(" The fitted workloads need from {} to that.", human(least));
+  if (config.maxmemory != Bytes{})
+    text += fmt::format(" That is {} of the present {}.", human(share(answer.maxmemory, config.maxmemory)),
+                        human(config.maxmemory));
+  const SizePoint* passing = first_passing(row.main().curve);
+  if (passing != row.main().curve.data())
+    text += fmt::format(" At {} it {}.", human((passing - 1)->maxmemory), listed((passing - 1)->failures));
+  if (!study.scenario.trace.empty() && answer.run["evicted_keys"] == 0)
+    text += fmt::format(" This merely holds all that the trace's {} wrote, and a longer one may need more.",
+                        human(answer.run.duration));
+  return text;
+}
+
+void add_size_findings(const SizedRow& row, std::vector<scenarios::Finding>& findings) {
+  if (!row.larger_failures.empty())
+    findings.push_back(
+        {.id = "size-not-monotonic",
+         .message = fmt::format("More memory does not always pass: {} fails.", human(row.larger_failures.back())),
+         .advice = "Keep to the size given, or go above that one, and check it with compare."});
+  if (row.cliff)
+    findings.push_back(
+        {.id = "table-cliff-nearby",
+         .severity = scenarios::Severity::info,
+         .message = fmt::format("This size is near {} keys on a node, where its table doubles and takes {} more; "
+                                "around there, added memory buys a table and not keys.",
+                                human(row.cliff->keys), human(row.cliff->table_growth)),
+         .advice = "Allow that much more if values may shrink or the limit may be raised a little."});
+}
+
+std::vector<Highlight> size_highlights(const Study& study, const Sizing& sizing) {
+  const SizedRow& row = sizing.rows[sizing.best];
+  const scenarios::Host& host = study.scenario.host;
+  std::vector<Highlight> shown;
+  if (row.maxmemory()) {
+    shown.push_back({"maxmemory", Cell{*row.maxmemory(), Tone::good}, ""});
+    shown.push_back(
+        {"Host RAM", *sizing.host_ram,
+         fmt::format("assuming fragmentation of {} and a fork that copies {}{}", host.fragmentation,
+                     human(share(host.fork_allowance)),
+                     host.ram && *host.ram < *sizing.host_ram ? "; over the " + human(*host.ram) + " given" : "")});
+    if (!sizing.managed_node.empty())
+      shown.push_back({"Managed node", sizing.managed_node, "the smallest that holds it, after the reserve"});
+  }
+  if (row.knee) shown.push_back({"Knee", *row.knee, "past it, each byte buys fewer hits"});
+  if (study.scenario.evidence.covers(row.main().roomiest.maxmemory))
+    shown.push_back({"Eviction stops", row.main().roomiest.maxmemory,
+                     fmt::format("in a run of {}", human(row.main().roomiest.run.duration))});
+  return shown;
+}
+
+Table curve_table(const Study& study, const Sizing& sizing) {
+  const SizedWorkload& sized = sizing.rows[sizing.best].main();
+  std::vector<const scenarios::Measurement*> runs;
+  runs.reserve(sized.curve.size());
+  for (const SizePoint& point : sized.curve) runs.push_back(&point.run);
+  std::vector<Column> columns = columns_for(sizing.criteria, runs);
+  Table table{.title = "The curve", .headings = {"maxmemory"}};
+  for (const Column& column : columns) table.headings.push_back(column.heading());
+  table.headings.emplace_back("Passes");
+  for (const SizePoint& point : sized.curve) {
+    if (!study.scenario.evidence.covers(point.maxmemory)) break;
+    if (sized.answer && point.maxmemory == sized.answer->maxmemory) table.chosen_row = table.rows.size();
+    std::vector<Cell>& cells = table.rows.emplace_back(1, point.maxmemory);
+    for (const Column& column : columns) cells.emplace_back(column.of(point.run));
+    cells.emplace_back(point.passes() ? "yes" : "no", point.passes() ? Tone::good : Tone::bad);
+  }
+  if (sizing.curve_sampling > sizing.plan.sampling)
+    table.note = fmt::format(
+        "Sizes away from the answer come from one key in {}, so their figures are rough and their peaks high.",
+        human(sizing.curve_sampling));
+  return table;
+}
+
+Table answers_table(const Sizing& sizing) {
+  Table table{.title = "Each row",
+              .headings = {"Row", "maxmemory", "Hit rate", "Knee", "Eviction stops"},
+              .chosen_row = sizing.best};
+  for (const SizedRow& row : sizing.rows)
+    table.rows.push_back({label_of(row.changes), row.maxmemory() ? Cell{*row.maxmemory()} : Cell{"none", Tone::bad},
+                          featured_point(row.main()).run.get("hit_rate"), row.knee ? Quantity{*row.knee} : Quantity{},
+                          row.main().roomiest.maxmemory});
+  return table;
+}
+
+Chart curve_chart(const Study& study, const Sizing& sizing, std::string_view metric_name) {
+  const scenarios::Metric& metric = scenarios::metric(metric_name);
+  Chart chart{.title = fmt::format("{} by maxmemory", metric.label),
+              .x_axis = {"maxmemory", Unit::bytes},
+              .y_axis = {std::string{metric.label}, metric.unit},
+              .markers = requirement_markers(sizing.criteria, metric_name),
+              .in_text = metric_name == "hit_rate" && sizing.rows.size() == 1};
+  for (const SizedRow& row : sizing.rows) {
+    for (const SizedWorkload& sized : row.workloads) {
+      const bool is_main = &sized == &row.main();
+      if (!is_main && sizing.rows.size() > 1) continue;
+      Line line{.name = !is_main              ? fmt::format("fitted workload {}", &sized - row.workloads.data() + 1)
+                        : row.changes.empty() ? std::string{metric.label}
+                                              : label_of(row.changes),
+                .stroke = is_main ? Stroke::line : Stroke::dashed};
+      for (const SizePoint& point : sized.curve) {
+        if (!study.scenario.evidence.covers(point.maxmemory)) break;
+        line.x.push_back(static_cast<double>(point.maxmemory.count));
+        line.y.push_back(point.run[metric_name]);
+      }
+      chart.lines.push_back(std::move(line));
+    }
+  }
+  if (const SizedRow& best = sizing.rows[sizing.best]; best.maxmemory())
+    chart.markers.push_back(
+        {human(*best.maxmemory()), static_cast<double>(best.maxmemory()->count), best.main().answer->run[metric_name]});
+  return chart;
+}
+
+Record answer_data(const Study& study, const SizedRow& row) {
+  List curve;
+  for (const SizePoint& point : row.main().curve) {
+    if (!study.scenario.evidence.covers(point.maxmemory)) break;
+    Record record{{"maxmemory", point.maxmemory}, {"passes", point.passes()}};
+    for (Member& figure : figures_data(point.run.totals))
+      if (figure.name != "maxmemory") record.push_back(std::move(figure));
+    curve.emplace_back(std::move(record));
+  }
+  return {{"maxmemory", row.maxmemory()},
+          {"maxmemory_low", least_need(row)},
+          {"varied", changes_data(row.changes)},
+          {"knee", row.knee},
+          {"eviction_stops", row.main().roomiest.maxmemory},
+          {"cliff",
+           row.cliff ? Data{Record{{"keys", row.cliff->keys}, {"table_growth", row.cliff->table_growth}}} : Data{}},
+          {"past_evidence", row.is_past_evidence},
+          {"totals", figures_data(featured_point(row.main()).run.totals)},
+          {"curve", std::move(curve)}};
+}
+
+}  // namespace
+
+Document size_document(const Study& study, const Sizing& sizing) {
+  const SizedRow& best = sizing.rows[sizing.best];
+  const scenarios::Measurement& run = featured_point(best.main()).run;
+  Document document = study_document(study, sizing.plan, run);
+  document.verdict = size_verdict(study, sizing);
+  document.tone = best.maxmemory() ? Tone::good : Tone::bad;
+  document.highlights = size_highlights(study, sizing);
+  add_size_findings(best, document.findings);
+  if (best.maxmemory())
+    document.snippets.push_back({"redis.conf", {"maxmemory " + workloads::size_text(*best.maxmemory())}});
+  if (sizing.rows.size() > 1) document.tables.push_back(answers_table(sizing));
+  document.tables.push_back(curve_table(study, sizing));
+  for (const std::string_view name : {"hit_rate", "peak_misses_per_s", "evicted_keys"})
+    if (best.main().curve.front().run[name] > 0 || run[name] > 0)
+      document.charts.push_back(curve_chart(study, sizing, name));
+  if (!run.has_settled)
+    document.assumptions.emplace_back("The hit rate never settled at this size; a longer run may change the answer.");
+  if (study.growth != 1 && study.scenario.is_recorded())
+    document.assumptions.emplace_back(
+        "Growth is taken as more keys like the recorded ones. Sizes include it; counts and rates do not.");
+  document.assumptions.emplace_back(
+      "The answer is within 2% of a size that fails, and holds no safety margin; add one with --growth.");
+
+  const Record answer = answer_data(study, best);
+  document.data.insert(document.data.end(), answer.begin(), answer.end());
+  document.data.insert(document.data.end(),
+                       {{"growth", study.growth},
+                        {"curve_sample", share(1, sizing.curve_sampling)},
+                        {"host_ram", sizing.host_ram},
+                        {"managed_node", sizing.managed_node.empty() ? Data{} : Data{sizing.managed_node}}});
+  List rows;
+  for (const SizedRow& row : sizing.rows) rows.emplace_back(answer_data(study, row));
+  if (rows.size() > 1) document.data.push_back({"runs", std::move(rows)});
+  document.sheet = "curve";
+  return document;
+}
+
+}  // namespace evictsim::reports

@@ -1,0 +1,176 @@
+#include "reports/documents/study_parts.hpp"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "reports/documents/parts.hpp"
+
+namespace evictsim::reports {
+namespace {
+
+using scenarios::Concern;
+using scenarios::Effect;
+using scenarios::Measurement;
+using scenarios::Row;
+
+std::vector<std::string> plan_notes(const scenarios::Scenario& scenario, const scenarios::Plan& plan,
+                                    const Measurement& run) {
+  std::vector<std::string> notes = run.notes;
+  if (plan.warmup > 0s)
+    notes.push_back(fmt::format("Figures leave out the first {} of {}, {}.", human(plan.warmup), human(run.duration),
+                                scenario.warmup ? "as asked" : "which is the warm-up; --warmup 0s counts it"));
+  else if (!scenario.warmup)
+    notes.emplace_back("Figures count from time zero: there is no warm-up, or leaving it out could hide an incident.");
+  if (plan.sampling > 1)
+    notes.push_back(fmt::format(
+        "One key in {} was simulated{}, which leaves a hit rate uncertain by {} either way and "
+        "makes peaks rough; --sample 1 simulates all.",
+        human(plan.sampling), scenario.sample ? "" : " to keep the study short", human(points(plan.sampling_error))));
+  if (!scenario.alternatives.empty())
+    notes.push_back(fmt::format("{} workloads fit the evidence. Ranges span them, and to pass is to pass under all.",
+                                scenario.alternatives.size() + 1));
+  return notes;
+}
+
+}  // namespace
+
+Document study_document(const scenarios::Study& study, const scenarios::Plan& plan, const Measurement& run) {
+  const scenarios::Scenario& scenario = study.scenario;
+  return {.title = fmt::format("evictsim {}: {}", study.kind, scenario.name),
+          .subtitle = fmt::format("{}, {}, seed {}", scenario.version->name, human(run.duration), scenario.seed),
+          .findings = run.findings,
+          .assumptions = plan_notes(scenario, plan, run),
+          .settings = setting_lines(scenario),
+          .command = study.command_line,
+          .data = {{"server", scenario.version->name},
+                   {"settings", settings_data(config_of(scenario), *scenario.version)},
+                   {"seed", scenario.seed},
+                   {"seeds", plan.seeds},
+                   {"duration", run.duration},
+                   {"warmup", plan.warmup},
+                   {"sample", share(1, plan.sampling)},
+                   {"sampling_error", plan.sampling_error},
+                   {"requirements", texts_data(study.requirements)}}};
+}
+
+bool add_requirements(Document& document, const scenarios::Criteria& criteria, std::span<const Measurement> workloads) {
+  if (criteria.requirements().empty()) return true;
+  List data;
+  std::vector<std::string> unmet;
+  for (const scenarios::Requirement& requirement : criteria.requirements()) {
+    const Measurement& worst =
+        *std::ranges::min_element(workloads, {}, [&](auto& run) { return requirement.slack(run); });
+    const bool is_met = requirement.is_met(worst);
+    if (!is_met) unmet.push_back(fmt::format("{} with {}", requirement.text, human(requirement.value_in(worst))));
+    data.emplace_back(Record{{"require", requirement.text}, {"value", requirement.value_in(worst)}, {"met", is_met}});
+  }
+  document.data.push_back({"requirements", std::move(data)});
+  document.verdict.insert(0, unmet.empty() ? "Every requirement is met. " : fmt::format("Fails {}. ", listed(unmet)));
+  if (!unmet.empty()) document.tone = Tone::bad;
+  return unmet.empty();
+}
+
+std::vector<Marker> requirement_markers(const scenarios::Criteria& criteria, std::string_view metric_name) {
+  std::vector<Marker> markers;
+  for (const scenarios::Requirement& requirement : criteria.requirements())
+    if (requirement.metric->name == metric_name && requirement.family.empty())
+      markers.push_back({.label = requirement.text, .y = requirement.bound});
+  return markers;
+}
+
+std::string Column::heading() const {
+  const std::string label{scenarios::metric(metric).label};
+  return family.empty() ? label : family + ": " + label;
+}
+
+std::vector<Column> columns_for(const scenarios::Criteria& criteria, const std::vector<const Measurement*>& runs) {
+  const auto arises = [&](std::string_view name) {
+    return std::ranges::any_of(runs, [&](auto* run) { return (*run)[name] > 0; });
+  };
+  std::vector<Column> columns;
+  for (const std::string name :
+       {"hit_rate", "peak_misses_per_s", "evicted_keys", "stale_bytes", "cpu_share", "worst_stall_ms"})
+    if (arises(name)) columns.push_back({name});
+  for (const scenarios::Requirement& requirement : criteria.requirements()) {
+    const Column column{std::string{requirement.metric->name}, requirement.family};
+    if (std::ranges::count(columns, column.heading(), &Column::heading) == 0) columns.push_back(column);
+  }
+  return columns;
+}
+
+Cell effects_cell(const Row& row, const Row& baseline) {
+  std::vector<std::string> phrases;
+  std::optional<Tone> tone;
+  for (const Concern& concern : scenarios::concerns) {
+    const Effect effect = effect_on(concern, row, baseline);
+    if (effect != Effect::better && effect != Effect::worse) continue;
+    phrases.push_back(fmt::format("{} {}", concern.words, effect == Effect::better ? "down" : "up"));
+    tone = tone.value_or(effect == Effect::better ? Tone::good : Tone::warning);
+  }
+  if (tone) return {fmt::to_string(fmt::join(phrases, ", ")), *tone};
+  return effect_on(scenarios::concerns.front(), row, baseline) == Effect::unclear ? "too close to call"
+                                                                                  : "no useful difference";
+}
+
+std::string effects_sentence(const Row& row, const Row& baseline) {
+  std::vector<std::string> phrases;
+  for (const Concern& concern : scenarios::concerns) {
+    const Effect effect = effect_on(concern, row, baseline);
+    if (effect != Effect::better && effect != Effect::worse) continue;
+    const bool is_misses = &concern == &scenarios::concerns.front();
+    const std::string_view name = is_misses ? "hit_rate" : concern.metric;
+    phrases.push_back(fmt::format("{} from {} to {}", is_misses ? "the hit rate" : concern.words,
+                                  human(baseline.mean().get(name)), human(row.mean().get(name))));
+  }
+  return phrases.empty() ? "" : "takes " + listed(phrases);
+}
+
+std::string listed(const std::vector<std::string>& phrases) {
+  if (phrases.size() < 2) return phrases.empty() ? "" : phrases.front();
+  return fmt::format("{} and {}", fmt::join(phrases.begin(), phrases.end() - 1, ", "), phrases.back());
+}
+
+Record changes_data(const scenarios::Changes& changes) {
+  Record record;
+  for (const scenarios::Change& change : changes) record.push_back({change.name, change.value});
+  return record;
+}
+
+Record figures_data(const scenarios::Figures& figures, bool of_family) {
+  Record record;
+  for (std::size_t index = 0; index < figures.size(); ++index) {
+    const scenarios::Metric& metric = scenarios::metrics()[index];
+    if (!of_family || metric.in_families()) record.push_back({std::string{metric.name}, figures[index]});
+  }
+  return record;
+}
+
+List texts_data(const std::vector<std::string>& texts) { return {texts.begin(), texts.end()}; }
+
+Record row_data(const Row& row, const Row& baseline) {
+  Record margins;
+  Record differences;
+  Record ranges;
+  std::vector<std::string_view> names{"hit_rate", "settled_hit_rate", "evicted_keys", "expired_keys"};
+  for (const Concern& concern : scenarios::concerns) names.push_back(concern.metric);
+  for (const std::string_view name : names) {
+    const auto [change, margin] = row.difference(baseline, name);
+    margins.push_back({std::string{name}, row.estimate(name).margin});
+    differences.push_back({std::string{name}, Record{{"mean", change}, {"margin", margin}}});
+    ranges.push_back({std::string{name}, Record{{"low", row.range(name).first}, {"high", row.range(name).second}}});
+  }
+  Record families;
+  for (const scenarios::FamilyFigures& family : row.mean().families)
+    families.push_back({family.name, figures_data(family.figures, true)});
+  Record record{{"varied", changes_data(row.changes)},  {"passes", row.passes()},
+                {"failures", texts_data(row.failures)}, {"effect", effects_cell(row, baseline).text},
+                {"settled", row.mean().has_settled},    {"totals", figures_data(row.mean().totals)},
+                {"margins", std::move(margins)},        {"differences", std::move(differences)},
+                {"families", std::move(families)},      {"findings", findings_data(row.mean().findings)}};
+  if (row.workloads.size() > 1) record.push_back({"ranges", std::move(ranges)});
+  return record;
+}
+
+}  // namespace evictsim::reports

@@ -1,0 +1,50 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "reports/document.hpp"
+#include "scenarios/studies/row.hpp"
+
+// What the documents of compare, size and tune have in common.
+namespace evictsim::reports {
+
+/// A document with its title, settings, assumptions and command, and the findings of the run that it is mostly about.
+[[nodiscard]] Document study_document(const scenarios::Study& study, const scenarios::Plan& plan,
+                                      const scenarios::Measurement& run);
+
+/// Adds whether a run meets the requirements under each of its workloads, and returns that.
+bool add_requirements(Document& document, const scenarios::Criteria& criteria,
+                      std::span<const scenarios::Measurement> workloads);
+
+/// A marker for each requirement on the totals of this metric.
+[[nodiscard]] std::vector<Marker> requirement_markers(const scenarios::Criteria& criteria,
+                                                      std::string_view metric_name);
+
+/// The metrics that a table should show: the hit rate, the concerns that arise in any run, and those required.
+struct Column {
+  std::string metric;
+  std::string family;
+
+  [[nodiscard]] std::string heading() const;
+  [[nodiscard]] Quantity of(const scenarios::Measurement& run) const { return run.get(metric, family); }
+};
+[[nodiscard]] std::vector<Column> columns_for(const scenarios::Criteria& criteria,
+                                              const std::vector<const scenarios::Measurement*>& runs);
+
+/// "fewer misses, less CPU", "no useful difference" or "too close to call".
+[[nodiscard]] Cell effects_cell(const scenarios::Row& row, const scenarios::Row& baseline);
+/// "misses fall from 1.2M to 900K, and CPU rises from 3% to 5%"; empty if nothing differs usefully.
+[[nodiscard]] std::string effects_sentence(const scenarios::Row& row, const scenarios::Row& baseline);
+
+/// "a", "a and b", "a, b and c".
+[[nodiscard]] std::string listed(const std::vector<std::string>& phrases);
+
+[[nodiscard]] Record changes_data(const scenarios::Changes& changes);
+[[nodiscard]] Record figures_data(const scenarios::Figures& figures, bool of_family = false);
+[[nodiscard]] List texts_data(const std::vector<std::string>& texts);
+/// Its changes, verdict and figures, with intervals, and its differences from the baseline.
+[[nodiscard]] Record row_data(const scenarios::Row& row, const scenarios::Row& baseline);
+
+}  // namespace evictsim::reports

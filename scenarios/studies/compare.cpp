@@ -1,0 +1,71 @@
+#include "scenarios/studies/compare.hpp"
+
+#include <algorithm>
+
+namespace evictsim::scenarios {
+namespace {
+
+std::vector<Changes> rows_to_compare(const Study& study) {
+  std::vector<std::string> axes = study.axes;
+  if (axes.empty()) axes.push_back(policy_axis(study.scenario));
+  if (study.with_yardsticks) {
+    auto policies =
+        std::ranges::find_if(axes, [](const std::string& axis) { return axis.starts_with("maxmemory-policy="); });
+    if (policies == axes.end())
+      policies =
+          axes.insert(policies, "maxmemory-policy=" + std::string{config_of(study.scenario).maxmemory_policy.name});
+    for (const sim::Policy& policy : sim::policies)
+      if (policy.is_yardstick() && policies->find(policy.name) == std::string::npos)
+        policies->append(",").append(policy.name);
+  }
+  return crossed(axes);
+}
+
+/// By the weightiest concern in which they differ.
+bool betters(const Row& row, const Row& other) {
+  for (const Concern& concern : concerns)
+    if (const Effect effect = effect_on(concern, row, other); effect == Effect::better || effect == Effect::worse)
+      return effect == Effect::better;
+  return false;
+}
+
+std::optional<std::size_t> best_of(const std::vector<ComparedRow>& rows) {
+  std::optional<std::size_t> best;
+  for (std::size_t index = 0; index < rows.size(); ++index) {
+    const ComparedRow& row = rows[index];
+    if (row.passes() && !row.is_yardstick && !row.is_past_evidence && (!best || betters(row, rows[*best])))
+      best = index;
+  }
+  return best;
+}
+
+}  // namespace
+
+std::optional<Comparison> compare(const Study& study, Laboratory& laboratory) {
+  const std::vector<Changes> rows = rows_to_compare(study);
+  Comparison comparison{.criteria = {study.scenario, study.requirements}};
+  std::vector<sim::Config> configs;
+  configs.reserve(rows.size());
+  for (const Changes& changes : rows) configs.push_back(config_of(with_changes(study.scenario, changes)));
+  Plan& plan = comparison.plan =
+      plan_study(laboratory, study, comparison.criteria, rows, static_cast<double>(rows.size()));
+
+  const std::vector<Trial> error = error_trials(plan, rows.front());
+  std::vector<Trial> trials = trials_for(study.scenario, plan, rows);
+  // Neighbours then have the same requests, and a shard's share of them can still be generated together.
+  std::ranges::stable_sort(trials, {}, [](const Trial& trial) { return std::pair{trial.alternative, trial.seed}; });
+  trials.insert(trials.begin(), error.begin(), error.end());
+  (void)laboratory.measure(laboratory.own_part(trials));
+  if (laboratory.is_shard()) return std::nullopt;
+
+  for (const Measurement& run : laboratory.measure(error)) plan.sampling_error = run.sampling_error;
+  for (Row& row : measure_rows(laboratory, plan, comparison.criteria, rows)) {
+    const sim::Config& config = configs[comparison.rows.size()];
+    comparison.rows.push_back(
+        {std::move(row), config.maxmemory_policy.is_yardstick(), !study.scenario.evidence.covers(config.maxmemory)});
+  }
+  comparison.best = best_of(comparison.rows);
+  return comparison;
+}
+
+}  // namespace evictsim::scenarios

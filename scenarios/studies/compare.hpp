@@ -1,0 +1,26 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "scenarios/studies/row.hpp"
+
+namespace evictsim::scenarios {
+
+struct ComparedRow : Row {
+  bool is_yardstick = false;
+  bool is_past_evidence = false;  ///< It has more memory than a fitted scenario's measurements speak for.
+};
+
+struct Comparison {
+  Plan plan;
+  Criteria criteria;
+  std::vector<ComparedRow> rows;  ///< The first is the baseline.
+  /// The earliest passing row of a real policy that no other such row betters; nothing if none passes.
+  std::optional<std::size_t> best;
+};
+
+/// Nothing if the laboratory is a shard, whose notebook then holds its part.
+[[nodiscard]] std::optional<Comparison> compare(const Study& study, Laboratory& laboratory);
+
+}  // namespace evictsim::scenarios

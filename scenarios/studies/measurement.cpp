@@ -1,0 +1,80 @@
+#include "scenarios/studies/measurement.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+#include "scenarios/findings.hpp"
+#include "scenarios/metrics.hpp"
+
+namespace evictsim::scenarios {
+namespace {
+
+/// A hit rate that never settles may be following its workload, so a cache also counts as warm once it has replaced
+/// all of its keys several times over.
+Duration cold_start_of(const Result& result) {
+  constexpr std::int64_t turnovers = 8;
+  if (result.settled_at == time_zero) return 0s;
+  Instant warm = result.settled_at.value_or(time_zero + result.duration / 2);
+  for (const sim::Reading& row : result.outcome.series)
+    if (row.counters.evicted_keys() + row.counters.expired_keys() > turnovers * row.gauges.keys)
+      warm = std::min(warm, row.time);
+  return warm - time_zero;
+}
+
+void average(Figures& mean, const std::vector<const Figures*>& runs) {
+  for (std::size_t index = 0; index < mean.size(); ++index) {
+    double sum = 0;
+    int count = 0;
+    for (const Figures* run : runs)
+      if (!std::isnan((*run)[index])) sum += (*run)[index], ++count;
+    mean[index] = count == 0 ? no_value : sum / count;
+  }
+}
+
+}  // namespace
+
+Quantity Measurement::get(std::string_view metric_name, std::string_view family) const {
+  const Metric& row = metric(metric_name);
+  const std::ptrdiff_t index = &row - metrics().data();
+  if (family.empty()) return {totals[index], row.unit};
+  const auto found = std::ranges::find(families, family, &FamilyFigures::name);
+  return {found == families.end() ? no_value : found->figures[index], row.unit};
+}
+
+Measurement measurement_of(const Result& result) {
+  Measurement measurement{.findings = findings_of(result),
+                          .notes = result.notes,
+                          .duration = result.duration,
+                          .cold_start = cold_start_of(result),
+                          .has_settled = result.settled_at.has_value(),
+                          .most_keys = static_cast<double>(result.outcome.totals.gauges.keys),
+                          .fullest_node_bytes = static_cast<double>(result.host.peak_used_memory.count),
+                          .sampling_error = result.sampling_error};
+  for (const sim::Reading& row : result.outcome.series)
+    measurement.most_keys = std::max(measurement.most_keys, static_cast<double>(row.gauges.keys));
+  for (const Metric& row : metrics()) measurement.totals.push_back(row.of(result).value);
+  for (std::size_t family = 0; family < result.family_names.size(); ++family) {
+    Figures figures;
+    for (const Metric& row : metrics())
+      figures.push_back(row.in_families() ? row.of(result.outcome.families[family]).value : no_value);
+    measurement.families.push_back({result.family_names[family], std::move(figures)});
+  }
+  return measurement;
+}
+
+Measurement mean_of(const std::vector<Measurement>& runs) {
+  Measurement mean = runs.front();
+  std::vector<const Figures*> figures(runs.size());
+  std::ranges::transform(runs, figures.begin(), [](const Measurement& run) { return &run.totals; });
+  average(mean.totals, figures);
+  for (std::size_t family = 0; family < mean.families.size(); ++family) {
+    figures.clear();
+    for (const Measurement& run : runs)
+      if (family < run.families.size()) figures.push_back(&run.families[family].figures);
+    average(mean.families[family].figures, figures);
+  }
+  mean.has_settled = 2 * std::ranges::count(runs, true, &Measurement::has_settled) >= std::ssize(runs);
+  return mean;
+}
+
+}  // namespace evictsim::scenarios

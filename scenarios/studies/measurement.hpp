@@ -1,0 +1,44 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "scenarios/finding.hpp"
+#include "scenarios/human.hpp"
+#include "scenarios/result.hpp"
+
+namespace evictsim::scenarios {
+
+/// A value for each of metrics(), in that order.
+using Figures = std::vector<double>;
+
+struct FamilyFigures {
+  std::string name;
+  Figures figures;
+};
+
+/// What a study keeps of a run.
+struct Measurement {
+  Figures totals;
+  std::vector<FamilyFigures> families;
+  std::vector<Finding> findings;
+  std::vector<std::string> notes;
+  Duration duration{};
+  Duration cold_start{};  ///< How long its figures were still shaped by how it began.
+  bool has_settled = false;
+  double most_keys = 0;
+  double fullest_node_bytes = 0;  ///< At its peak.
+  double sampling_error = 0;
+
+  /// Of the totals, or of a family. No value for a family that the run does not have.
+  [[nodiscard]] Quantity get(std::string_view metric_name, std::string_view family = {}) const;
+  [[nodiscard]] double operator[](std::string_view metric_name) const { return get(metric_name).value; }
+};
+
+[[nodiscard]] Measurement measurement_of(const Result& result);
+
+/// Each figure's mean over the runs that have it; the rest is the first run's.
+[[nodiscard]] Measurement mean_of(const std::vector<Measurement>& runs);
+
+}  // namespace evictsim::scenarios

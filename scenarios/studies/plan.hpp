@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "scenarios/studies/laboratory.hpp"
+#include "scenarios/studies/requirement.hpp"
+
+namespace evictsim::scenarios {
+
+/// How a study's runs are made. It depends on the question alone, never on the machine.
+struct Plan {
+  std::int64_t sampling = 1;
+  Duration warmup{};
+  int seeds = 1;
+  double sampling_error = 0;  ///< Half the width of its 95% interval around a hit rate.
+
+  [[nodiscard]] Trial trial(const Changes& changes, int seed = 0, std::size_t alternative = 0) const {
+    return {.changes = changes, .sampling = sampling, .warmup = warmup, .seed = seed, .alternative = alternative};
+  }
+};
+
+/// The largest sampling that every row bears, under every alternative workload.
+[[nodiscard]] std::int64_t coarsest_sampling(const Scenario& scenario, const std::vector<Changes>& rows);
+
+/// Quick, thinly sampled runs of `rows` from time zero, each of which still holds `least_keys` keys.
+[[nodiscard]] std::vector<Measurement> pilot(Laboratory& laboratory, const std::vector<Changes>& rows, double requests,
+                                             double least_keys);
+
+/// The user's warm-up, or else the longest cold start of the runs, cut short of the scenario's first incident.
+[[nodiscard]] Duration choose_warmup(const Scenario& scenario, const std::vector<Measurement>& runs);
+
+/// The user's sample, or else all keys if `runs` runs like these take under a minute, and otherwise the largest share
+/// that does, provided that it keeps enough keys resident.
+[[nodiscard]] std::int64_t choose_sampling(Laboratory& laboratory, const Criteria& criteria,
+                                           const std::vector<Measurement>& like, double runs);
+
+/// For a study that makes about `runs_per_seed` runs of rows like these.
+[[nodiscard]] Plan plan_study(Laboratory& laboratory, const Study& study, const Criteria& criteria,
+                              const std::vector<Changes>& rows, double runs_per_seed);
+
+/// The trial that measures Plan::sampling_error, or none if every key is simulated.
+[[nodiscard]] std::vector<Trial> error_trials(const Plan& plan, const Changes& changes);
+
+/// The largest power of two that is at most `limit`, and at least 1.
+[[nodiscard]] std::int64_t power_of_two_within(double limit);
+
+}  // namespace evictsim::scenarios

@@ -1,0 +1,140 @@
+#include "scenarios/studies/requirement.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+
+#include "sim/spelling.hpp"
+#include "workloads/input_error.hpp"
+#include "workloads/quantities.hpp"
+
+namespace evictsim::scenarios {
+namespace {
+
+double parse_bound(const std::string& text, Unit unit) {
+  constexpr double largest = 1e18;
+  const bool has_unit = !text.empty() && std::isalpha(static_cast<unsigned char>(text.back())) != 0;
+  switch (unit) {
+    case Unit::bytes: return static_cast<double>(workloads::parse_size(text).count);
+    case Unit::seconds: return to_seconds(workloads::parse_duration(text));
+    case Unit::milliseconds: return to_milliseconds(workloads::parse_duration(has_unit ? text : text + "ms"));
+    case Unit::per_second: return workloads::parse_number(text.substr(0, text.find("/s")), 0, largest);
+    case Unit::share:
+      if (workloads::parse_number(text, 0, largest) > 1)
+        throw std::invalid_argument{"expected a share up to 1, or a percentage with its sign, such as 95%"};
+      [[fallthrough]];
+    default: return workloads::parse_number(text, 0, largest);
+  }
+}
+
+void expect_family(const Measurement& run, const std::string& family, std::string_view flag) {
+  if (std::ranges::count(run.families, family, &FamilyFigures::name) > 0) return;
+  throw workloads::InputError{
+      flag, fmt::format("there is no family \"{}\"; {}", family, sim::suggest(family, sim::names_of(run.families)))};
+}
+
+}  // namespace
+
+Requirement Requirement::parse(const std::string& text) {
+  try {
+    const std::size_t sign = text.find_first_of("<>=");
+    const std::size_t value = text.find_first_not_of("<>= ", sign);
+    if (value == std::string::npos)
+      throw std::invalid_argument{"expected METRIC>=VALUE or METRIC<=VALUE, in quotes, such as 'hit_rate>=0.95'"};
+    std::string name = text.substr(0, sign);
+    name.erase(name.find_last_not_of(' ') + 1).erase(0, name.find_first_not_of(' '));
+    const std::size_t dot = name.rfind('.');
+    const std::string signs = text.substr(sign, value - sign);
+    const auto has = [&](char letter) { return signs.find(letter) != std::string::npos; };
+    Requirement requirement{.text = text,
+                            .family = dot == std::string::npos ? "" : name.substr(0, dot),
+                            .metric = &scenarios::metric(sim::lower_case(name.substr(dot + 1))),
+                            .is_floor = has('>'),
+                            .is_strict = !has('=')};
+    requirement.bound = parse_bound(text.substr(value), requirement.metric->unit);
+    if (has('<') == has('>') && (has('<') || requirement.bound != 0))
+      throw std::invalid_argument{"expected >= or <=; only 0 can be asked for with ="};
+    if (!requirement.family.empty() && !requirement.metric->in_families())
+      throw std::invalid_argument{fmt::format("a family has no {} of its own", requirement.metric->name)};
+    return requirement;
+  } catch (const std::invalid_argument& error) {
+    throw workloads::InputError{fmt::format("--require {:.80}", text), error.what()};
+  }
+}
+
+bool Requirement::is_met(const Measurement& run) const { return is_strict ? slack(run) > 0 : slack(run) >= 0; }
+
+double Requirement::slack(const Measurement& run) const {
+  const double value = value_in(run).value;
+  if (std::isnan(value)) return metric->unit == Unit::share ? -1 : 1;
+  const double scale = metric->unit == Unit::share ? 1 : std::max(value, bound);
+  return value == bound ? 0 : (is_floor ? value - bound : bound - value) / scale;
+}
+
+Criteria::Criteria(const Scenario& scenario, const std::vector<std::string>& requirements)
+    : protected_{scenario.protect} {
+  for (const workloads::Family& family : scenario.families)
+    if (family.protect) protected_.push_back(family.owner());
+  std::ranges::sort(protected_);
+  protected_.erase(std::ranges::unique(protected_).begin(), protected_.end());
+  for (const std::string& text : requirements) {
+    const Requirement& requirement = requirements_.emplace_back(Requirement::parse(text));
+    allows_refusals_ |=
+        requirement.metric->name == "rejected_writes" && (requirement.is_floor || requirement.bound > 0);
+  }
+}
+
+// The times of the first losses are used because, unlike the counts, they include the warm-up.
+std::vector<std::string> Criteria::losses(const Measurement& run) const {
+  std::vector<std::string> phrases;
+  const auto note = [&](std::string_view first, const std::string& family, const std::string& what) {
+    if (const Quantity time = run.get(first, family); !std::isnan(time.value))
+      phrases.push_back(fmt::format("{} from {}", what, human(time)));
+  };
+  if (!allows_refusals_) note("first_rejected_write_s", "", "refuses writes");
+  for (const std::string& family : protected_) {
+    note("first_eviction_s", family, fmt::format("evicts protected {} keys", family));
+    if (allows_refusals_) note("first_rejected_write_s", family, fmt::format("refuses protected {} writes", family));
+  }
+  return phrases;
+}
+
+void Criteria::check_families(const Measurement& run) const {
+  for (const std::string& family : protected_) expect_family(run, family, "--protect");
+  for (const Requirement& requirement : requirements_)
+    if (!requirement.family.empty()) expect_family(run, requirement.family, "--require");
+}
+
+std::vector<std::string> Criteria::failures(const Measurement& run) const {
+  check_families(run);
+  std::vector<std::string> phrases = losses(run);
+  for (const Requirement& requirement : requirements_) {
+    if (!requirement.is_met(run))
+      phrases.push_back(fmt::format("falls short of {} with {}", requirement.text, human(requirement.value_in(run))));
+  }
+  return phrases;
+}
+
+double Criteria::slack(const Measurement& run) const {
+  double least = 1;
+  for (const Requirement& requirement : requirements_)
+    if (requirement.bound != 0 || !requirement.is_met(run)) least = std::min(least, requirement.slack(run));
+  const auto broken = static_cast<double>(losses(run).size());
+  return broken == 0 ? least : std::min(least, 0.0) - broken;
+}
+
+bool Criteria::bounds_extremes() const {
+  return std::ranges::any_of(requirements_, [](const Requirement& requirement) {
+    return requirement.metric->unit == Unit::per_second || requirement.metric->name.ends_with("_ms");
+  });
+}
+
+void Criteria::divide_amounts(double growth) {
+  for (Requirement& requirement : requirements_) {
+    const Unit unit = requirement.metric->unit;
+    if (unit == Unit::count || unit == Unit::per_second || unit == Unit::bytes) requirement.bound /= growth;
+  }
+}
+
+}  // namespace evictsim::scenarios

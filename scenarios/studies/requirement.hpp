@@ -1,0 +1,60 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "scenarios/metrics.hpp"
+#include "scenarios/studies/measurement.hpp"
+
+namespace evictsim::scenarios {
+
+/// A bound on a metric, such as `hit_rate>=95%` or `session.evicted_keys=0`.
+struct Requirement {
+  std::string text;
+  std::string family;  ///< Empty for the totals.
+  const Metric* metric = nullptr;
+  bool is_floor = false;
+  bool is_strict = false;
+  double bound = 0;
+
+  /// Throws workloads::InputError.
+  [[nodiscard]] static Requirement parse(const std::string& text);
+
+  [[nodiscard]] Quantity value_in(const Measurement& run) const { return run.get(metric->name, family); }
+  /// A figure of something that never happened, such as the age of evicted keys with no eviction, meets any bound.
+  [[nodiscard]] bool is_met(const Measurement& run) const;
+  /// How far the run is on the right side of the bound, in proportion to it; negative on the wrong side.
+  [[nodiscard]] double slack(const Measurement& run) const;
+};
+
+/// What a run must do to pass: meet the user's requirements, keep every protected family whole, and refuse no write.
+/// A requirement on rejected_writes takes the place of that last rule.
+class Criteria {
+ public:
+  Criteria() = default;
+  Criteria(const Scenario& scenario, const std::vector<std::string>& requirements);
+
+  [[nodiscard]] const std::vector<Requirement>& requirements() const { return requirements_; }
+
+  /// Throws workloads::InputError if a family that is named is not in the run.
+  void check_families(const Measurement& run) const;
+
+  /// Each as a phrase: "refuses writes from 12 s". Checks the families first.
+  [[nodiscard]] std::vector<std::string> failures(const Measurement& run) const;
+  /// The smallest of any requirement, less one for each other rule that is broken.
+  [[nodiscard]] double slack(const Measurement& run) const;
+
+  /// Whether a requirement is on a peak or a tail, which a thin sample exaggerates.
+  [[nodiscard]] bool bounds_extremes() const;
+  /// For a workload that is to be this many times the one simulated.
+  void divide_amounts(double growth);
+
+ private:
+  [[nodiscard]] std::vector<std::string> losses(const Measurement& run) const;
+
+  std::vector<Requirement> requirements_;
+  std::vector<std::string> protected_;
+  bool allows_refusals_ = false;
+};
+
+}  // namespace evictsim::scenarios

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <vector>
+
+#include "scenarios/studies/measurement.hpp"
+
+namespace evictsim::scenarios {
+
+/// A run at one maxmemory.
+struct SizePoint {
+  Bytes maxmemory;
+  Measurement run;
+  std::vector<std::string> failures;
+  double slack = 0;
+
+  [[nodiscard]] bool passes() const { return failures.empty(); }
+};
+
+/// Points in order of size.
+using SizeCurve = std::vector<SizePoint>;
+
+/// Closes in on the smallest size that passes, in few runs: a cheap, rough curve says where to start and how steep the
+/// way is, and the runs themselves correct it.
+struct SizeSearch {
+  Bytes least;  ///< Taken to fail.
+  Bytes most;   ///< Nothing is evicted from here up, so more cannot help.
+  SizeCurve rough;
+  SizeCurve exact;
+
+  /// Empty once a passing size lies within 2% of a failing one, or `most` has failed.
+  [[nodiscard]] std::vector<Bytes> next_sizes() const;
+};
+
+/// Null if none passes.
+[[nodiscard]] const SizePoint* first_passing(const SizeCurve& curve);
+
+/// Up to a figure that reads well in redis.conf, by under half a per cent.
+[[nodiscard]] Bytes rounded_size(double bytes);
+
+}  // namespace evictsim::scenarios

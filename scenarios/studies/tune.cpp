@@ -1,0 +1,159 @@
+#include "scenarios/studies/tune.hpp"
+
+#include <algorithm>
+
+#include "scenarios/studies/knobs.hpp"
+#include "workloads/input_error.hpp"
+
+namespace evictsim::scenarios {
+namespace {
+
+constexpr std::size_t most_changes = 4;
+constexpr int first_fresh_seed = 1000;
+
+/// The weightiest concern that `row` eases without worsening any, or concerns.size().
+std::size_t benefit_of(const Row& row, const Row& baseline) {
+  std::size_t benefit = concerns.size();
+  for (std::size_t index = concerns.size(); index-- > 0;) {
+    const Effect effect = effect_on(concerns[index], row, baseline);
+    if (effect == Effect::worse) return concerns.size();
+    if (effect == Effect::better) benefit = index;
+  }
+  return benefit;
+}
+
+bool is_beneficial(const Row& row, const Row& baseline) { return benefit_of(row, baseline) < concerns.size(); }
+
+/// Adds one change at a time to the best row so far.
+class Search {
+ public:
+  Search(const Study& study, Laboratory& laboratory, Tuning& tuning)
+      : study_{study}, laboratory_{laboratory}, tuning_{tuning}, plan_{tuning.plan} {
+    plan_.seeds = 1;
+    tuning.tried = measure_rows(laboratory, plan_, tuning.criteria, {Changes{}});
+  }
+
+  /// The least disruptive first.
+  [[nodiscard]] std::vector<Changes> neighbours_of(const Row& row) const {
+    std::vector<Turn> turns = turns_from(row, study_, laboratory_.scenario());
+    std::ranges::stable_sort(turns, {}, &Turn::disruption);
+    std::vector<Changes> rows;
+    for (const Turn& turn : turns) {
+      Changes changes = row.changes;
+      changes.push_back(turn.change);
+      if (turn.change.name.ends_with(".ttl_jitter") && !study_.jitter_direction.empty())
+        changes.push_back(
+            {turn.change.name.substr(0, turn.change.name.rfind('.')) + ".jitter_direction", study_.jitter_direction});
+      if (is_possible(changes)) rows.push_back(std::move(changes));
+    }
+    return rows;
+  }
+
+  void measure_own_part() {
+    (void)laboratory_.measure(
+        laboratory_.own_part(trials_for(laboratory_.scenario(), plan_, neighbours_of(tuning_.tried.front()))));
+  }
+
+  /// The smallest change that passes, on the search's seed and then on fresh ones.
+  [[nodiscard]] Row meet_criteria() {
+    constexpr int most_confirmations = 4;
+    Row best = tuning_.tried.front();
+    for (std::size_t depth = 0; depth < most_changes; ++depth) {
+      const std::vector<Row> rows = explore(best);
+      std::vector<const Row*> passing;
+      for (const Row& row : rows)
+        if (row.passes()) passing.push_back(&row);
+      // A small change that costs many hits is no bargain beside a larger one that costs none.
+      const auto fewest =
+          std::ranges::min_element(passing, {}, [](const Row* row) { return row->mean()["keyspace_misses"]; });
+      if (const Row* thriftiest = passing.empty() ? nullptr : *fewest; thriftiest != nullptr)
+        std::ranges::stable_partition(passing, [&](const Row* row) {
+          return effect_on(concerns.front(), *row, *thriftiest) != Effect::worse ||
+                 (effect_on(concerns.front(), *row, best) != Effect::worse && !is_policy_change(*row));
+        });
+      passing.resize(std::min<std::size_t>(passing.size(), most_confirmations));
+      for (const Row* row : passing)
+        if (Row confirmed = confirm(row->changes); confirmed.passes()) return confirmed;
+      const auto closest = std::ranges::max_element(rows, {}, &Row::slack);
+      if (closest == rows.end() || closest->slack <= best.slack) break;
+      best = *closest;
+    }
+    Row closest = confirm(best.changes);
+    return closest.passes() || closest.slack > tuning_.current.slack + least_gain ? closest : tuning_.current;
+  }
+
+  /// Every change that does useful good and no harm, one after the other, starting from a row that passes.
+  [[nodiscard]] Row improve(Row confirmed) {
+    for (std::size_t depth = 0; depth < most_changes; ++depth) {
+      const Row best = measure_rows(laboratory_, plan_, tuning_.criteria, {confirmed.changes}).front();
+      const std::vector<Row> rows = explore(best);
+      const Row* choice = nullptr;
+      for (const Row& row : rows) {
+        if (!row.passes() || !is_beneficial(row, best)) continue;
+        const std::size_t benefit = benefit_of(row, best);
+        if (choice == nullptr || benefit < benefit_of(*choice, best) ||
+            (benefit == benefit_of(*choice, best) && effect_on(concerns[benefit], row, *choice) == Effect::better))
+          choice = &row;
+      }
+      if (choice == nullptr) break;
+      Row next = confirm(choice->changes);
+      if (!next.passes() || !is_beneficial(next, confirmed)) break;
+      confirmed = std::move(next);
+    }
+    return confirmed;
+  }
+
+  std::vector<Row> explore(const Row& from) {
+    std::vector<Row> rows = measure_rows(laboratory_, plan_, tuning_.criteria, neighbours_of(from));
+    for (const Row& row : rows)
+      if (std::ranges::count(tuning_.tried, row.changes, &Row::changes) == 0) tuning_.tried.push_back(row);
+    return rows;
+  }
+
+  [[nodiscard]] Row confirm(const Changes& changes) {
+    return measure_rows(laboratory_, tuning_.plan, tuning_.criteria, {changes}, first_fresh_seed).front();
+  }
+
+ private:
+  static constexpr double least_gain = 0.002;
+
+  static bool is_policy_change(const Row& row) { return row.changes.back().name == "maxmemory-policy"; }
+
+  /// Jitter by a time suits some families and is longer than the TTL of others.
+  [[nodiscard]] bool is_possible(const Changes& changes) const {
+    try {
+      (void)with_changes(laboratory_.scenario(), changes);
+      return true;
+    } catch (const workloads::InputError&) {
+      return false;
+    }
+  }
+
+  const Study& study_;
+  Laboratory& laboratory_;
+  Tuning& tuning_;
+  Plan plan_;
+};
+
+}  // namespace
+
+std::optional<Tuning> tune(const Study& study, Laboratory& laboratory) {
+  constexpr double runs_per_seed = 20;
+  Tuning tuning{.criteria = {study.scenario, study.requirements}};
+  tuning.plan = plan_study(laboratory, study, tuning.criteria, {Changes{}}, runs_per_seed);
+  Search search{study, laboratory, tuning};
+  if (laboratory.is_shard()) {
+    search.measure_own_part();
+    return std::nullopt;
+  }
+  tuning.current = search.confirm({});
+  tuning.chosen = tuning.current.passes() ? tuning.current : search.meet_criteria();
+  if (study.requirements.empty() && tuning.chosen.passes()) tuning.chosen = search.improve(tuning.chosen);
+  // The alternatives are worth showing even when none is needed.
+  if (tuning.tried.size() == 1) search.explore(Row{tuning.tried.front()});
+  for (const Measurement& run : laboratory.measure(error_trials(tuning.plan, {})))
+    tuning.plan.sampling_error = run.sampling_error;
+  return tuning;
+}
+
+}  // namespace evictsim::scenarios
