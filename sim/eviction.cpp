@@ -164,7 +164,9 @@ bool Evictor::evict_at_random() {
     Database& database = databases[next_database_];
     auto& table = candidates_in<Keys>(database);
     if (table.empty()) continue;
-    const Hash victim = random_key(table, store_.keyspace.host(), random_).hash;
+    auto pick = try_random_key(table, store_.keyspace.host(), random_);
+    while (!pick.found) pick = try_random_key(table, store_.keyspace.host(), random_);
+    const Hash victim = pick.slot->hash;
     if constexpr (Keys == KeySet::with_ttl) database.keys.slots().prefetch<2>(table.last_drawn_start());
     store_.cpu.spend(Work::eviction_sample);
     store_.evict(database, *store_.keyspace.find(database, victim));

@@ -41,7 +41,7 @@ class Evictor {
   template <KeySet Keys, class Ranker>
   void offer_sample(Database& database);
   template <KeySet Keys>
-  [[gnu::flatten]] bool evict_at_random();
+  EVICTSIM_HOT_LOOP bool evict_at_random();
   bool evict_exactly();
   bool evict_nothing() { return false; }
   template <KeySet Keys>

@@ -1,5 +1,7 @@
 #include "sim/expiry.hpp"
 
+#include "sim/instruction_set.hpp"
+
 namespace evictsim::sim {
 namespace {
 
@@ -14,6 +16,30 @@ constexpr Hash mirrored(Hash bits) {
   swap(0x0f0f0f0f0f0f0f0f, 4);
   return __builtin_bswap64(bits);
 }
+
+/// Notes which of the keys that it is shown are dead, with no branch on that. It lives in registers during a walk.
+class DeadList {
+ public:
+  DeadList(std::vector<Hash>& room, Instant now)
+      : room_{room}, next_{room.data()}, end_{room.data() + room.size()}, today_{to_deadline(now)} {}
+
+  void examine(const TtlEntry& ttl, bool counts = true) {
+    if (next_ == end_) [[unlikely]] {
+      room_.resize(2 * room_.size());
+      end_ = room_.data() + room_.size();
+      next_ = end_ - room_.size() / 2;
+    }
+    *next_ = ttl.hash;
+    next_ += std::size_t{ttl.deadline() < today_} & std::size_t{counts};
+  }
+  [[nodiscard]] std::span<const Hash> hashes() const { return {room_.data(), next_}; }
+
+ private:
+  std::vector<Hash>& room_;
+  Hash* next_;
+  Hash* end_;
+  Deadline today_;
+};
 
 }  // namespace
 
@@ -99,6 +125,43 @@ void Expirer::run_cycle(Duration budget) {
   store_.tally.note_stall(start, store_.cpu.now(), Cause::expiry);
 }
 
+EVICTSIM_HOT_LOOP Expirer::Batch Expirer::walk_buckets(Database& database, ScanProgress goal) {
+  constexpr Hash buckets_ahead = 24;
+  const Hash cursor = sweeps_[database.number].cursor;
+  const HashTable<TtlEntry>& table = database.ttls;
+  DeadList dead{dead_, store_.cpu.now()};
+  ScanProgress seen;
+  // Within one turn of the table no key comes up twice, so the dead can be deleted afterwards.
+  goal.buckets = std::min(goal.buckets, table.scanned_array().buckets);
+  for (; seen.keys < goal.keys && seen.buckets < goal.buckets; ++seen.buckets) {
+    const Hash start = mirrored(cursor + seen.buckets);
+    const BucketArray& array = table.array_of(start);
+    const Hash within = array.within;
+    table.slots().prefetch<4>(mirrored(cursor + seen.buckets + buckets_ahead) & ~within);
+    table.slots()
+        .walk_from(start & ~within)
+        .visit_up_to<2>(array.last_in_bucket_of(start), [&](const TtlEntry& ttl, bool in_chain) {
+          dead.examine(ttl, in_chain);
+          seen.keys += std::int64_t{in_chain};
+        });
+  }
+  delete_dead(database, dead.hashes());
+  sweeps_[database.number].cursor += seen.buckets;
+  return {seen};
+}
+
+EVICTSIM_HOT_LOOP Expirer::Batch Expirer::pick_random_keys(Database& database, ScanProgress goal) {
+  DeadList dead{dead_, store_.cpu.now()};
+  for (std::int64_t picked = 0; picked < goal.keys;) {
+    const auto [ttl, found] = try_random_key(database.ttls, store_.keyspace.host(), random_);
+    dead.examine(*ttl, found);
+    picked += std::int64_t{found};
+    if (database.ttls.rehashing() && found) database.ttls.step(store_.keyspace.host());
+  }
+  delete_dead(database, dead.hashes());
+  return {{.keys = goal.keys, .buckets = goal.keys}};
+}
+
 bool Expirer::visit(Database& database, Instant stop) {
   const Version& version = store_.version;
   Sweep& sweep = sweeps_[database.number];
@@ -109,7 +172,6 @@ bool Expirer::visit(Database& database, Instant stop) {
       break;
     }
     const ScanProgress goal = batch_goal(database);
-    today_ = to_deadline(store_.cpu.now());
     expired_in_batch_ = 0;
     const auto [seen, wrapped] = version.expiry_walk == ExpiryWalk::table_scan      ? scan_table(database, goal)
                                  : version.expiry_walk == ExpiryWalk::bucket_cursor ? walk_buckets(database, goal)
@@ -137,9 +199,10 @@ Expirer::Batch Expirer::scan_table(Database& database, ScanProgress goal) {
   Hash& cursor = sweeps_[database.number].cursor;
   Batch batch;
   while (batch.seen.keys < goal.keys && batch.seen.buckets < goal.buckets && !batch.wrapped && !database.ttls.empty()) {
+    DeadList dead{dead_, store_.cpu.now()};
     const ScanProgress left{goal.keys - batch.seen.keys, goal.buckets - batch.seen.buckets};
-    const ScanProgress seen = scan(database.ttls, cursor, left, [&](const TtlEntry& ttl) { examine(ttl); });
-    delete_dead(database);
+    const ScanProgress seen = scan(database.ttls, cursor, left, [&](const TtlEntry& ttl) { dead.examine(ttl); });
+    delete_dead(database, dead.hashes());
     batch.seen.keys += seen.keys;
     batch.seen.buckets += seen.buckets;
     batch.wrapped = cursor == 0 && store_.version.expiry_stops_at_wrap;
@@ -147,43 +210,8 @@ Expirer::Batch Expirer::scan_table(Database& database, ScanProgress goal) {
   return batch;
 }
 
-Expirer::Batch Expirer::walk_buckets(Database& database, ScanProgress goal) {
-  constexpr Hash buckets_ahead = 24;
-  Hash& cursor = sweeps_[database.number].cursor;
-  const HashTable<TtlEntry>& table = database.ttls;
-  ScanProgress seen;
-  // Within one turn of the table no key comes up twice, so the dead can be deleted afterwards.
-  goal.buckets = std::min(goal.buckets, table.scanned_array().buckets);
-  for (; seen.keys < goal.keys && seen.buckets < goal.buckets; ++seen.buckets, ++cursor) {
-    const Hash start = mirrored(cursor);
-    const BucketArray& array = table.array_of(start);
-    const Hash within = array.within;
-    table.slots().prefetch<2>(mirrored(cursor + buckets_ahead) & ~within);
-    const Hash last = array.last_in_bucket_of(start);
-    auto walk = table.slots().walk_from(start & ~within);
-    for (const TtlEntry* ttl = &walk.next(); ttl->hash <= last; ttl = &walk.next(), ++seen.keys) examine(*ttl);
-  }
-  delete_dead(database);
-  return {seen};
-}
-
-Expirer::Batch Expirer::pick_random_keys(Database& database, ScanProgress goal) {
-  for (std::int64_t pick = 0; pick < goal.keys; ++pick)
-    examine(random_key(database.ttls, store_.keyspace.host(), random_));
-  delete_dead(database);
-  return {{.keys = goal.keys, .buckets = goal.keys}};
-}
-
-void Expirer::examine(const TtlEntry& ttl) {
-  if (dead_count_ == dead_.size()) [[unlikely]]
-    dead_.resize(dead_count_ + 64);
-  dead_[dead_count_] = ttl.hash;
-  dead_count_ += std::size_t{ttl.deadline() < today_};
-}
-
-[[gnu::flatten]] void Expirer::delete_dead(Database& database) {
-  const auto dead = std::span{dead_}.first(std::exchange(dead_count_, 0));
-  for (const Hash hash : dead) database.keys.slots().prefetch<2>(hash);
+[[gnu::flatten, gnu::noinline]] void Expirer::delete_dead(Database& database, std::span<const Hash> dead) {
+  for (const Hash hash : dead) database.keys.slots().prefetch<3>(hash);
   for (const Hash hash : dead) {
     TtlEntry* ttl = database.ttls.slots().find(hash);
     if (ttl == nullptr) continue;  // Picked twice.

@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "sim/sampling.hpp"
@@ -48,8 +49,7 @@ class Expirer {
   Batch scan_table(Database& database, ScanProgress goal);
   Batch walk_buckets(Database& database, ScanProgress goal);
   Batch pick_random_keys(Database& database, ScanProgress goal);
-  void examine(const TtlEntry& ttl);
-  void delete_dead(Database& database);
+  void delete_dead(Database& database, std::span<const Hash> dead);
 
   Store& store_;
   std::array<Sweep, max_databases> sweeps_{};
@@ -58,10 +58,8 @@ class Expirer {
   Instant last_fast_start_ = time_zero - 1s;
   std::int64_t batches_ = 0;  // In this cycle.
   std::int64_t ticks_ = 0;
-  std::vector<Hash> dead_;
-  std::size_t dead_count_ = 0;
+  std::vector<Hash> dead_ = std::vector<Hash>(64);
   std::int64_t expired_in_batch_ = 0;
-  Deadline today_;  // Keys with an earlier deadline are dead.
   Random random_;
 };
 

@@ -129,7 +129,7 @@ class HashTable {
   std::int64_t grow_at_ = 0;
   std::int64_t shrink_at_ = -1;
   std::uint64_t arrivals_ = 0;
-  std::array<Hash, 4> upcoming_{};
+  std::array<Hash, 8> upcoming_{};
   std::size_t draws_ = 0;
   Bytes bytes_;
 };

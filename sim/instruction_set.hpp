@@ -1,6 +1,6 @@
 #pragma once
 
-/// The program runs on any x86-64, but its two hottest loops gain a third from AVX2 and BMI2. Each is therefore
+/// The program runs on any x86-64, but its hottest loops gain a third from AVX2 and BMI2. Each is therefore
 /// compiled twice, with everything that it calls. They do only integer work and comparisons, so both give the same
 /// results.
 #if defined(__x86_64__) && !defined(__clang__) && !defined(__SANITIZE_ADDRESS__)

@@ -29,19 +29,32 @@ class OrderedTable {
     Walk(const OrderedTable& table, std::size_t index)
         : table_{&table}, first_{table.slots()}, base_{index}, ahead_{table.window(index)} {}
 
-    Slot& peek() {
-      while (ahead_ == 0) [[unlikely]]
-        ahead_ = table_->window(base_ += window_slots);
-      return first_[static_cast<unsigned>(std::countr_zero(ahead_)) + base_];
-    }
-    void skip_unless(bool stay) { ahead_ &= ahead_ - std::uint64_t{!stay}; }
     Slot& next() {
       Slot& slot = peek();
       ahead_ &= ahead_ - 1;
       return slot;
     }
 
+    /// Calls `visit(slot, true)` for the slots up to hash `last`. How many those are is hard to predict, so the first
+    /// `Eager` are visited without a branch, with false for one that lies beyond.
+    template <int Eager>
+    void visit_up_to(Hash last, auto&& visit) {
+#pragma GCC unroll 4
+      for (int i = 0; i < Eager; ++i) {
+        Slot& slot = peek();
+        visit(slot, slot.hash <= last);
+        ahead_ &= ahead_ - std::uint64_t{slot.hash != no_hash};
+      }
+      for (Slot* slot = &next(); slot->hash <= last; slot = &next()) visit(*slot, true);
+    }
+
    private:
+    Slot& peek() {
+      while (ahead_ == 0) [[unlikely]]
+        ahead_ = table_->window(base_ += window_slots);
+      return first_[static_cast<unsigned>(std::countr_zero(ahead_)) + base_];
+    }
+
     const OrderedTable* table_;
     Slot* first_;
     std::size_t base_;
@@ -67,11 +80,8 @@ class OrderedTable {
     for (Slot* slot = &walk.next(); slot->hash != no_hash; slot = &walk.next()) visit(*slot);
   }
 
-  /// A slot picked uniformly by `bits`, or null if that one is empty.
-  [[nodiscard]] Slot* at_random(std::uint64_t bits) const {
-    Slot* slot = slots() + scale_to(bits, end_);
-    return slot->hash == no_hash ? nullptr : slot;
-  }
+  /// A slot picked uniformly by `bits`; its hash is `no_hash` if it is empty.
+  [[nodiscard]] Slot& at_random(std::uint64_t bits) const { return slots()[scale_to(bits, end_)]; }
 
   /// `slot.hash` must be absent.
   Slot& insert(const Slot& slot) {
@@ -170,7 +180,7 @@ class OrderedTable {
   }
 
   void fill(std::size_t from, std::size_t to) {
-    for (; from < to; ++from) slots()[from].hash = no_hash;
+    for (; from < to; ++from) slots()[from] = {};
   }
 
   [[gnu::noinline]] void resize() {

@@ -80,12 +80,9 @@ class ChainWalk {
       }
       return;
     }
-    // One last chain in three goes on, which no branch predictor can foresee; few go on for two.
-    std::uint64_t seen = sample.size() + 1;
-    Slot* slot = &walk_.peek();
-    offer_surplus(sample, slot, seen, bits, slot->hash <= last);
-    walk_.skip_unless(slot->hash == no_hash);
-    for (slot = &walk_.next(); slot->hash <= last; slot = &walk_.next()) offer_surplus(sample, slot, ++seen, bits);
+    std::uint64_t seen = sample.size();
+    walk_.template visit_up_to<1>(
+        last, [&](Slot& slot, bool in_chain) { offer_surplus(sample, &slot, ++seen, bits, in_chain); });
   }
 
  private:
@@ -169,33 +166,41 @@ bool sample_at_once(const HashTable<Slot>& table, std::span<Slot*, Size> sample,
   return true;
 }
 
-/// dictGetRandomKey: a random non-empty bucket, then a random key in it.
 template <class Slot>
-Slot& random_key(HashTable<Slot>& table, TableHost& host, Random& random) {
-  table.step(host);
+struct Pick {
+  Slot* slot;
+  bool found;
+};
+
+/// One try of dictGetRandomKey: a random bucket, and a random key in it if it has any.
+template <class Slot>
+Pick<Slot> try_random_key(HashTable<Slot>& table, TableHost& host, Random& random) {
   if (host.kind == TableKind::bucketed) {
     std::array<Slot*, table_rules::bucket_slots + 1> room{};
     const Hash start = table.template draw_start<sample_lines<Slot>>(random);
     const std::span<Slot*> sample =
         sample_keys(table, std::span<Slot*>{room}.first(room.size() - 1), start, host, random);
-    return *sample[scale_to(random(), sample.size())];
+    return {sample[scale_to(random(), sample.size())], true};
   }
-  // In a table this sparse nearly every key is alone in its bucket, and hunting for one would take long.
-  while (table.size() * 32 < table.buckets())
-    if (Slot* slot = table.slots().at_random(random())) return *slot;
-  for (;;) {
-    const Hash start = table.template draw_start<3>(random);
-    const BucketArray& array = table.array_of(start);
-    const Hash last = array.last_in_bucket_of(start);
-    auto walk = table.slots().walk_from(start & ~array.within);
-    std::array<Slot*, 2> pick{&walk.next()};
-    if (pick[0]->hash > last) continue;
-    std::uint64_t seen = 1;
-    std::uint64_t bits = spare_bits(start);
-    for (Slot* slot = &walk.next(); slot->hash <= last; slot = &walk.next())
-      offer_surplus(std::span{pick}.template first<1>(), slot, ++seen, bits);
-    return *pick[0];
+  if (table.size() * 32 < table.buckets()) {
+    // In a table this sparse nearly every key is alone in its bucket, and hunting for one would take long.
+    Slot& slot = table.slots().at_random(random());
+    return {&slot, slot.hash != no_hash};
   }
+  const Hash start = table.template draw_start<4>(random);
+  const BucketArray& array = table.array_of(start);
+  std::array<Slot*, 2> room{};
+  std::uint64_t seen = 0;
+  std::uint64_t bits = spare_bits(start);
+  bool found = false;
+  table.slots()
+      .walk_from(start & ~array.within)
+      .template visit_up_to<2>(array.last_in_bucket_of(start), [&](Slot& slot, bool in_chain) {
+        offer_surplus(std::span{room}.template first<1>(), &slot, seen + 1, bits, in_chain || seen == 0);
+        ++seen;
+        found |= in_chain;
+      });
+  return {room[0], found};
 }
 
 struct ScanProgress {
