@@ -77,6 +77,12 @@ TEST_CASE("a quoted key may hold separators, quotes and line breaks, wherever a 
   CHECK(mentions(refusal_of(text + "x,y\n"), "t:30002: size"));
 }
 
+TEST_CASE("times of day run on past midnight") {
+  const ReadTrace trace = read_trace("time,key,ttl\n23:59:59,a,NULL\n00:00:01,b,\n");
+  CHECK(trace.requests[1].at == Instant{2s});
+  CHECK(trace.requests[1].key == workloads::key_id("b"));
+}
+
 TEST_CASE("flags name other columns and supply what is missing") {
   const ReadTrace trace = read_trace(
       "lbn,op\n7,2a\n8,28\n", {{"column", "key=lbn,op=none"}, {"rate", "4"}, {"value-size", "1kb"}, {"ttl", "1m"}});

@@ -217,7 +217,7 @@ std::optional<CsvLayout> find_csv_layout(const TextSample& sample, const TraceOp
           !has_numbers && (named > 0 || lacks_numbers || bare_name(row.at(layout.place(Column::key))) == "key");
       // A title can hold the word "key" too, and so can a row of data.
       if (!is_header && (!is_numbered || !is_first || named > 0)) continue;
-      if (separator == ' ' && named < 2 && !is_numbered) continue;
+      if (separator == ' ' && (named < 2 || named < layout.width) && !is_numbered) continue;
       is_first = false;
       layout.lines_before_rows = is_header ? row.last_line : row.line - 1;
       if (is_header) layout.header = row.cells;
@@ -256,6 +256,7 @@ void settle_csv_layout(CsvLayout& layout, const TextSample& sample, const TraceI
         options.time_unit.value_or(unit_of(Column::time) > 0s ? unit_of(Column::time) : unit_by_size(*first));
   } else {
     layout.has_dates = true;
+    layout.lacks_days = !layout.has(Column::date) && rows[0].at(layout.place(Column::time)).find(':') <= 2;
     const std::size_t place = layout.place(layout.has(Column::date) ? Column::date : Column::time);
     layout.day_first = options.day_first ? *options.day_first : find_day_first(rows, place, input.file);
   }

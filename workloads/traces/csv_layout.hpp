@@ -58,6 +58,7 @@ struct CsvLayout {
   Duration time_unit = 1s;
   Duration ttl_unit = 1s;
   bool has_dates = false;
+  bool lacks_days = false;  ///< The times are those of a clock: 23:59:58.
   bool day_first = false;
 };
 

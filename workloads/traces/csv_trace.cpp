@@ -22,6 +22,12 @@ constexpr std::int64_t max_op_count = 1'000'000;
 constexpr std::size_t twitter_width = 7;
 constexpr RecordedCommand plain_get{.name = "get", .syntax = Syntax::key};
 
+/// How databases and scripts export an empty cell.
+bool is_null(std::string_view cell) {
+  const std::string word = sim::lower_case(cell);
+  return word == "null" || word == "none" || word == "\\n";
+}
+
 /// Turns the rows of one chunk into requests. Each step returns false once it has set the chunk's fault.
 class CsvRows {
  public:
@@ -43,6 +49,7 @@ class CsvRows {
       if (!is_decoration()) return;
       chunk_.fault.clear();
     }
+    if (unsized_writes_ > 0) chunk_.tallies["unsized"] = unsized_writes_;
   }
 
  private:
@@ -89,9 +96,9 @@ class CsvRows {
     const bool is_read = op.command == sim::Command::get;
     if (size < 0) {
       // With a size column, a get that has none is a read that nobody refills.
-      const bool takes_default = is_read ? !layout_.has(Column::size) && options_.pair_fills != true : true;
+      const bool takes_default = !is_read || (!layout_.has(Column::size) && options_.pair_fills != true);
       size = takes_default || options_.value_bytes ? options_.value_bytes.value_or(default_value_bytes) : 0;
-      unsized_writes += op.command == sim::Command::set ? 1 : 0;
+      unsized_writes_ += op.command == sim::Command::set ? 1 : 0;
     }
     request.value.value_bytes = static_cast<std::uint32_t>(size);
     request.fill = is_read && size > 0;
@@ -163,6 +170,7 @@ class CsvRows {
     Decimal number;
     const bool is_plain = read_plain_decimal(cell(Column::ttl), layout_.decimal_mark, number);
     ttl = is_plain ? number.times(layout_.ttl_unit) : read_span(cell(Column::ttl), layout_.ttl_unit);
+    if (!ttl && is_null(cell(Column::ttl))) return true;
     if (!ttl) return fail("ttl is not a number of seconds, such as 10; leave it empty for none");
     if (*ttl < 0s && op.command != sim::Command::expire) {
       if (*ttl != -layout_.ttl_unit) return fail("ttl is negative; leave it empty for none");
@@ -239,10 +247,6 @@ class CsvRows {
            std::ranges::all_of(cells, &std::string_view::empty) || std::ranges::equal(cells, layout_.header);
   }
 
- public:
-  std::int64_t unsized_writes = 0;
-
- private:
   const CsvLayout& layout_;
   Dialect dialect_;
   const TraceOptions& options_;
@@ -250,6 +254,7 @@ class CsvRows {
   CsvSplitter splitter_;
   bool has_rare_columns_;
   std::size_t width_ = 0;
+  std::int64_t unsized_writes_ = 0;
 };
 
 class CsvFormat : public TextFormat {
@@ -269,10 +274,16 @@ class CsvFormat : public TextFormat {
                                         : CsvSplitter::whole_rows(text, layout_.separator);
   }
 
-  void parse(TextChunk& chunk) const override {
-    CsvRows rows{layout_, dialect_, options_, chunk};
-    rows.parse();
-    if (rows.unsized_writes > 0) chunk.tallies["unsized"] = rows.unsized_writes;
+  void parse(TextChunk& chunk) const override { CsvRows{layout_, dialect_, options_, chunk}.parse(); }
+
+  /// A clock that jumps back by half a day has passed midnight.
+  void review(TextChunk& chunk) override {
+    if (!layout_.lacks_days) return;
+    chunk.earliest = never;
+    for (sim::Request& request : chunk.requests) {
+      if (previous_) request.at += std::chrono::round<std::chrono::days>(*previous_ - request.at);
+      previous_ = request.at = std::clamp(request.at, Instant{-max_recorded_time}, Instant{max_recorded_time});
+    }
   }
 
   [[nodiscard]] std::vector<std::string> notes(const std::map<std::string, std::int64_t>& tallies) const override {
@@ -297,6 +308,7 @@ class CsvFormat : public TextFormat {
   Dialect dialect_;
   char line_end_;
   const TraceOptions& options_;
+  std::optional<Instant> previous_;
 };
 
 CsvLayout twitter_layout() {

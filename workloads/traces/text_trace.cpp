@@ -112,6 +112,7 @@ class TextTrace : public TraceReader {
 
   void review(TextChunk& chunk) {
     if (!chunk.fault.empty()) throw InputError{input_.file.name(), line_ + chunk.lines, chunk.fault};
+    format_->review(chunk);
     if (traits_.has_times && chunk.earliest < order_.passed() && order_.passed() - chunk.earliest > max_lateness)
       throw InputError{input_.file.name(), line_ + chunk.earliest_line,
                        fmt::format("time goes back by more than {:.0f} s; sort the file by time",
@@ -126,7 +127,6 @@ class TextTrace : public TraceReader {
     }
     for (const auto& [name, count] : chunk.tallies)
       if (tallies_.size() < max_tallies || tallies_.contains(name)) tallies_[name] += count;
-    format_->review(chunk);
   }
 
   void pass_on(std::vector<sim::Request>& requests) {

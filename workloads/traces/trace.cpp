@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "sim/setup.hpp"
+#include "workloads/dumps/rdb_reader.hpp"
 #include "workloads/input_error.hpp"
 #include "workloads/traces/fill_pairing.hpp"
 #include "workloads/traces/formats.hpp"
@@ -42,8 +43,7 @@ const TraceFormat* find_trace_format(InputFile& file, const TraceOptions& option
 [[noreturn]] void refuse_unknown_trace(InputFile& file) {
   const std::string_view start = file.peek(1024).substr(0, 1024);
   if (start.empty()) throw InputError{file.name(), "is empty"};
-  if (start.starts_with("REDIS0") || start.starts_with("VALKEY0"))
-    throw InputError{file.name(), "is a dump, not a trace; give it as --snapshot"};
+  if (looks_like_dump(start)) throw InputError{file.name(), "is a dump, not a trace; give it as --snapshot"};
   if (start.starts_with("PK\3\4"))
     throw InputError{file.name(), "is a workbook or a zip archive; save or unpack it as CSV"};
   if (start.find('\0') != std::string_view::npos)
@@ -138,6 +138,7 @@ class Trace : public RequestSource {
       notes.push_back(fmt::format("{} requests from before the dump was saved were left out.", before_dump_));
     if (is_moved_)
       notes.emplace_back("The trace does not follow on from the dump, so it was moved to start as the dump was saved.");
+    if (const auto cause = what_ifs_.missing_family()) notes.push_back("Nothing was rewritten, as so far " + *cause);
     if (options_.traffic_scale != 1)
       notes.push_back(
           fmt::format("The recorded requests run {} times as fast, over the same keys.", options_.traffic_scale));

@@ -85,12 +85,16 @@ Duration WhatIfs::stretched(Duration ttl, const FamilyChange& change) const {
   return from_seconds(std::clamp(scaled + reach * std::lerp(low, high, draw), 0.001, to_seconds(max_recorded_ttl)));
 }
 
-void WhatIfs::check_families() const {
+std::optional<std::string> WhatIfs::missing_family() const {
   const std::vector<std::string_view> names{keys_.family_names().begin(), keys_.family_names().end()};
   for (const FamilyChange& change : changes_)
     if (change.family != "*" && std::ranges::count(names, change.family) == 0)
-      throw InputError{"--rewrite", fmt::format("the trace has no family \"{}\"; {}", change.family,
-                                                sim::suggest(change.family, names))};
+      return fmt::format("the trace has no family \"{}\"; {}", change.family, sim::suggest(change.family, names));
+  return std::nullopt;
+}
+
+void WhatIfs::check_families() const {
+  if (const auto cause = missing_family()) throw InputError{"--rewrite", *cause};
 }
 
 }  // namespace evictsim::workloads

@@ -16,7 +16,9 @@ class WhatIfs {
   void apply(std::span<sim::Request> requests);
   /// A dump does not say when a key was written, so the change is made to the time that it has left.
   void apply(std::span<sim::StoredKey> keys);
-  /// Throws InputError if a change names a family that the trace turned out not to have.
+  /// What is wrong, if a change names a family that has not been seen.
+  [[nodiscard]] std::optional<std::string> missing_family() const;
+  /// Throws that as an InputError. For the end of the input.
   void check_families() const;
 
  private:
