@@ -1,4 +1,3 @@
-find_package(Eigen3 REQUIRED)
 find_library(HIREDIS_LIBRARY hiredis REQUIRED)
 
 # Loaded into a real server, which is built without sanitizers, so this is too.
@@ -8,7 +7,7 @@ target_compile_options(virtual_clock PRIVATE -Wall -Wextra -Wconversion $<$<BOOL
 target_link_libraries(virtual_clock PRIVATE ${CMAKE_DL_LIBS})
 
 evictsim_library(live)
-target_link_libraries(evictsim_live PUBLIC evictsim::scenarios PRIVATE fmt::fmt Eigen3::Eigen ${HIREDIS_LIBRARY})
+target_link_libraries(evictsim_live PUBLIC evictsim::scenarios PRIVATE fmt::fmt ${HIREDIS_LIBRARY})
 
 # evictsim_embed() takes files that exist before the build, so its script is called directly.
 add_custom_command(

@@ -3,10 +3,10 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <hiredis/hiredis.h>
+#include <sys/ioctl.h>
 #include <sys/socket.h>
 
-#include <cstdlib>
-#include <sstream>
+#include <thread>
 
 #include "workloads/input_error.hpp"
 
@@ -14,6 +14,7 @@ namespace evictsim::live {
 namespace {
 
 constexpr std::string_view stopped_answering = "the server stopped answering";
+constexpr std::size_t largest_pipeline = 1 << 16;
 
 Reply copy_of(const redisReply& raw) {
   switch (raw.type) {
@@ -31,28 +32,6 @@ Reply copy_of(const redisReply& raw) {
 }
 
 }  // namespace
-
-Info::Info(std::string_view reply) {
-  std::istringstream lines{std::string{reply}};
-  for (std::string line; std::getline(lines >> std::ws, line, '\r');)
-    if (const std::size_t colon = line.find(':'); colon != std::string::npos)
-      fields_.emplace(line.substr(0, colon), line.substr(colon + 1));
-}
-
-std::string Info::text(std::string_view field) const {
-  const auto found = fields_.find(field);
-  return found == fields_.end() ? "" : found->second;
-}
-
-std::int64_t Info::number(std::string_view field) const { return std::atoll(text(field).c_str()); }
-
-std::int64_t Info::keyspace(std::string_view count) const {
-  const std::string label = fmt::format("{}=", count);
-  std::int64_t sum = 0;
-  for (auto row = fields_.lower_bound("db0"); row != fields_.upper_bound("db:"); ++row)
-    sum += std::atoll(&row->second[row->second.find(label) + label.size()]);
-  return sum;
-}
 
 Connection::Connection(ServerProcess& server)
     : server_{server}, context_{redisConnectUnix(server.socket().c_str()), redisFree} {
@@ -82,6 +61,7 @@ void Connection::send(std::span<const std::string_view> command) {
     announce('$', word.size());
     pipeline_.append(word).append("\r\n");
   }
+  if (pipeline_.size() > largest_pipeline) write(std::exchange(pipeline_, {}));
 }
 
 Reply Connection::receive() {
@@ -99,6 +79,10 @@ void Connection::write(std::string_view bytes) {
     if (sent < 0 && errno != EINTR) server_.fail(stopped_answering);
     bytes.remove_prefix(std::max<ssize_t>(sent, 0));
   }
+}
+
+void Connection::await_delivery() {
+  for (int unread = 0; ioctl(context_->fd, TIOCOUTQ, &unread) == 0 && unread > 0;) std::this_thread::sleep_for(100us);
 }
 
 }  // namespace evictsim::live

@@ -2,7 +2,6 @@
 
 #include <cstdint>
 #include <initializer_list>
-#include <map>
 #include <memory>
 #include <span>
 #include <string>
@@ -10,6 +9,7 @@
 #include <vector>
 
 #include "live/server_process.hpp"
+#include "workloads/server_files/info.hpp"
 
 struct redisContext;
 
@@ -24,22 +24,6 @@ struct Reply {
   std::vector<Reply> elements;
 };
 
-/// An INFO reply, by field.
-class Info {
- public:
-  explicit Info(std::string_view reply);
-
-  /// Empty if the server has no such field.
-  [[nodiscard]] std::string text(std::string_view field) const;
-  /// Zero if the server has no such field.
-  [[nodiscard]] std::int64_t number(std::string_view field) const;
-  /// The sum over all databases of `keys` or `expires`.
-  [[nodiscard]] std::int64_t keyspace(std::string_view count) const;
-
- private:
-  std::map<std::string, std::string, std::less<>> fields_;
-};
-
 /// A client of a server that this program started. If the server dies, any call throws workloads::InputError.
 class Connection {
  public:
@@ -51,15 +35,17 @@ class Connection {
   Reply call(Words command);
   /// Runs a command, and returns a refusal as a reply.
   Reply try_call(Words command);
-  Info info() { return Info{call({"INFO"}).text}; }
+  workloads::InfoReply info() { return workloads::parse_info_reply(call({"INFO"}).text); }
 
-  /// Adds a command to the pipeline, which goes out at the next receive().
+  /// Adds a command to the pipeline, which goes out by the next receive().
   void send(std::span<const std::string_view> command);
   void send(Words command) { send(std::span{command.begin(), command.size()}); }
   /// The oldest reply not yet read; under MONITOR, the next line.
   Reply receive();
   /// Writes bytes as they are, at once.
   void write(std::string_view bytes);
+  /// Waits until the server has read all that was written, for bytes that get no reply.
+  void await_delivery();
 
  private:
   ServerProcess& server_;

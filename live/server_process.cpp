@@ -106,11 +106,11 @@ Duration ServerProcess::take_longest_stall() {
 
 void ServerProcess::hold_children() { clock_->holds_child = 1; }
 
-void ServerProcess::end_child() {
+bool ServerProcess::end_child() {
   const pid_t child = clock_->child;
   clock_->child = 0;
   // The server takes SIGUSR1 for a save that was called off, and any other signal for a failure.
-  if (child > 0 && kill(child, SIGUSR1) == 0) ends_within(child, 10s);
+  return child > 0 && kill(child, SIGUSR1) == 0 && ends_within(child, 10s);
 }
 
 void ServerProcess::restart(Instant at, Directives settings) {

@@ -57,7 +57,8 @@ class ServerProcess {
 
   /// From now on a forked child only waits, so that it lives for as long as the caller wants.
   void hold_children();
-  void end_child();
+  /// False if there was none.
+  bool end_child();
 
   /// Kills the server, and starts it again from the files in its folder.
   void restart(Instant at, Directives settings);

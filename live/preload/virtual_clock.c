@@ -95,7 +95,7 @@ int epoll_wait(int poller, struct epoll_event* events, int capacity, int timeout
   static int64_t work_at_last_wait;
   read_virtual();
   const int64_t turn = shared->work - work_at_last_wait;
-  if (shared->attached && turn > shared->longest_turn) shared->longest_turn = turn;
+  if (!shared->frozen && turn > shared->longest_turn) shared->longest_turn = turn;
   work_at_last_wait = shared->work;
   shared->attached = 1;
 

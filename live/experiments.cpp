@@ -1,0 +1,126 @@
+#include "live/experiments.hpp"
+
+#include "sim/random.hpp"
+
+namespace evictsim::live {
+namespace {
+
+// Enough keys to outgrow a processor's caches, as a production server's do.
+constexpr std::int64_t many_keys = 300'000;
+constexpr std::uint16_t typical_key_bytes = 20;
+constexpr sim::ValueShape typical_value{.value_bytes = 100};
+constexpr Instant soon = time_zero + 200ms;
+constexpr Instant much_later = time_zero + 24h;
+
+void store(Experiment& experiment, std::int64_t count, std::optional<Instant> deadline = {},
+           sim::ValueShape value = typical_value) {
+  for (std::int64_t added = 0; added < count; ++added) {
+    const std::uint64_t number = experiment.keys.size();
+    experiment.keys.push_back({.key = sim::KeyId{number},
+                               .value = value,
+                               .key_bytes = typical_key_bytes,
+                               .deadline = deadline,
+                               .idle = std::chrono::seconds{sim::scramble(number) % 1000}});
+  }
+}
+
+/// Requests for keys drawn at random from the first `keys`.
+void send_requests(Experiment& experiment, sim::Command command, std::int64_t count, std::uint64_t keys,
+                   sim::ValueShape value = typical_value) {
+  for (std::int64_t sent = 0; sent < count; ++sent)
+    experiment.requests.push_back(sim::Request{.at = soon + sent * 10us,
+                                               .key = sim::KeyId{sim::scramble(sent) % keys},
+                                               .value = value,
+                                               .key_bytes = typical_key_bytes,
+                                               .command = command});
+}
+
+void configure(Experiment& experiment, std::string_view name, std::string_view value) {
+  sim::apply_setting(experiment.setup.config, *experiment.setup.version, name, value);
+}
+
+void evict_in_bulk(Experiment& experiment, std::string_view policy, std::int64_t samples, Bytes limit) {
+  store(experiment, many_keys);
+  configure(experiment, "maxmemory", "1gb");
+  configure(experiment, "maxmemory-policy", policy);
+  experiment.setup.config.maxmemory_samples = samples;
+  sim::Config lowered = experiment.setup.config;
+  lowered.maxmemory = limit;
+  experiment.setup.events = {{soon, sim::ChangeSettings{lowered}}};
+}
+
+void free_big_keys(Experiment& experiment, sim::ValueType type) {
+  configure(experiment, "lazyfree-lazy-expire", "no");
+  store(experiment, 1, soon, {.value_bytes = 20, .elements = many_keys, .field_bytes = 10, .type = type});
+}
+
+/// A sweep that finds nothing dead, with ticks close together so that it is a good part of the work.
+void sweep_live_keys(Experiment& experiment, std::int64_t keys) {
+  store(experiment, keys, much_later);
+  experiment.setup.config.hz = 500;
+  if (experiment.setup.version->has_expire_effort) configure(experiment, "active-expire-effort", "10");
+  experiment.end = time_zero + 8s;
+}
+
+}  // namespace
+
+std::vector<ExperimentRecipe> experiment_recipes() {
+  using sim::Command;
+  return {
+      {"idle", [](Experiment& e) { e.end = time_zero + 200s; }},
+      {"idle at hz 500", [](Experiment& e) { sweep_live_keys(e, 0); }},
+      {"reads",
+       [](Experiment& e) {
+         store(e, many_keys);
+         send_requests(e, Command::get, 60'000, many_keys * 5 / 4);
+       }},
+      {"writes",
+       [](Experiment& e) {
+         store(e, many_keys);
+         send_requests(e, Command::set, 60'000, many_keys * 4);
+       }},
+      {"writes of 24 KB", [](Experiment& e) { send_requests(e, Command::set, 4000, 1000, {.value_bytes = 24 << 10}); }},
+      {"table growth",
+       [](Experiment& e) {
+         const bool bucketed = e.setup.version->table == sim::TableKind::bucketed;
+         store(e, bucketed ? 7 << 15 : 1 << 18);
+         send_requests(e, Command::set, 100, many_keys * 100);
+         e.end = time_zero + 10s;
+       }},
+      {"sweep of a full table", [](Experiment& e) { sweep_live_keys(e, 440'000); }},
+      {"sweep of a thinner table", [](Experiment& e) { sweep_live_keys(e, 270'000); }},
+      {"mass expiry",
+       [](Experiment& e) {
+         store(e, many_keys, soon);
+         e.end = time_zero + 5s;
+       }},
+      {"expiry of a third of the keys",
+       [](Experiment& e) {
+         for (std::int64_t key = 0; key < many_keys; ++key) store(e, 1, key % 3 == 0 ? soon : much_later);
+         e.end = time_zero + 5s;
+       }},
+      {"eviction with 5 samples", [](Experiment& e) { evict_in_bulk(e, "allkeys-lru", 5, mebibytes(32)); }},
+      {"eviction with 20 samples", [](Experiment& e) { evict_in_bulk(e, "allkeys-lru", 20, mebibytes(48)); }},
+      {"random eviction", [](Experiment& e) { evict_in_bulk(e, "allkeys-random", 5, mebibytes(32)); }},
+      {"expiry of a big hash", [](Experiment& e) { free_big_keys(e, sim::ValueType::hash); }},
+      {"flush",
+       [](Experiment& e) {
+         store(e, many_keys);
+         e.setup.config.lazyfree_lazy_user_flush = false;
+         e.setup.events = {{soon, sim::Flush{}}};
+       }},
+      {"fork",
+       [](Experiment& e) {
+         store(e, 30'000, {}, {.value_bytes = 4000});
+         e.setup.events = {{soon, sim::Fork{.lasts = 100ms}}};
+         e.end = soon + 50ms;
+       }},
+      {"restart from a dump",
+       [](Experiment& e) {
+         store(e, many_keys);
+         e.setup.events = {{soon, sim::Restart{}}};
+       }},
+  };
+}
+
+}  // namespace evictsim::live

@@ -1,0 +1,89 @@
+#include "live/stand_in_dump.hpp"
+
+#include <endian.h>
+
+#include <algorithm>
+#include <bit>
+#include <fstream>
+#include <map>
+
+#include "workloads/input_error.hpp"
+
+namespace evictsim::live {
+namespace {
+
+/// The bytes that lead the records of RDB 9. The loader packs these plain collections as its settings allow.
+enum class RdbRecord : std::uint8_t {
+  string = 0,
+  list = 1,
+  set = 2,
+  hash = 4,
+  sorted_set = 5,
+  idle_seconds = 248,
+  lfu_counter = 249,
+  table_sizes = 251,
+  deadline = 252,
+  database = 254,
+  end = 255,
+};
+
+class RdbWriter {
+ public:
+  explicit RdbWriter(const std::filesystem::path& path) : file_{path, std::ios::binary} { file_ << "REDIS0009"; }
+
+  RdbWriter& byte(auto value) { return file_.put(static_cast<char>(value)), *this; }
+  RdbWriter& word(std::uint64_t ordered) { return file_.write(reinterpret_cast<char*>(&ordered), 8), *this; }
+  RdbWriter& length(std::uint64_t count) { return count < 64 ? byte(count) : byte(0x81).word(htobe64(count)); }
+  RdbWriter& text(std::string_view bytes) { return length(bytes.size()).file_ << bytes, *this; }
+
+  /// A checksum of zero stands for none.
+  bool finish() { return byte(RdbRecord::end).word(0).file_.flush().good(); }
+
+ private:
+  std::ofstream file_;
+};
+
+void write_value(RdbWriter& out, std::string_view key, const sim::ValueShape& shape) {
+  using enum RdbRecord;
+  constexpr std::array records{string, string, string, hash, list, set, set, sorted_set};  // By sim::ValueType.
+  const RdbRecord record = records[static_cast<std::size_t>(shape.type)];
+  const std::string value = StandIns::value(shape);
+  out.byte(record).text(key);
+  if (record == string) {
+    out.text(value);
+    return;
+  }
+  out.length(shape.elements);
+  for (std::int64_t number = 0; number < shape.elements; ++number) {
+    if (record != list) out.text(StandIns::member(shape, number));
+    if (record == list || record == hash) out.text(value);
+    if (record == sorted_set) out.word(htole64(std::bit_cast<std::uint64_t>(double(StandIns::score(number)))));
+  }
+}
+
+}  // namespace
+
+void write_stand_in_dump(const std::filesystem::path& path, std::span<const sim::StoredKey> keys,
+                         Duration unix_time_at_zero, StandIns& stand_ins) {
+  std::map<int, std::vector<const sim::StoredKey*>> databases;
+  for (const sim::StoredKey& key : keys) databases[key.database].push_back(&key);
+
+  RdbWriter out{path};
+  for (const auto& [database, stored] : databases) {
+    const auto with_ttl = std::ranges::count_if(stored, [](const auto* key) { return key->deadline.has_value(); });
+    out.byte(RdbRecord::database).length(database).byte(RdbRecord::table_sizes).length(stored.size()).length(with_ttl);
+    for (const sim::StoredKey* key : stored) {
+      if (key->deadline) {
+        const Duration left = std::max(*key->deadline, time_zero) - time_zero;
+        out.byte(RdbRecord::deadline).word(htole64((unix_time_at_zero + left) / 1ms));
+      }
+      if (key->idle) out.byte(RdbRecord::idle_seconds).length(*key->idle / 1s);
+      if (key->lfu_counter) out.byte(RdbRecord::lfu_counter).byte(*key->lfu_counter);
+      write_value(out, stand_ins.key(key->key, key->key_bytes), key->value);
+      if (sim::is_collection(key->value.type)) stand_ins.additions(key->key, database) = {key->value};
+    }
+  }
+  if (!out.finish()) throw workloads::InputError{"TMPDIR", "has no room for the real server's copy of the snapshot"};
+}
+
+}  // namespace evictsim::live

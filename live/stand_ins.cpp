@@ -1,0 +1,50 @@
+#include "live/stand_ins.hpp"
+
+#include <algorithm>
+
+namespace evictsim::live {
+namespace {
+
+/// `number` in bytes that are never digits, which a server would store as an integer. Longer only if it must be.
+std::string spelled_out(std::uint64_t number, std::size_t length) {
+  constexpr std::uint64_t first_letter = '9' + 1;
+  constexpr std::uint64_t letters = 256 - first_letter;
+  std::string text;
+  for (; number > 0; number /= letters) text += static_cast<char>(first_letter + number % letters);
+  text.resize(std::max(length, text.size()), static_cast<char>(first_letter));
+  return text;
+}
+
+}  // namespace
+
+std::string StandIns::key(sim::KeyId id, std::size_t length) {
+  if (length < short_keys_.size()) {
+    auto& numbers = short_keys_[length];
+    return spelled_out(numbers.try_emplace(id, numbers.size()).first->second, length);
+  }
+  std::string text{reinterpret_cast<const char*>(&id), sizeof id};
+  text.resize(length, 'k');
+  return text;
+}
+
+std::string StandIns::value(const sim::ValueShape& shape) {
+  if (shape.type == sim::ValueType::small_integer) return "7";
+  // Five digits are past the integers that a server shares, and nineteen ones still fit 64 bits.
+  const bool is_integer = shape.type == sim::ValueType::integer;
+  std::string text(is_integer ? std::clamp(shape.value_bytes, 5U, 19U) : shape.value_bytes, is_integer ? '1' : 'v');
+  return text;
+}
+
+std::string StandIns::member(const sim::ValueShape& shape, std::int64_t number) {
+  if (shape.type != sim::ValueType::integer_set)
+    return spelled_out(number, shape.type == sim::ValueType::hash ? shape.field_bytes : shape.value_bytes);
+  const std::int64_t first_of_width = shape.value_bytes <= 2   ? 10'000
+                                      : shape.value_bytes <= 4 ? 1'000'000'000
+                                                               : 1'000'000'000'000'000'000;
+  return std::to_string(first_of_width + number);
+}
+
+// The model takes a score for a 16-bit integer; below 4,096 it would pack into less.
+std::int64_t StandIns::score(std::int64_t number) { return 4096 + number % 28'000; }
+
+}  // namespace evictsim::live

@@ -1,0 +1,103 @@
+#include <doctest/doctest.h>
+
+#include "live/replay.hpp"
+#include "sim/simulation.hpp"
+#include "tests/fidelity/servers.hpp"
+
+namespace evictsim::testing {
+namespace {
+
+/// Writes the same keys to a real server and to the model, and empties both for the next case.
+class Scales {
+ public:
+  explicit Scales(const RealServer& server) : real_{server.binary, setup_for(server)}, model_{setup_for(server)} {}
+
+  /// How far the model's rise in used_memory is from the real one, as `keys` keys each get `request`, `times` over.
+  double error(std::int64_t keys, sim::Request request, std::int64_t times = 1) {
+    // Both readings follow a pause, in which rehashing ends and the client's buffers shrink.
+    now_ += turn / 3;
+    const Bytes real_before = real_.read(now_).used_memory;
+    const Bytes model_before = model_.read(now_).gauges.used_memory();
+    std::vector<sim::Request> all;
+    request.at = now_;
+    for (std::int64_t sent = 0; sent < keys * times; ++sent) {
+      request.key = sim::KeyId(sent % keys);
+      all.push_back(request);
+    }
+    real_.serve(all);
+    model_.serve(all);
+    now_ += turn / 3;
+    const Bytes real_rise = real_.read(now_).used_memory - real_before;
+    const Bytes model_rise = model_.read(now_).gauges.used_memory() - model_before;
+    now_ += turn / 3;
+    return std::abs(static_cast<double>(model_rise.count) / static_cast<double>(real_rise.count) - 1);
+  }
+
+ private:
+  static constexpr Duration turn = 18s;
+
+  static sim::Setup setup_for(const RealServer& server) {
+    sim::Setup setup{.version = server.version, .allocator = server.allocator};
+    setup.config.latency_tracking = !server.version->has_latency_tracking;
+    setup.config.lazyfree_lazy_user_flush = false;
+    for (int turns = 1; turns < 50; ++turns) setup.events.push_back({time_zero + turn * turns, sim::Flush{}});
+    return setup;
+  }
+
+  live::Replay real_;
+  sim::Simulation model_;
+  Instant now_;
+};
+
+}  // namespace
+
+TEST_CASE("a string key takes within 1% of the bytes that it takes on a real server") {
+  using enum sim::ValueType;
+  constexpr std::array<std::pair<std::uint16_t, sim::ValueShape>, 8> shapes{{{16, {.value_bytes = 7, .type = integer}},
+                                                                             {16, {.type = small_integer}},
+                                                                             {16, {20}},
+                                                                             {16, {44}},
+                                                                             {16, {100}},
+                                                                             {40, {10}},
+                                                                             {40, {300}},
+                                                                             {130, {30}}}};
+  for (const RealServer& server : real_servers()) {
+    Scales scales{server};
+    for (const auto& shape : shapes)
+      for (const Duration ttl : {0h, 1h}) {
+        INFO(server.version->name, ", key ", shape.first, ", value ", shape.second.value_bytes, ", TTL ", ttl / 1s);
+        const sim::Request write{
+            .ttl = ttl, .value = shape.second, .key_bytes = shape.first, .command = sim::Command::set};
+        CHECK(scales.error(12'500, write) < 0.01);
+      }
+  }
+}
+
+TEST_CASE("a collection in use takes within 5% of the bytes that it takes on a real server") {
+  using enum sim::ValueType;
+  for (const RealServer& server : real_servers()) {
+    Scales scales{server};
+    for (const sim::ValueType type : {hash, list, set, integer_set, sorted_set})
+      for (const auto& size : {std::pair{5U, 20U}, {100U, 20U}, {30U, 150U}, {700U, 10U}, {4000U, 20U}}) {
+        INFO(server.version->name, ", type ", int(type), ", ", size.first, " elements of ", size.second, " bytes");
+        // Only commands on its members finish the rehash of a collection's own table, and free the old array.
+        const sim::Request request{.value = {type == integer_set ? 4 : size.second, size.first, 10, type},
+                                   .key_bytes = 16,
+                                   .command = sim::Command::update};
+        CHECK(scales.error(12'000 / size.first, request, 2 + size.first / 2) < 0.05);
+      }
+  }
+}
+
+TEST_CASE("a string that grows by APPEND takes within 5% of the bytes that it takes on a real server") {
+  for (const RealServer& server : real_servers()) {
+    Scales scales{server};
+    for (const int appends : {2, 7, 40}) {
+      INFO(server.version->name, ", ", appends, " appends");
+      const sim::Request append{.value = {30}, .key_bytes = 16, .command = sim::Command::append};
+      CHECK(scales.error(8000 / appends, append, appends) < 0.05);
+    }
+  }
+}
+
+}  // namespace evictsim::testing

@@ -1,0 +1,1 @@
+evictsim_tests(incidents unit evictsim::scenarios)
