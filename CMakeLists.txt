@@ -26,6 +26,8 @@ foreach(folder sim workloads scenarios live reports cli)
   endif()
 endforeach()
 
+include(cmake/install.cmake)
+
 if(EVICTSIM_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -6,10 +6,11 @@ const shapes = ["circle", "rect", "triangle", "rectRot"];
 const dashes = [[], [8, 3], [2, 2]];
 const variable = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 
-function dataset(line, index) {
+function dataset(line, index, lines) {
   const palette = variable("--series").split(" ");
   const colour = line.stroke === "dashed" ? variable("--ink") : palette[index % palette.length];
   const isArea = line.stroke === "area";
+  const areaBelow = lines.slice(0, index).map(({ stroke }) => stroke).lastIndexOf("area");
   const isSparse = line.stroke === "line" && line.points.length <= 30;
   return {
     type: line.stroke === "bars" ? "bar" : "line",
@@ -17,14 +18,14 @@ function dataset(line, index) {
     data: line.points,
     order: isArea || line.stroke === "bars" ? 1 : 0,
     stack: isArea ? "areas" : `line ${index}`,
-    fill: isArea && "stack",
+    fill: isArea && (areaBelow < 0 ? "origin" : areaBelow),
     showLine: line.stroke !== "dots",
     borderColor: colour,
     backgroundColor: isArea ? `${colour}b0` : colour,
     borderWidth: isArea || line.stroke === "bars" ? 0 : line.stroke === "dashed" ? 1.25 : 2,
     borderDash: line.stroke === "dashed" ? [5, 4] : dashes[Math.floor(index / palette.length) % dashes.length],
     borderJoinStyle: "round",
-    pointStyle: line.stroke === "dashed" ? "line" : isArea ? "rect" : shapes[index % shapes.length],
+    pointStyle: line.stroke === "dashed" ? "line" : isArea || line.stroke === "bars" ? "rect" : shapes[index % shapes.length],
     pointRadius: line.stroke === "dots" ? 4 : isSparse ? 2.5 : 0,
     maxBarThickness: 56,
     clip: 6,
@@ -140,13 +141,18 @@ function draw(canvas, description) {
       interaction: { mode: sharesX && !isScatter ? "index" : "nearest", intersect: false },
       scales: {
         x: description.categories.length > 0 ? categoryAxis(description) : axis(description.x),
-        y: { ...axis(description.y), stacked: description.lines.some((line) => line.stroke === "area") },
+        y: {
+          ...axis(description.y),
+          stacked: description.lines.some((line) => line.stroke === "area"),
+          // Charts above one another then share their time axis.
+          afterFit: (scale) => (scale.width = Math.max(scale.width, 84)),
+        },
       },
       plugins: {
         legend: {
-          display: datasets.length > 1,
+          display: true,
           align: "end",
-          labels: { usePointStyle: true, boxHeight: 7, sort: (a, b) => a.datasetIndex - b.datasetIndex },
+          labels: { usePointStyle: true, boxWidth: 8, boxHeight: 8, sort: (a, b) => a.datasetIndex - b.datasetIndex },
         },
         tooltip: {
           callbacks: {

@@ -50,6 +50,11 @@ std::string protection_failure(const Result& result) {
 
 std::string run_verdict(const Result& result) {
   const sim::Summary& totals = result.outcome.totals;
+  if (const scenarios::Evidence& evidence = result.scenario.evidence; !evidence.covers(result.setup.config.maxmemory)) {
+    return fmt::format(
+        "The evidence cannot tell: it speaks for a maxmemory of up to {}, so the figures below are an extrapolation.",
+        human(evidence.largest_maxmemory.value_or(Bytes{})));
+  }
   std::string text = protection_failure(result);
   if (totals.counters.rejected_writes > 0)
     text += fmt::format("The server refuses writes from {} on. ", human(total(result, "first_rejected_write_s")));
@@ -76,17 +81,16 @@ std::vector<Highlight> run_highlights(const Result& result) {
     show("hit_rate", fmt::format("of {} reads", human(counters.reads())));
     const double seconds = to_seconds(result.duration - result.setup.warmup);
     show("peak_misses_per_s",
-         seconds < 1 ? "" : human(per_second(static_cast<double>(counters.keyspace_misses) / seconds)) + " on average");
+         seconds < 1 ? "" : human(per_second(static_cast<double>(counters.keyspace_misses) / seconds)) + " mean");
   }
-  show("used_memory_peak", fmt::format("{} keys at the end", human(totals.gauges.keys)));
-  show("evicted_keys", counters.evicted_keys() == 0
-                           ? ""
-                           : human(share(counters.evicted_live, counters.evicted_keys())) + " of them live");
-  show("expired_keys", totals.gauges.stale_keys == 0 ? "" : human(totals.gauges.stale_bytes) + " dead, yet resident");
+  show("used_memory_peak", fmt::format("{} keys kept", human(totals.gauges.keys)));
+  show("evicted_keys",
+       counters.evicted_keys() == 0 ? "" : human(share(counters.evicted_live, counters.evicted_keys())) + " live");
+  show("expired_keys", totals.gauges.stale_keys == 0 ? "" : human(totals.gauges.stale_bytes) + " waiting");
   if (counters.rejected_writes > 0)
     show("rejected_writes", "from " + human(total(result, "first_rejected_write_s")), Tone::bad);
   if (const sim::Stall& stall = result.outcome.highlights.worst_stall; stall.length > 0s)
-    show("worst_stall_ms", fmt::format("{}, at {}", cause_name(stall.cause), human(stall.at)));
+    show("worst_stall_ms", fmt::format("in {}", cause_name(stall.cause)));
   return shown;
 }
 
@@ -102,13 +106,16 @@ std::vector<std::string> run_assumptions(const Result& result) {
     notes.push_back(
         fmt::format("The verdict's ranges span {} workloads that fit the evidence; all else is for the first.",
                     result.alternatives.size() + 1));
+  if (result.setup.sampling > 1) {
+    notes.push_back(fmt::format(
+        "One key in {} is simulated and the figures scaled up, which adds up to ±{} to the hit rate (95% interval).",
+        human(result.setup.sampling), human(points(result.sampling_error))));
+  }
   const scenarios::Host& host = result.scenario.host;
   notes.push_back(fmt::format(
       "A node needs about {} of RAM, assuming a fragmentation ratio of {} and a fork that copies {}.",
       human(result.host.needed), human({host.fragmentation, Unit::number}), human(share(host.fork_allowance))));
-  notes.push_back(
-      fmt::format("CPU and latency come from {}, and leave out the network.",
-                  result.scenario.costs ? "the given cost table" : "a default cost table (see evictsim calibrate)"));
+
   return notes;
 }
 
@@ -172,6 +179,7 @@ Document run_document(const Result& result, const Result* exact_lru) {
                     .unix_time_at_zero = result.setup.unix_time_at_zero};
   if (!document.findings.empty() && document.findings.front().severity == scenarios::Severity::critical)
     document.tone = Tone::bad;
+  if (!result.scenario.evidence.covers(result.setup.config.maxmemory)) document.tone = Tone::warning;
   return document;
 }
 

@@ -139,7 +139,7 @@ void add_cpu_charts(std::vector<Chart>& charts, const Timeline& time, const Resu
     causes.push_back(time.rate(cause_name(cause), Stroke::area,
                                [&](const Reading& row) { return row.server.cpu_for(cause) / result.setup.primaries; }));
   }
-  charts.push_back(time.chart("CPU by cause", {"Share of a primary's main thread", Unit::share}, std::move(causes)));
+  charts.push_back(time.chart("CPU by cause", {"Main thread busy", Unit::share}, std::move(causes)));
 
   Chart latency = time.chart("Slowest command", {"Time in the server", Unit::milliseconds},
                              {time.gauge("Slowest command", Stroke::line, "latency_max_ms")});
@@ -159,7 +159,7 @@ Chart survivors_chart(const Result& result, const Result* exact_lru) {
   Chart chart{.title = "Which keys survive",
               .x_axis = {"Time since last use", Unit::seconds},
               .y_axis = {"Resident keys per " + human(step), Unit::count},
-              .note = "The keys resident at the end. Exact LRU keeps every key up to one age, and none older."};
+              .note = "At the end. Exact LRU keeps every key up to one age, and none older."};
   const int count = static_cast<int>(width * bins / step) + 2;
   for (int bin = 0; bin < count; ++bin) chart.x.push_back(to_seconds(step * bin + step / 2));
   for (const Result* run : {&result, exact_lru}) {
@@ -182,6 +182,7 @@ Chart bars_of(std::string title, Axis y_axis, const std::vector<std::pair<std::s
     const scenarios::Metric& metric = scenarios::metric(name);
     Line& line = chart.lines.emplace_back(Line{.name = std::string{metric.label}, .stroke = Stroke::bars});
     for (const auto& [part, summary] : parts) line.y.push_back(metric.of(*summary).value);
+    if (std::ranges::none_of(line.y, [](double figure) { return figure > 0; })) chart.lines.pop_back();
   }
   return chart;
 }

@@ -1,5 +1,3 @@
-#include <csv.h>
-
 #include <algorithm>
 #include <cmath>
 #include <unordered_map>
@@ -21,9 +19,7 @@ std::string csv_text(std::string_view raw) {
       text.starts_with('-') && text.find_first_not_of("0123456789.", 1) == std::string::npos;
   if (std::string_view{"=+-@"}.find(text[start]) != std::string_view::npos && !is_negative_number) text.insert(0, "'");
   if (text.find_first_of(",;\"") == std::string::npos) return text;
-  std::string quoted(csv_write(nullptr, 0, text.data(), text.size()), '\0');
-  csv_write(quoted.data(), quoted.size(), text.data(), text.size());
-  return quoted;
+  return '"' + replaced(text, "\"", "\"\"") + '"';
 }
 
 std::string csv_of_grid(const Grid& grid) {

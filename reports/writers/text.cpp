@@ -17,6 +17,7 @@ constexpr std::size_t narrowest_prose = 28;
 using Style = std::string_view;  // An ANSI graphics code.
 constexpr Style bold = "1";
 constexpr Style faint = "2";
+constexpr Style underlined = "4";
 constexpr std::array<Style, 4> tone_styles{"", "32", "33", "31"};
 constexpr std::array<Style, 3> severity_styles{"1;36", "1;33", "1;31"};
 
@@ -53,6 +54,36 @@ std::vector<std::size_t> column_widths(const Table& table, const std::vector<boo
   return widths;
 }
 
+/// Neighbouring lists of names and values become one table, three abreast, with their titles for headings.
+std::vector<Table> abreast(const std::vector<Table>& tables) {
+  constexpr std::size_t list_width = 28;
+  constexpr std::size_t columns_of_three = 8;  // With an empty one between lists.
+  const auto is_short_pair = [](const std::vector<Cell>& row) {
+    return row.size() == 2 && width_of(row[0].text) + width_of(row[1].text) <= list_width;
+  };
+  std::vector<Table> laid_out;
+  bool has_room = false;
+  for (const Table& table : tables) {
+    if (table.rows.empty()) continue;
+    if (!table.headings.empty() || !table.note.empty() || table.title.size() > list_width ||
+        !std::ranges::all_of(table.rows, is_short_pair)) {
+      laid_out.push_back(brief(table));
+      has_room = false;
+      continue;
+    }
+    Table& shelf = has_room ? laid_out.back() : laid_out.emplace_back();
+    if (has_room) shelf.headings.emplace_back();
+    shelf.rows.resize(std::max(shelf.rows.size(), table.rows.size()));
+    for (std::size_t row = 0; row < table.rows.size(); ++row) {
+      shelf.rows[row].resize(shelf.headings.size());
+      shelf.rows[row].insert(shelf.rows[row].end(), table.rows[row].begin(), table.rows[row].end());
+    }
+    shelf.headings.insert(shelf.headings.end(), {table.title, ""});
+    has_room = shelf.headings.size() < columns_of_three;
+  }
+  return laid_out;
+}
+
 class TextWriter {
  public:
   explicit TextWriter(bool colour) : colour_{colour} {}
@@ -70,7 +101,7 @@ class TextWriter {
     for (const Snippet& lines : document.snippets) snippet(lines);
     for (const Chart& drawn : document.charts)
       if (drawn.in_text) chart(drawn);
-    for (const Table& whole : document.tables) table(brief(whole));
+    for (const Table& laid_out : abreast(document.tables)) table(laid_out);
     if (!document.assumptions.empty()) heading("Assumptions");
     for (const std::string& assumption : document.assumptions) paragraph(assumption, "  - ");
     table(settings_table(document, false));
@@ -144,7 +175,8 @@ class TextWriter {
         const Column& column = columns[place];
         const Tone tone = column.index < cells.size() ? cells[column.index].tone : Tone::plain;
         text += is_chosen && place == 0 && at == 0 ? "> " : "  ";
-        text += styled(padded(parts[place][at], column.width, column.numeric), is_heading ? faint : style_of(tone));
+        text +=
+            styled(padded(parts[place][at], column.width, column.numeric), is_heading ? underlined : style_of(tone));
       }
       line(text);
     }

@@ -98,19 +98,34 @@ void wipe_out(const Result& result, Findings& found) {
   }
 }
 
+/// On a stable workload LFU is right to keep old keys, and its hit rate holds or climbs once the cache is full.
+bool hit_rate_holds(const Result& result) {
+  const sim::Summary& totals = result.outcome.totals;
+  const auto rows = measured_rows(result);
+  sim::KeyCounters late = rows.back()->counters;
+  late.add(rows[(rows.size() - 1) * 3 / 4]->counters, -1);
+  for (std::size_t row = 1; row < rows.size() && rows[row - 1]->time <= totals.first_eviction; ++row) {
+    sim::KeyCounters early = rows[row]->counters;
+    early.add(rows[row - 1]->counters, -1);
+    if (early.reads() >= 1000 && early.hit_rate() > late.hit_rate() + 0.02) return false;
+  }
+  return late.keyspace_hits > 0;
+}
+
 void ranking_fails(const Result& result, Findings& found) {
   const sim::Summary& totals = result.outcome.totals;
   if (totals.counters.evicted_live < enough_victims) return;
   const sim::Policy& policy = config_at(result, never).maxmemory_policy;
   const Duration victim_idle = totals.eviction_idle.quantile(0.5);
-  const Duration resident_idle = totals.resident_idle.quantile(0.5);
-  if (policy.ranking == sim::Ranking::frequency && resident_idle >= 10s && resident_idle >= 4 * victim_idle) {
-    found.push_back(
-        {"lfu-starves-new-keys", Severity::warning,
-         fmt::format("{} evicts keys used {} ago while it keeps keys idle for {} (both medians): new keys go "
-                     "before they can earn a counter.",
-                     policy.name, human(victim_idle), human(resident_idle)),
-         "Compare with the LRU policy; a higher lfu-log-factor also lets old counters fall back sooner."});
+  const Duration resident_idle = totals.resident_idle.quantile(0.75);
+  if (policy.ranking == sim::Ranking::frequency && resident_idle >= std::max<Duration>(5s, 4 * victim_idle) &&
+      !hit_rate_holds(result)) {
+    found.push_back({"lfu-starves-new-keys", Severity::warning,
+                     fmt::format("{} typically evicts a key used {} ago, while a quarter of those it keeps have been "
+                                 "idle for {}: new keys go "
+                                 "before they can earn a counter.",
+                                 policy.name, human(victim_idle), human(resident_idle)),
+                     "Compare with the LRU policy; a higher lfu-log-factor also lets old counters fall back sooner."});
   }
   const bool uses_lru_clock =
       policy.ranking == sim::Ranking::idle_time || policy.ranking == sim::Ranking::time_since_write;

@@ -1,0 +1,46 @@
+# What `cmake --install` and `cpack` put in place: the program with its manual, and the engine as a CMake package.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+install(TARGETS evictsim)
+install(FILES LICENSE NOTICE CHANGELOG.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
+install(FILES README.md README.zh-CN.md DESTINATION ${CMAKE_INSTALL_DOCDIR} OPTIONAL)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
+
+# Installs what `evictsim docs PAGE` prints.
+function(evictsim_install_page page path)
+  cmake_path(GET path FILENAME name)
+  cmake_path(GET path PARENT_PATH folder)
+  set(file ${PROJECT_BINARY_DIR}/pages/${name})
+  add_custom_command(OUTPUT ${file} COMMAND evictsim docs ${page} -o ${file} DEPENDS evictsim VERBATIM)
+  add_custom_target(evictsim_${page}_page ALL DEPENDS ${file})
+  install(FILES ${file} DESTINATION ${folder})
+endfunction()
+
+file(MAKE_DIRECTORY ${PROJECT_BINARY_DIR}/pages)
+evictsim_install_page(man ${CMAKE_INSTALL_MANDIR}/man1/evictsim.1)
+evictsim_install_page(schema ${CMAKE_INSTALL_DATADIR}/evictsim/scenario.schema.json)
+evictsim_install_page(bash ${CMAKE_INSTALL_DATADIR}/bash-completion/completions/evictsim)
+evictsim_install_page(zsh ${CMAKE_INSTALL_DATADIR}/zsh/vendor-completions/_evictsim)
+evictsim_install_page(fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d/evictsim.fish)
+
+set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/evictsim)
+set_target_properties(evictsim_sim PROPERTIES EXPORT_NAME sim)
+target_compile_features(evictsim_sim INTERFACE cxx_std_20)
+install(TARGETS evictsim_sim EXPORT evictsim-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/evictsim)
+install(DIRECTORY sim DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/evictsim FILES_MATCHING PATTERN *.hpp)
+install(EXPORT evictsim-targets NAMESPACE evictsim:: DESTINATION ${package_folder})
+write_basic_package_version_file(evictsim-config-version.cmake COMPATIBILITY SameMinorVersion)
+install(FILES cmake/evictsim-config.cmake ${PROJECT_BINARY_DIR}/evictsim-config-version.cmake
+        DESTINATION ${package_folder})
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_CONTACT "The evictsim project")
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_DESCRIPTION "Predicts hit rate, memory, evictions and stalls from a scenario, a trace or a dump.")
+set(CPACK_DEBIAN_PACKAGE_SECTION database)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "redis-tools, libboost1.81-dev, libfmt-dev")
+include(CPack)

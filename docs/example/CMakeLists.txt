@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(hit_rate LANGUAGES CXX)
+
+find_package(evictsim 0.1 REQUIRED)
+add_executable(hit_rate hit_rate.cpp)
+target_link_libraries(hit_rate PRIVATE evictsim::sim)

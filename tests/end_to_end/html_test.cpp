@@ -1,0 +1,74 @@
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <cstdlib>
+#include <nlohmann/json.hpp>
+
+#include "tests/support/program.hpp"
+
+namespace evictsim::testing {
+namespace {
+
+constexpr std::string_view hostile_name = "</script><img src=x onerror=alert(1)>";
+
+/// Runs after the report's own scripts, and logs what a reader would see.
+constexpr std::string_view page_probe = R"(<script>
+addEventListener("load", () => console.log("probe" + JSON.stringify({
+  charts: [...document.querySelectorAll("canvas")].map((canvas) => {
+    const pixels = canvas.getContext("2d").getImageData(0, 0, canvas.width, canvas.height).data;
+    let coloured = 0;
+    for (let at = 0; at < pixels.length; at += 4) coloured += pixels[at + 3] > 99 && Math.abs(pixels[at] - pixels[at + 2]) > 60;
+    return coloured;
+  }),
+  requests: performance.getEntriesByType("resource").length,
+  images: document.images.length,
+  overflow: document.documentElement.scrollWidth - document.documentElement.clientWidth,
+  text: document.body.innerText,
+}) + "probe"));
+</script>)";
+
+bool has_chromium() {
+  static const bool found = std::system("command -v chromium >/dev/null") == 0;
+  if (!found) fmt::print("SKIPPED: the HTML report in a browser, as chromium is not installed\n");
+  return found;
+}
+
+/// What the page shows in a narrow window, having checked what every report must do.
+std::string text_in_browser(const ScratchFolder& folder, std::string_view command) {
+  CAPTURE(command);
+  const Finished report = shell(folder, fmt::format("{} --format html", command));
+  REQUIRE_MESSAGE(report.status == 0, report.err);
+  folder.write("report.html", report.out + std::string{page_probe});
+  const std::string log =
+      shell(folder,
+            "HOME=$PWD chromium --headless --no-sandbox --disable-gpu --disable-background-networking "
+            "--host-resolver-rules='MAP * ~NOTFOUND' --enable-logging=stderr --window-size=500,900 "
+            "--dump-dom report.html >/dev/null")
+          .err;
+  CAPTURE(log);
+  const std::size_t start = log.find("probe{");
+  REQUIRE(start != std::string::npos);
+  CHECK_MESSAGE(log.find(":CONSOLE") == log.rfind(":CONSOLE"), "the probe's must be the only console message");
+  const auto seen = nlohmann::json::parse(log.substr(start + 5, log.find("}probe") - start - 4));
+  CHECK_FALSE(seen["charts"].empty());
+  for (const auto& coloured_pixels : seen["charts"]) CHECK(coloured_pixels.get<int>() > 50);
+  CHECK(seen["requests"] == 0);
+  CHECK(seen["images"] == 0);
+  CHECK(seen["overflow"] == 0);
+  return seen["text"];
+}
+
+}  // namespace
+
+TEST_CASE("a report draws its charts offline, and a hostile name stays text" * doctest::skip(!has_chromium())) {
+  const ScratchFolder folder;
+  folder.write("shop.json",
+               fmt::format(R"({{"settings": {{"maxmemory": "4mb", "maxmemory-policy": "allkeys-lru"}}, "duration": "1m",
+    "families": [{{"name": "{0}", "keys": 50000, "popularity": {{"zipf": 0.9}}, "rate": 2000, "ttl": "20s", "protect": true}},
+                 {{"name": "other", "keys": 50000, "rate": 500}}],
+    "events": [{{"at": "30s", "load": {{"family": "{0}", "keys": 100}}}}]}})",
+                           hostile_name));
+  CHECK(text_in_browser(folder, "evictsim run shop.json").find(hostile_name) != std::string::npos);
+}
+
+}  // namespace evictsim::testing

@@ -1,0 +1,1 @@
+evictsim_tests(lessons end_to_end evictsim::scenarios)
