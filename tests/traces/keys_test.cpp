@@ -33,8 +33,8 @@ TEST_CASE("slots are those of the cluster specification") {
 }
 
 TEST_CASE("keys fall into families by prefix") {
-  CHECK(families_of({"user:{0}", "user_profile:{0}:x", "sess_{0}ab", "page/{0}", "cart:{1}"}) ==
-        Names{"user", "user_profile", "sess", "page", "cart"});
+  CHECK(families_of({"user:{0}", "page_view:{0}:x", "sess_{0}ab", "page/{0}", "cart:{1}"}) ==
+        Names{"user", "page_view", "sess", "page", "cart"});
   CHECK(families_of({"shop:v2:order:{0}", "shop:v2:item:{0}"}) == Names{"shop:v2:order", "shop:v2:item"});
 }
 
@@ -44,6 +44,7 @@ TEST_CASE("neither an identifier nor a whole key becomes a name") {
     CHECK(families_of({"user:{1}:{0}"}, people) == Names{"user"});
     CHECK(families_of({"app:{1}:order:{0}"}, people) == Names{"app"});
     CHECK(families_of({"{1}:cart", "{1}:profile", "item:{0}"}, people) == Names{"other", "item"});
+    CHECK(families_of({"tenant_{1}:{0}", "{1}.com/{0}"}, people) == Names{"tenant", "other"});
     CHECK(families_of({"{1}:order:{0}"}, people) == Names{"other"});
     CHECK(families_of({"{1}.smith@example.com:{0}", "{1}", "{0}:x", "tenant{0}:x", "deadbeef:{0}", "xKqZpW:{0}"},
                       people) == Names{"other"});

@@ -137,6 +137,13 @@ TEST_CASE("true updates stay") {
   CHECK(read_trace(capture(sessions)).requests.size() > 370);
 }
 
+TEST_CASE("EXPIRE NX does not put off a deadline") {
+  CHECK(commands_of(read_trace(capture({"0 INCR n", "0 EXPIRE n 5 NX", "1 INCR n", "1 EXPIRE n 5 NX", "9 INCR n",
+                                        "9 EXPIRE n 5 NX"}))
+                        .requests) ==
+        std::vector{Command::update, Command::expire, Command::update, Command::update, Command::expire});
+}
+
 TEST_CASE("a read of a key that is known to be gone refills nothing") {
   const auto requests =
       read_trace(capture({"0 SETEX p:1 5 v", "0 SET p:2 v", "1 DEL p:2", "2 GET p:2", "6 GET p:1"})).requests;
@@ -159,6 +166,13 @@ TEST_CASE("a key that is only read takes its size from the dump, or else from it
   const auto next_day = read_trace(text, {}, dump_of({{"p:1", 500}}, 1'699'950'000s));
   CHECK(next_day.requests[0].at == time_zero);
   CHECK(next_day.requests[1].fill);
+}
+
+TEST_CASE("a CSV without sizes takes them from the dump") {
+  const auto trace = read_trace("key\np:1\np:2\nq:1\n", {}, dump_of({{"p:1", 500}}, 1'700'000'000s));
+  CHECK(trace.requests[0].value.value_bytes == 500);
+  CHECK(trace.requests[1].value.value_bytes == 500);
+  CHECK(trace.requests[2].value.value_bytes == 100);
 }
 
 TEST_CASE("requests from before the dump are not replayed on it") {

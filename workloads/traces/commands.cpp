@@ -1,7 +1,5 @@
 #include "workloads/traces/commands.hpp"
 
-#include <strings.h>
-
 #include <algorithm>
 #include <array>
 #include <vector>
@@ -117,10 +115,10 @@ class CommandIndex {
 
   [[nodiscard]] const RecordedCommand* find(std::string_view name) const {
     if (name.empty()) return nullptr;
-    const std::uint64_t head = folded_head(name.data(), name.size());
+    const std::uint64_t head = folded_head(&name.front(), name.size());
     for (const Entry* entry = &entries_[place_of(head)]; entry->head != 0; ++entry)
       if (entry->head == head && entry->command.name.size() == name.size() &&
-          (name.size() <= 8 || strncasecmp(entry->command.name.data(), name.data(), name.size()) == 0))
+          (name.size() <= 8 || is_spelling_of(name, entry->command.name)))
         return &entry->command;
     return nullptr;
   }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cstdint>
 #include <string_view>
 
@@ -45,6 +46,11 @@ struct RecordedCommand {
   bool in_milliseconds = false;
   bool is_deadline = false;
 };
+
+/// Whether `text` is the lower-case `word` in any letter case.
+[[nodiscard]] inline bool is_spelling_of(std::string_view text, std::string_view word) {
+  return std::ranges::equal(text, word, [](char a, char b) { return (a | ' ') == (b | ' '); });
+}
 
 /// In any letter case; null if unknown. Loads eight bytes from the start of `name`, however short it is.
 [[nodiscard]] const RecordedCommand* find_command(std::string_view name);

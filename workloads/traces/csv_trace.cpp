@@ -266,6 +266,7 @@ class CsvFormat : public TextFormat {
     return {.skipped_lines = layout_.lines_before_rows,
             .line_end = line_end_,
             .has_times = layout_.has(Column::time),
+            .has_sizes = layout_.has(Column::size),
             .spreads_seconds = dialect_ != Dialect::own && layout_.has(Column::time)};
   }
 
@@ -288,10 +289,11 @@ class CsvFormat : public TextFormat {
 
   [[nodiscard]] std::vector<std::string> notes(const std::map<std::string, std::int64_t>& tallies) const override {
     std::vector<std::string> notes;
-    if (!options_.value_bytes && (!layout_.has(Column::size) || !tallies.empty()))
-      notes.push_back(fmt::format("{} no size, so values count as {} bytes; --value-size sets that.",
-                                  layout_.has(Column::size) ? "Some writes have" : "The trace has",
-                                  default_value_bytes));
+    if (!options_.value_bytes && layout_.has(Column::size) && !tallies.empty())
+      notes.push_back(
+          fmt::format("Some writes have no size, so their values count as {} bytes; --value-size sets that.",
+
+                      default_value_bytes));
     if (dialect_ == Dialect::meta)
       notes.emplace_back(
           "Meta's public traces hold one key in 100 or 125, so memory here is that share of the real cache's.");

@@ -18,7 +18,8 @@ std::string_view op_name(const sim::Request& request) {
     if (request.command == sim::Command::update) return "update_xx";
     if (request.command == sim::Command::append) return "append_xx";
   }
-  return request.keep_ttl ? "set_keepttl" : names[static_cast<std::size_t>(request.command)];
+  return request.command == sim::Command::set && request.keep_ttl ? "set_keepttl"
+                                                                  : names[static_cast<std::size_t>(request.command)];
 }
 
 /// Exactly, and without trailing zeros.

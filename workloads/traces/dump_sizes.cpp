@@ -51,9 +51,11 @@ const DumpSizes::Entry* DumpSizes::find(sim::KeyId key, std::uint8_t database) c
   return nullptr;
 }
 
-std::span<const DumpSizes::Entry> DumpSizes::examples(std::uint16_t family) const {
-  if (family >= families_.size()) return {};
-  return families_[family].examples;
+const DumpSizes::Entry* DumpSizes::example_for(const sim::Request& request) const {
+  if (request.family >= families_.size() || families_[request.family].examples.empty()) return nullptr;
+  const std::vector<Entry>& examples = families_[request.family].examples;
+  return &examples[sim::scale_to(static_cast<std::uint64_t>(key_in_database(request.key, request.database)),
+                                 examples.size())];
 }
 
 Duration DumpSizes::longest_ttl(std::uint16_t family) const {

@@ -26,8 +26,8 @@ class DumpSizes {
 
   [[nodiscard]] const Entry* find(sim::KeyId key, std::uint8_t database) const;
 
-  /// Some of the family's keys, as its typical sizes.
-  [[nodiscard]] std::span<const Entry> examples(std::uint16_t family) const;
+  /// A key of the same family, always the same for one key; null if the dump has none.
+  [[nodiscard]] const Entry* example_for(const sim::Request& request) const;
   /// The longest time left to a key of the family, which is close to the TTL that its keys are given.
   [[nodiscard]] Duration longest_ttl(std::uint16_t family) const;
 

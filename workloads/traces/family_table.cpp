@@ -27,7 +27,7 @@ bool ends_segment(char c) { return c == ':' || c == '/' || c == '|' || c == '#';
 bool joins_words(char c) { return c == '_' || c == '-' || c == '.'; }
 
 /// The length of the word that starts `text`, if a separator and something more follow it; else zero.
-/// "user_profile:7" starts with user_profile, "user_7:cart" and "user_alice" with user, "al.b@c.org:x" with none.
+/// "page_view:7" starts with page_view, "user_7:cart" and "user_alice" with user, "al.b@c.org:x" with none.
 std::size_t leading_word(std::string_view text) {
   std::size_t end = 0;
   const bool is_version = text.size() > 2 && text[0] == 'v' && is_ascii_digit(text[1]);
@@ -44,9 +44,12 @@ std::size_t leading_word(std::string_view text) {
   return stop != text.end() && *stop == '@' ? 0 : first;
 }
 
-/// Letters can be a token too: hexadecimal, unpronounceable, or in random case.
-bool looks_random(std::string_view word) {
+/// Letters can be an identifier too: a domain, hexadecimal, unpronounceable, or in random case.
+bool looks_like_identifier(std::string_view word) {
   const std::string lower = sim::lower_case(word);
+  if (std::ranges::any_of(std::array{".com", ".org", ".net", ".io"},
+                          [&](const char* end) { return lower.ends_with(end); }))
+    return true;
   if (lower.size() >= 6 && lower.find_first_not_of("abcdef-") == std::string::npos) return true;
   std::size_t consonants = 0;
   std::size_t humps = 0;
@@ -56,6 +59,12 @@ bool looks_random(std::string_view word) {
     if (i > 0 && is_ascii_upper(word[i]) && word[i - 1] >= 'a') ++humps;
   }
   return humps * 4 > word.size();
+}
+
+/// "tenant_acme" is tenant.
+std::string_view without_entity_name(std::string_view word) {
+  const std::string_view first{word.begin(), std::ranges::find_if(word, joins_words)};
+  return std::ranges::count(entity_words, sim::lower_case(first)) > 0 ? first : word;
 }
 
 std::string_view segment_at(std::string_view key, std::size_t start) {
@@ -91,7 +100,7 @@ PrefixGroups group_by_word(const std::vector<std::string_view>& keys, std::size_
     for (const std::string_view next : group.next_segments)
       if (const auto found = words_before.find(next); found != words_before.end())
         alike = std::max(alike, found->second);
-    group.is_identifier = looks_random(prefix.substr(start)) ||
+    group.is_identifier = looks_like_identifier(prefix.substr(start)) ||
                           (alike >= enough_alike && (start > 0 || alike > group.next_segments.size()));
   }
   return groups;
@@ -163,7 +172,7 @@ bool FamilyTable::learn(std::span<const std::string_view> keys) {
       other_ = number_of(catch_all_family);
       if (!closed_) prefixes_[std::string{word}] = {.family = other_};
     } else if (!is_first_sample || group.keys.size() * 2 < fresh.size() || !split(group.keys, word, 1)) {
-      prefixes_[std::string{word}] = {.family = number_of(word)};
+      prefixes_[std::string{word}] = {.family = number_of(without_entity_name(word))};
     }
   }
   if (closed_ || std::ranges::any_of(fresh, [](std::string_view key) { return leading_word(key) == 0; }))
@@ -178,7 +187,7 @@ bool FamilyTable::split(const std::vector<std::string_view>& keys, std::string_v
     return lower.ends_with(word) || lower.ends_with(word + 's');
   };
   if (depth == max_prefix_words || !ends_segment(keys[0][prefix.size()]) ||
-      std::ranges::any_of(entity_words, ends_prefix))
+      std::ranges::any_of(entity_words, ends_prefix) || without_entity_name(prefix) != prefix)
     return false;
   PrefixGroups groups = group_by_word(keys, prefix.size() + 1, 2);
   if (groups.size() > max_words_in_namespace) return false;
@@ -188,7 +197,9 @@ bool FamilyTable::split(const std::vector<std::string_view>& keys, std::string_v
   if (covered * 10 < keys.size() * 9) return false;
   if (groups.size() == 1 && !split(groups.begin()->second.keys, groups.begin()->first, depth + 1)) return false;
   for (const auto& [longer, group] : groups)
-    if (groups.size() > 1) prefixes_[std::string{longer}] = {.family = number_of(longer)};
+    if (groups.size() > 1)
+      prefixes_[std::string{longer}] = {
+          .family = number_of({longer.begin(), without_entity_name(longer.substr(prefix.size() + 1)).end()})};
   other_ = number_of(catch_all_family);
   prefixes_[std::string{prefix}] = {.family = other_, .is_namespace = true};
   return true;

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <boost/unordered/unordered_flat_map.hpp>
+#include <cmath>
 #include <deque>
 
 #include "sim/random.hpp"
@@ -165,6 +166,10 @@ class FillPairing : public TraceReader {
     if (request.command == peek) return held_.push_back({request});
     if (request.family >= families_.size()) families_.resize(request.family + 1);
     KeyMemory& key = recall(request);
+    if (request.command == expire && request.keep_ttl) {  // EXPIRE NX
+      if (key.is_live(request.at) && key.deadline != never) return;
+      request.keep_ttl = false;
+    }
     if (request.command == get) {
       take_read(request, key);
     } else {
@@ -243,7 +248,7 @@ class FillPairing : public TraceReader {
   static void grow(sim::ValueShape& value, const sim::ValueShape& added) {
     const double bytes = 1.0 * value.value_bytes * value.elements + 1.0 * added.value_bytes * added.elements;
     value.elements += std::min(added.elements, UINT32_MAX - value.elements);
-    value.value_bytes = static_cast<std::uint32_t>(bytes / std::max(value.elements, 1U) + 0.5);
+    value.value_bytes = static_cast<std::uint32_t>(std::lround(bytes / std::max(value.elements, 1U)));
   }
 
   void remember(const sim::Request& write, KeyMemory& key, bool is_refill) {
@@ -296,15 +301,14 @@ class FillPairing : public TraceReader {
 
   void guess(sim::Request& read, SizeSource& source) {
     const std::vector<FamilyMemory::Example>& written = families_[read.family].examples;
-    const auto stored =
-        dump_.sizes != nullptr ? dump_.sizes->examples(read.family) : std::span<const DumpSizes::Entry>{};
+    const DumpSizes::Entry* stored = dump_.sizes != nullptr ? dump_.sizes->example_for(read) : nullptr;
     const Duration longest_ttl = dump_.sizes != nullptr ? dump_.sizes->longest_ttl(read.family) : Duration{};
     FamilyMemory::Example example{.value = read.value, .ttl = options_.ttl.value_or(Duration{})};
     if (!written.empty()) {
       example = written[sim::scale_to(identity(read), written.size())];
-    } else if (!stored.empty()) {
-      const DumpSizes::Entry& entry = stored[sim::scale_to(identity(read), stored.size())];
-      example = {.value = entry.value, .ttl = entry.deadline_s == DumpSizes::no_deadline ? Duration{} : longest_ttl};
+    } else if (stored != nullptr) {
+      example = {.value = stored->value,
+                 .ttl = stored->deadline_s == DumpSizes::no_deadline ? Duration{} : longest_ttl};
     } else if (source == SizeSource::guessed && dump_.sizes != nullptr) {
       source = SizeSource::none;  // The dump has no such family, so these keys do not exist.
       read.fill = false;

@@ -1,6 +1,5 @@
 // What MONITOR prints: 1700000000.000123 [0 10.0.0.1:50312] "SET" "key" "a\"b\xff"
 #include <fmt/core.h>
-#include <strings.h>
 
 #include <algorithm>
 #include <cctype>
@@ -24,9 +23,7 @@ constexpr std::size_t max_command_name_bytes = 32;
 constexpr const char* all_commands_tally = " all";  // No command's name has a space.
 constexpr const char* cut_line_tally = " cut";
 
-bool is_word(const MonitorArgument& argument, std::string_view word) {
-  return argument.text.size() == word.size() && strncasecmp(argument.text.data(), word.data(), word.size()) == 0;
-}
+bool is_word(const MonitorArgument& argument, std::string_view word) { return is_spelling_of(argument.text, word); }
 
 /// As the server reads one: no sign but a minus, no spaces and no leading zeros.
 std::optional<std::int64_t> integer_of(const MonitorArgument& argument) {
@@ -181,7 +178,9 @@ class MonitorCommand {
 
   bool add_expire() {
     const std::optional<Expiry> expiry = expiry_at(1, command_.in_milliseconds, command_.is_deadline);
-    return expiry && add_each(0, 1) && set_last(*expiry);
+    if (!expiry) return false;
+    add(0).keep_ttl = arguments_.size() > 2 && is_word(arguments_[2], "nx");  // Only pairing can tell if it has one.
+    return set_last(*expiry);
   }
 
   bool add_get_expire() {

@@ -57,7 +57,7 @@ class OracleGeneralTrace : public TraceReader {
       if (bytes.empty()) break;
       if (bytes.size() < oracle_record_bytes) fail("the file ends in the middle of it");
       const std::size_t whole = std::min(bytes.size() / oracle_record_bytes, block.size() - count);
-      convert(bytes.data(), std::span{block}.subspan(count, whole));
+      convert(&bytes.front(), std::span{block}.subspan(count, whole));
       input_.file.skip(whole * oracle_record_bytes);
       count += whole;
     }
@@ -116,7 +116,7 @@ bool is_oracle_general(InputFile& file, const TraceOptions& /*options*/) {
   if (bytes.size() < oracle_record_bytes || bytes.find_first_not_of('\0') == std::string_view::npos)
     return !bytes.empty() && file.name().find(".oracleGeneral") != std::string::npos;
   for (; bytes.size() >= oracle_record_bytes; bytes.remove_prefix(oracle_record_bytes)) {
-    const std::int64_t next = OracleRecord{bytes.data()}.next;
+    const std::int64_t next = OracleRecord{&bytes.front()}.next;
     if (next != INT64_MAX && (next < -2 || next > std::int64_t{1} << 40)) return false;
   }
   return true;

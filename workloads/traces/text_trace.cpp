@@ -39,6 +39,8 @@ class TextTrace : public TraceReader {
     return order_.take();
   }
 
+  [[nodiscard]] bool lacks_sizes() const override { return !traits_.has_sizes && !input_.options.value_bytes; }
+
   [[nodiscard]] std::vector<std::string> notes() const override {
     std::vector<std::string> notes = format_->notes(tallies_);
     if (!traits_.has_times && !input_.options.rate)

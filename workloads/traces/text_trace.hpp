@@ -28,10 +28,11 @@ struct TextChunk {
     request.key = key_id(key);
     request.key_bytes = static_cast<std::uint16_t>(key.size());
     if (needs_slots) request.slot = cluster_slot(key);
-    const auto head = load_number<std::uint64_t>(key.data());
+    const char* const start = key.data();
+    const auto head = load_number<std::uint64_t>(start);
     Shortcut& shortcut = shortcuts[(static_cast<std::uint32_t>(head) * 0x9e3779b1U) >> 25];
     const bool is_known = key.size() > shortcut.length && (head & shortcut.masks[0]) == shortcut.bytes[0] &&
-                          (load_number<std::uint64_t>(key.data() + 8) & shortcut.masks[1]) == shortcut.bytes[1];
+                          (load_number<std::uint64_t>(start + 8) & shortcut.masks[1]) == shortcut.bytes[1];
     request.family = is_known ? shortcut.family : look_up_family(key, shortcut);
     return request;
   }
@@ -72,6 +73,7 @@ class TextFormat {
     char line_end = '\n';
     std::size_t max_line_bytes = 1 << 20;
     bool has_times = true;
+    bool has_sizes = true;
     bool spreads_seconds = false;
   };
 

@@ -78,6 +78,7 @@ class Trace : public RequestSource {
       throw InputError{file_.name(),
                        "has ids for keys, so --family has nothing to match; give patterns when converting"};
     reader_ = format->open({file_, options_, *keys_});
+    lacks_sizes_ = reader_->lacks_sizes();
     DumpEvidence dump;
     if (const std::optional<Duration> unix_time = reader_->unix_time_at_zero()) {
       unix_time_at_zero_ = *unix_time;
@@ -88,7 +89,10 @@ class Trace : public RequestSource {
       reader_ = std::move(primed);
     }
 
-    if (options_.pair_fills.value_or(format->fills != Fills::described)) {
+    const bool pairs = options_.pair_fills.value_or(format->fills != Fills::described);
+    if (dump.sizes != nullptr && (pairs || lacks_sizes_)) warm_start_->sizes->index();
+    if (lacks_sizes_) dump_sizes_ = dump.sizes;
+    if (pairs) {
       reader_ = pair_fills(std::move(reader_), format->fills, options_, dump);
     } else if (format->fills == Fills::recorded_sized) {
       is_literal_ = true;
@@ -123,6 +127,7 @@ class Trace : public RequestSource {
         request.at = Instant{from_seconds(to_seconds(request.at) / options_.traffic_scale)};
     if (is_literal_)
       for (sim::Request& request : batch) request.fill = false;
+    if (dump_sizes_ != nullptr) take_sizes_from_dump(batch);
     what_ifs_.apply(batch);
     has_served_ = true;
     return batch;
@@ -134,6 +139,13 @@ class Trace : public RequestSource {
 
   [[nodiscard]] std::vector<std::string> notes() const override {
     std::vector<std::string> notes = reader_->notes();
+    if (lacks_sizes_)
+      notes.push_back(
+          dump_sizes_ != nullptr
+              ? "The trace has no sizes, so each key takes its own from the dump, or one of its family's."
+              : fmt::format(
+                    "The trace has no sizes, so values count as {} bytes; --value-size or --snapshot gives others.",
+                    default_value_bytes));
     if (before_dump_ > 0)
       notes.push_back(fmt::format("{} requests from before the dump was saved were left out.", before_dump_));
     if (is_moved_)
@@ -151,13 +163,25 @@ class Trace : public RequestSource {
     unix_time_at_zero_ = std::max(start - time_zero, Duration{});
     if (!warm_start_) return {};
     DumpEvidence dump{.sizes = warm_start_->sizes.get(), .time_zero = start};
-    if (warm_start_->sizes) warm_start_->sizes->index();
+
     if (warm_start_->unix_time <= 0s) return dump;
     unix_time_at_zero_ = warm_start_->unix_time;
     const Duration gap = start - Instant{warm_start_->unix_time};
     is_moved_ = options_.restart_clock || gap > max_gap_after_dump || gap < -max_lead_before_dump;
     if (!is_moved_) dump.time_zero = zero_ = start - gap, dump.gap = std::max(gap, Duration{});
     return dump;
+  }
+
+  void take_sizes_from_dump(std::span<sim::Request> requests) const {
+    for (sim::Request& request : requests) {
+      if (!request.fill && request.command != sim::Command::set) continue;
+      const DumpSizes::Entry* stored = dump_sizes_->find(request.key, request.database);
+      if (stored == nullptr) stored = dump_sizes_->example_for(request);
+      if (stored == nullptr) continue;
+      request.value = stored->value;
+      if (request.ttl == 0s && stored->deadline_s != DumpSizes::no_deadline)
+        request.ttl = dump_sizes_->longest_ttl(request.family);
+    }
   }
 
   void finish() const {
@@ -178,6 +202,8 @@ class Trace : public RequestSource {
 
   Instant zero_;  ///< On the recording's clock.
   Duration unix_time_at_zero_{};
+  bool lacks_sizes_ = false;
+  const DumpSizes* dump_sizes_ = nullptr;  ///< If they stand in for the trace's own.
   bool is_literal_ = false;
   bool is_moved_ = false;
   bool has_served_ = false;

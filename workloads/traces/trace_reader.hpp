@@ -40,6 +40,8 @@ class TraceReader {
   /// For a recording whose clock already starts at time zero. Any other is on Unix time, and starts at its first
   /// request.
   [[nodiscard]] virtual std::optional<Duration> unix_time_at_zero() const { return std::nullopt; }
+  /// Whether every value has default_value_bytes, for want of anything better.
+  [[nodiscard]] virtual bool lacks_sizes() const { return false; }
   virtual std::span<sim::StoredKey> next_stored_keys() { return {}; }
   [[nodiscard]] virtual std::vector<std::string> notes() const { return {}; }
 };
