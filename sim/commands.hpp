@@ -95,7 +95,8 @@ class Commands {
         simple ? store_.keyspace.model().argument_bytes(request.value.value_bytes) : value_arguments(request);
     evictor_.note_write(value, request.family);
     const Bytes ttl = ttl_bytes_ * std::int64_t{request.ttl != Duration::zero()};
-    if (admit(command, request.value.type, arguments_of(request) + value + ttl)) return true;
+    const Bytes others = store_.keyspace.host().arguments = arguments_of(request) + ttl;
+    if (admit(command, request.value.type, others + value)) return true;
     refuse(request, database, hash);
     return false;
   }
@@ -136,9 +137,8 @@ class Commands {
   }
 
   void answer(const Request& request, Instant sent) {
-    if (request.untimed) [[unlikely]]
-      return store_.cpu.rewind_to(sent);
-    store_.tally.latency.add(store_.cpu.now() - sent);
+    if (!request.untimed) [[likely]]
+      store_.tally.latency.add(store_.cpu.now() - sent);
   }
 
   void write(const Request& request, Database& database, Hash hash);

@@ -1,6 +1,8 @@
 #pragma once
 
 #include <algorithm>
+#include <tuple>
+#include <utility>
 
 #include "sim/costs.hpp"
 #include "sim/units.hpp"
@@ -21,8 +23,12 @@ class Cpu {
     now_ += costs_[work] * units;
   }
   void idle_until(Instant time) { now_ = std::max(now_, time); }
-  /// Takes back the time since `time`, for work that the run counts but does not wait for.
-  void rewind_to(Instant time) { now_ = time; }
+  /// Runs `action` at no cost, as for keys that are taken to be there already.
+  void for_free(auto&& action) {
+    const std::pair before{now_, work_};
+    action();
+    std::tie(now_, work_) = before;
+  }
 
  private:
   Instant now_;

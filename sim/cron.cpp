@@ -24,6 +24,7 @@ bool rehash_for_a_while(auto& table, Store& store, Instant stop) {
 bool tend_tables(Store& store) {
   TableHost& host = store.keyspace.host();
   if (host.child_running) return false;
+  host.arguments = {};
   const Bytes before = host.heap.tables;
   bool rehashing = false;
   for (Database& database : store.keyspace.databases()) {

@@ -25,6 +25,24 @@ auto& candidates_in(Database& database) {
     return database.ttls;
 }
 
+/// Of equal scores the pool evicts the one offered first, and a chain runs from its newest key, while the first slots
+/// of a bucket hold its oldest. That counts when scores are coarse, as a newer key is likelier to be cold.
+template <class Slot, std::size_t Size>
+void put_equals_in_server_order(const HashTable<Slot>& table, std::span<Slot*, Size> sample, TableKind kind,
+                                const auto& score_of) {
+  const Hash within = table.scanned_array().within;
+  const std::size_t size = sample.size();
+#pragma GCC unroll 4
+  for (std::size_t i = 1; i < size; ++i) {
+    const std::uint64_t differs =
+        ((sample[i - 1]->hash ^ sample[i]->hash) & ~within) | (score_of(*sample[i - 1]) ^ score_of(*sample[i]));
+    if (differs != 0) [[likely]]
+      continue;
+    const bool second_is_newer = table.age_of(*sample[i]) < table.age_of(*sample[i - 1]);
+    if (second_is_newer != (kind == TableKind::bucketed)) std::swap(sample[i - 1], sample[i]);
+  }
+}
+
 }  // namespace
 
 Evictor::Evictor(Store& store, std::uint64_t seed) : store_{store}, random_{seed} { configure(); }
@@ -118,12 +136,13 @@ void Evictor::offer_sample(Database& database) {
   const Hash start = table.template draw_start<sample_lines<Slot>>(random_);
   if constexpr (Keys == KeySet::with_ttl) database.keys.slots().prefetch<sample_lines<Entry>>(table.last_drawn_start());
 
+  TableHost& host = store_.keyspace.host();
+  const auto score_of = [&](const Slot& slot) { return Ranker::score(store_.stamps, database, slot); };
   const auto offer = [&](auto sample) {
-    pool_.offer(sample, database.number,
-                [&](const Slot& slot) { return Ranker::score(store_.stamps, database, slot); });
+    put_equals_in_server_order(table, sample, host.kind, score_of);
+    pool_.offer(sample, database.number, score_of);
     store_.cpu.spend(Work::eviction_sample, std::ssize(sample));
   };
-  TableHost& host = store_.keyspace.host();
   constexpr std::size_t default_size = Config{}.maxmemory_samples;
   std::array<Slot*, default_size + 1> default_room;
   const auto usual = std::span{default_room}.template first<default_size>();

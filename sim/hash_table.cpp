@@ -32,7 +32,9 @@ void HashTable<Slot>::consider_growth(TableHost& host) {
   if (current_.buckets != 0) {
     if (host.child_running && !table_rules::grows_during_fork(version, size(), current_.buckets)) return;
     const Bytes array = array_bytes(buckets, host);
-    if (!host.heap.has_room_for(array) && !table_rules::grows_past_maxmemory(version, size(), current_.buckets)) return;
+    if (!host.heap.has_room_for(array + host.arguments) &&
+        !table_rules::grows_past_maxmemory(version, size(), current_.buckets))
+      return;
     ++host.growths;
     host.last_growth = array;
   }

@@ -50,8 +50,8 @@ class Keyspace {
   Entry& insert(Database& database, Entry entry, Deadline deadline) {
     entry.set_has_ttl(deadline != no_deadline);
     const Bytes bytes = model_.bytes_of(entry);
-    Entry& stored = database.keys.insert(entry, host_);
     host_.heap.used += bytes;
+    Entry& stored = database.keys.insert(entry, host_);
     ++size_;
     if (entry.has_ttl()) add_ttl(database, entry.hash, deadline, bytes);
     return stored;

@@ -50,8 +50,9 @@ Bytes MemoryModel::empty_server_bytes() const {
 }
 
 Bytes MemoryModel::key_with_node_bytes(std::int64_t length) const {
-  const std::int64_t key = sds_size(length);
-  return layout_ == KeyLayout::own_block ? node_block_ + round_(key) : round_(17 + key);
+  if (layout_ == KeyLayout::own_block) return node_block_ + round_(sds_size(length));
+  // The entry takes a copy of the command's argument, whose header is never the shortest kind.
+  return round_(17 + std::max(sds_size(length), length + embedded_string_overhead));
 }
 
 Bytes MemoryModel::string_object_bytes(std::int64_t length) const {

@@ -74,7 +74,7 @@ struct Request {
   bool fill : 1 = false;            ///< A cache-aside `get`: on a miss the client writes `value` with `ttl`.
   bool keep_ttl : 1 = false;        ///< SET KEEPTTL
   bool fixed_deadline : 1 = false;  ///< The deadline is `at + ttl`, however late the write runs (EXPIREAT, PXAT).
-  bool untimed : 1 = false;         ///< Preloading: the request takes no virtual time and has no latency.
+  bool untimed : 1 = false;         ///< Preloading: the request takes no virtual time or CPU.
 
   friend bool operator==(const Request&, const Request&) = default;
 };

@@ -115,25 +115,23 @@ std::span<Slot*> sample_chains(HashTable<Slot>& table, std::span<Slot*> sample, 
   return sample.first(stored);
 }
 
-/// hashtableSampleEntries: whole buckets in SCAN order until there are enough keys, of which a random few stay.
+/// hashtableSampleEntries: whole buckets, each picked at random, until there are enough keys, of which a random few
+/// stay.
 template <class Slot, std::size_t Size>
-void sample_buckets(const HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash start, Random& random) {
+void sample_buckets(HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash start, Random& random) {
   const BucketArray& array = table.scanned_array();
-  auto walk = table.slots().walk_from(start & ~array.within);
-#pragma GCC unroll 5
-  for (Slot*& slot : sample) {
-    slot = &walk.next();
-    if (slot->hash != no_hash) [[likely]]
-      continue;
-    walk = table.slots().walk_from(0);
-    slot = &walk.next();
-  }
-  const Hash last = array.last_in_bucket_of(sample.back()->hash);
-  std::size_t seen = sample.size();
-  std::uint64_t bits = spare_bits(start);
-  for (Slot* slot = &walk.next(); slot->hash <= last; slot = &walk.next()) {
-    offer_surplus(sample, slot, ++seen, bits);
-    if ((seen - sample.size()) % 8 == 0) bits = random();
+  for (std::size_t seen = 0;; start = table.template draw_start<sample_lines<Slot>>(random)) {
+    const Hash last = array.last_in_bucket_of(start);
+    std::uint64_t bits = spare_bits(start);
+    auto walk = table.slots().walk_from(start & ~array.within);
+    for (Slot* slot = &walk.next(); slot->hash <= last; slot = &walk.next()) {
+      // Until the sample is full a key takes the next place; after that, a random one or the spare.
+      const std::size_t drawn = std::min(scale_to(bits, seen + 1), sample.size());
+      *(sample.data() + (seen < sample.size() ? seen : drawn)) = slot;
+      bits = bits * (2 * seen + 3) + 1;
+      ++seen;
+    }
+    if (seen >= sample.size()) return;
   }
 }
 
@@ -153,7 +151,7 @@ template <class Slot>
 /// sample_keys() for a size known when compiling, which keeps the sample in registers. False, with nothing changed,
 /// unless the sample is whole after one stretch.
 template <class Slot, std::size_t Size>
-bool sample_at_once(const HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash start, const TableHost& host,
+bool sample_at_once(HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash start, const TableHost& host,
                     Random& random) {
   if (table.slots().size() < Size || table.rehashing()) return false;
   if (host.kind == TableKind::bucketed) {

@@ -35,8 +35,8 @@ void Server::load(std::span<const StoredKey> keys) {
         store_.keyspace.model().assigned(Entry::of(store_.hash_of(key.key), key.key_bytes, key.family), key.value);
     if (store_.keyspace.find(database, entry.hash) != nullptr) continue;
     store_.stamps.restore(entry, key.idle, key.lfu_counter);
-    store_.create(database, entry, key.deadline ? to_deadline(*key.deadline) : no_deadline, KeyEvent::loaded);
-    store_.cpu.rewind_to(time_zero);
+    const Deadline deadline = key.deadline ? to_deadline(*key.deadline) : no_deadline;
+    store_.cpu.for_free([&] { store_.create(database, entry, deadline, KeyEvent::loaded); });
   }
   store_.keyspace.heap().limit = limit;
 }
@@ -46,7 +46,6 @@ void Server::finish_loading() {
   store_.keyspace.presize_tables();
   store_.keyspace.host().growths = 0;
   store_.keyspace.host().last_growth = {};
-  store_.cpu = Cpu{store_.setup.costs};
   store_.tally.peak_memory = store_.keyspace.heap().used;
   store_.start_over();
 }
@@ -65,15 +64,23 @@ EVICTSIM_HOT_LOOP void Server::run_batch(std::span<const Request> batch, const s
     const auto [hash, database] = *ahead++;
     const Instant start = std::max(cpu.now(), request.at);
     // Requests that share a timestamp, as in a trace of whole seconds, were not sent at once, but one after another.
-    Instant sent = request.at == std::exchange(last_arrival_, request.at) ? start : request.at;
+    const Instant sent = request.at == std::exchange(last_arrival_, request.at) ? start : request.at;
     if (start >= store_.timers.wake_at() || request.untimed || next_uses != nullptr) [[unlikely]] {
       if (next_uses != nullptr) store_.next_use = next_uses[&request - batch.data()];
       if (start >= store_.timers.wake_at() && !wake_up(request, start)) continue;
-      if (request.untimed) sent = std::max(cpu.now(), request.at);
+      if (request.untimed) {
+        preload(request, *database, hash);
+        continue;
+      }
     }
     cpu.idle_until(request.at);
     commands_.run(request, *database, hash, sent);
   }
+}
+
+[[gnu::flatten]] void Server::preload(const Request& request, Database& database, Hash hash) {
+  store_.cpu.idle_until(request.at);
+  store_.cpu.for_free([&] { commands_.run(request, database, hash, request.at); });
 }
 
 void Server::serve(std::span<const Request> batch, std::span<const std::uint32_t> next_uses) {

@@ -39,6 +39,7 @@ class Server {
   /// False if a family or a database has yet to be made known.
   bool look_ahead(std::span<const Request> batch);
   void run_batch(std::span<const Request> batch, const std::uint32_t* next_uses);
+  [[gnu::noinline]] void preload(const Request& request, Database& database, Hash hash);
   void make_known(std::uint16_t family, std::uint8_t database);
   /// What the loop does before a request that it could start at `time`. False if the server is down.
   [[gnu::noinline]] bool wake_up(const Request& request, Instant time);
