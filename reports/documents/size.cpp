@@ -43,9 +43,9 @@ std::string unreachable_verdict(const Study& study, const SizedRow& row) {
   text += ".";
   if (const auto least = least_need(row))
     text += fmt::format(" Other workloads that fit the evidence would need as little as {}.", human(*least));
-  if (!study.scenario.trace.empty())
-    text += fmt::format(
-        " A trace of {} cannot speak for larger sizes, which would hold keys from before it; add --snapshot, or "
+    if (study.scenario.trace.empty() && !run.has_settled)
+    text += " The hit rate was still moving at the end, so try a longer --duration.";
+  if (!study.scenario.trace.empty()) text += fmt::format(" A trace of {} cannot speak for larger sizes, which would hold keys from before it; add --snapshot, or "
         "capture for longer.",
         human(run.duration));
   return text;

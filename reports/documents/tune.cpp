@@ -33,7 +33,7 @@ std::string tune_verdict(const scenarios::Study& study, const Tuning& tuning) {
   }
   if (chosen.changes.empty())
     return study.requirements.empty()
-               ? "Keep what you have: no change tried does useful good without harm."
+               ? "Keep what you have: no change tried does usefully more good than harm."
                : fmt::format("Keep what you have: it already meets {}.", listed(study.requirements));
   std::string text = fmt::format("Change to {}.", label_of(chosen.changes));
   if (!current.passes()) text += fmt::format(" As it is, the server {}.", listed(current.failures));

@@ -21,19 +21,11 @@ std::vector<Changes> rows_to_compare(const Study& study) {
   return crossed(axes);
 }
 
-/// By the weightiest concern in which they differ.
-bool betters(const Row& row, const Row& other) {
-  for (const Concern& concern : concerns)
-    if (const Effect effect = effect_on(concern, row, other); effect == Effect::better || effect == Effect::worse)
-      return effect == Effect::better;
-  return false;
-}
-
 std::optional<std::size_t> best_of(const std::vector<ComparedRow>& rows) {
   std::optional<std::size_t> best;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const ComparedRow& row = rows[index];
-    if (row.passes() && !row.is_yardstick && !row.is_past_evidence && (!best || betters(row, rows[*best])))
+    if (row.passes() && !row.is_yardstick && !row.is_past_evidence && (!best || net_gain(row, rows[*best]) > 0))
       best = index;
   }
   return best;

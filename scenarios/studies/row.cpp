@@ -71,4 +71,17 @@ Effect effect_on(const Concern& concern, const Row& row, const Row& baseline) {
   return change < 0 ? Effect::better : Effect::worse;
 }
 
+double net_gain(const Row& row, const Row& baseline) {
+  constexpr double most_units = 4;
+  double gain = 0;
+  for (const Concern& concern : concerns) {
+    const Effect effect = effect_on(concern, row, baseline);
+    if (effect != Effect::better && effect != Effect::worse) continue;
+    const double units = std::log(baseline.mean()[concern.metric] / row.mean()[concern.metric]) / concern.least_share;
+    const double limit = &concern == concerns.data() ? 1 / concern.least_share : most_units;
+    gain += std::clamp(units, -limit, limit);
+  }
+  return gain;
+}
+
 }  // namespace evictsim::scenarios

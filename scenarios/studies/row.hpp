@@ -58,4 +58,8 @@ enum class Effect : std::uint8_t { none, better, worse, unclear };
 /// the alternative workloads do.
 [[nodiscard]] Effect effect_on(const Concern& concern, const Row& row, const Row& baseline);
 
+/// The clear effects, each in units of its least useful change, good less bad. Misses count in full; no other concern
+/// counts for more than a few units, so that a shorter stall cannot pay for a much worse hit rate.
+[[nodiscard]] double net_gain(const Row& row, const Row& baseline);
+
 }  // namespace evictsim::scenarios

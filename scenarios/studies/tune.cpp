@@ -11,19 +11,6 @@ namespace {
 constexpr std::size_t most_changes = 4;
 constexpr int first_fresh_seed = 1000;
 
-/// The weightiest concern that `row` eases without worsening any, or concerns.size().
-std::size_t benefit_of(const Row& row, const Row& baseline) {
-  std::size_t benefit = concerns.size();
-  for (std::size_t index = concerns.size(); index-- > 0;) {
-    const Effect effect = effect_on(concerns[index], row, baseline);
-    if (effect == Effect::worse) return concerns.size();
-    if (effect == Effect::better) benefit = index;
-  }
-  return benefit;
-}
-
-bool is_beneficial(const Row& row, const Row& baseline) { return benefit_of(row, baseline) < concerns.size(); }
-
 /// Adds one change at a time to the best row so far.
 class Search {
  public:
@@ -82,22 +69,20 @@ class Search {
     return closest.passes() || closest.slack > tuning_.current.slack + least_gain ? closest : tuning_.current;
   }
 
-  /// Every change that does useful good and no harm, one after the other, starting from a row that passes.
+  /// Every change that does more good than harm, one after the other, starting from a row that passes.
   [[nodiscard]] Row improve(Row confirmed) {
     for (std::size_t depth = 0; depth < most_changes; ++depth) {
       const Row best = measure_rows(laboratory_, plan_, tuning_.criteria, {confirmed.changes}).front();
       const std::vector<Row> rows = explore(best);
       const Row* choice = nullptr;
       for (const Row& row : rows) {
-        if (!row.passes() || !is_beneficial(row, best)) continue;
-        const std::size_t benefit = benefit_of(row, best);
-        if (choice == nullptr || benefit < benefit_of(*choice, best) ||
-            (benefit == benefit_of(*choice, best) && effect_on(concerns[benefit], row, *choice) == Effect::better))
-          choice = &row;
+        // A more disruptive change must do clearly better than a lesser one.
+        const double gain = net_gain(row, best);
+        if (row.passes() && gain > (choice == nullptr ? 0 : net_gain(*choice, best) + 1)) choice = &row;
       }
       if (choice == nullptr) break;
       Row next = confirm(choice->changes);
-      if (!next.passes() || !is_beneficial(next, confirmed)) break;
+      if (!next.passes() || net_gain(next, confirmed) <= 0) break;
       confirmed = std::move(next);
     }
     return confirmed;
