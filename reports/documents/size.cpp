@@ -43,9 +43,11 @@ std::string unreachable_verdict(const Study& study, const SizedRow& row) {
   text += ".";
   if (const auto least = least_need(row))
     text += fmt::format(" Other workloads that fit the evidence would need as little as {}.", human(*least));
-    if (study.scenario.trace.empty() && !run.has_settled)
+  if (study.scenario.trace.empty() && !run.has_settled)
     text += " The hit rate was still moving at the end, so try a longer --duration.";
-  if (!study.scenario.trace.empty()) text += fmt::format(" A trace of {} cannot speak for larger sizes, which would hold keys from before it; add --snapshot, or "
+  if (!study.scenario.trace.empty())
+    text += fmt::format(
+        " A trace of {} cannot speak for larger sizes, which would hold keys from before it; add --snapshot, or "
         "capture for longer.",
         human(run.duration));
   return text;
@@ -64,6 +66,9 @@ std::string size_verdict(const Study& study, const Sizing& sizing) {
                   study.scenario.primaries > 1 ? " a node" : "", listed(study.requirements),
                   row.changes.empty() ? std::string{config.maxmemory_policy.name} : label_of(row.changes),
                   study.growth == 1 ? "" : fmt::format(", at {} times the workload", study.growth));
+    if (row.refuses_writes())
+    return text + fmt::format(" Do not use it as it is: the server refuses writes from {}. Choose a policy that can evict "
+                              "these keys, or add --require rejected_writes=0.", human(answer.run.get("first_rejected_write_s")));
   if (const Bytes least = *least_need(row); least < answer.maxmemory)
     text += fmt::format(" The fitted workloads need from {} to that.", human(least));
   if (config.maxmemory != Bytes{})
@@ -99,7 +104,7 @@ std::vector<Highlight> size_highlights(const Study& study, const Sizing& sizing)
   const scenarios::Host& host = study.scenario.host;
   std::vector<Highlight> shown;
   if (row.maxmemory()) {
-    shown.push_back({"maxmemory", Cell{*row.maxmemory(), Tone::good}, ""});
+    shown.push_back({"maxmemory", Cell{*row.maxmemory(), row.refuses_writes() ? Tone::bad : Tone::good}, row.refuses_writes() ? "refuses writes" : ""});
     shown.push_back(
         {"Host RAM", *sizing.host_ram,
          fmt::format("assuming fragmentation of {} and a fork that copies {}{}", host.fragmentation,
@@ -140,12 +145,12 @@ Table curve_table(const Study& study, const Sizing& sizing) {
 
 Table answers_table(const Sizing& sizing) {
   Table table{.title = "Each row",
-              .headings = {"Row", "maxmemory", "Hit rate", "Knee", "Eviction stops"},
+              .headings = {"Row", "maxmemory", "Hit rate", "Knee", "Eviction stops", "Writes"},
               .chosen_row = sizing.best};
   for (const SizedRow& row : sizing.rows)
     table.rows.push_back({label_of(row.changes), row.maxmemory() ? Cell{*row.maxmemory()} : Cell{"none", Tone::bad},
                           featured_point(row.main()).run.get("hit_rate"), row.knee ? Quantity{*row.knee} : Quantity{},
-                          row.main().roomiest.maxmemory});
+                          row.main().roomiest.maxmemory, row.refuses_writes() ? Cell{"some refused", Tone::bad} : Cell{"all taken"}});
   return table;
 }
 
@@ -174,7 +179,7 @@ Chart curve_chart(const Study& study, const Sizing& sizing, std::string_view met
   }
   if (const SizedRow& best = sizing.rows[sizing.best]; best.maxmemory())
     chart.markers.push_back(
-        {human(*best.maxmemory()), static_cast<double>(best.maxmemory()->count), best.main().answer->run[metric_name]});
+        {"the answer", static_cast<double>(best.maxmemory()->count), best.main().answer->run[metric_name]});
   return chart;
 }
 
@@ -194,7 +199,7 @@ Record answer_data(const Study& study, const SizedRow& row) {
           {"eviction_stops", row.main().roomiest.maxmemory},
           {"cliff",
            row.cliff ? Data{Record{{"keys", row.cliff->keys}, {"table_growth", row.cliff->table_growth}}} : Data{}},
-          {"past_evidence", row.is_past_evidence},
+          {"past_evidence", row.is_past_evidence}, {"refuses_writes", row.refuses_writes()},
           {"totals", figures_data(featured_point(row.main()).run.totals)},
           {"curve", std::move(curve)}};
 }
@@ -206,11 +211,10 @@ Document size_document(const Study& study, const Sizing& sizing) {
   const scenarios::Measurement& run = featured_point(best.main()).run;
   Document document = study_document(study, sizing.plan, run);
   document.verdict = size_verdict(study, sizing);
-  document.tone = best.maxmemory() ? Tone::good : Tone::bad;
+  document.tone = best.maxmemory() && !best.refuses_writes() ? Tone::good : Tone::bad;
   document.highlights = size_highlights(study, sizing);
   add_size_findings(best, document.findings);
-  if (best.maxmemory())
-    document.snippets.push_back({"redis.conf", {"maxmemory " + workloads::size_text(*best.maxmemory())}});
+  if (document.tone == Tone::good) document.snippets.push_back({"redis.conf", {"maxmemory " + workloads::size_text(*best.maxmemory())}});
   if (sizing.rows.size() > 1) document.tables.push_back(answers_table(sizing));
   document.tables.push_back(curve_table(study, sizing));
   for (const std::string_view name : {"hit_rate", "peak_misses_per_s", "evicted_keys"})

@@ -91,7 +91,7 @@ std::vector<Column> columns_for(const scenarios::Criteria& criteria, const std::
   };
   std::vector<Column> columns;
   for (const std::string name :
-       {"hit_rate", "peak_misses_per_s", "evicted_keys", "stale_bytes", "cpu_share", "worst_stall_ms"})
+       {"hit_rate", "peak_misses_per_s", "evicted_keys", "rejected_writes", "stale_bytes", "cpu_share", "worst_stall_ms"})
     if (arises(name)) columns.push_back({name});
   for (const scenarios::Requirement& requirement : criteria.requirements()) {
     const Column column{std::string{requirement.metric->name}, requirement.family};

@@ -72,16 +72,15 @@ double Requirement::slack(const Measurement& run) const {
   return value == bound ? 0 : (is_floor ? value - bound : bound - value) / scale;
 }
 
-Criteria::Criteria(const Scenario& scenario, const std::vector<std::string>& requirements)
-    : protected_{scenario.protect} {
+Criteria::Criteria(const Scenario& scenario, const std::vector<std::string>& requirements, Refusals refusals) : protected_{scenario.protect}, allows_refusals_{refusals == Refusals::pass} {
   for (const workloads::Family& family : scenario.families)
     if (family.protect) protected_.push_back(family.owner());
   std::ranges::sort(protected_);
   protected_.erase(std::ranges::unique(protected_).begin(), protected_.end());
   for (const std::string& text : requirements) {
     const Requirement& requirement = requirements_.emplace_back(Requirement::parse(text));
-    allows_refusals_ |=
-        requirement.metric->name == "rejected_writes" && (requirement.is_floor || requirement.bound > 0);
+    if (requirement.metric->name == "rejected_writes" && requirement.family.empty())
+      allows_refusals_ = requirement.is_floor || requirement.bound > 0;
   }
 }
 

@@ -27,12 +27,14 @@ struct Requirement {
   [[nodiscard]] double slack(const Measurement& run) const;
 };
 
+/// Whether a refused write fails a run when no requirement speaks of rejected_writes.
+enum class Refusals : std::uint8_t { fail, pass };
+
 /// What a run must do to pass: meet the user's requirements, keep every protected family whole, and refuse no write.
-/// A requirement on rejected_writes takes the place of that last rule.
 class Criteria {
  public:
   Criteria() = default;
-  Criteria(const Scenario& scenario, const std::vector<std::string>& requirements);
+  Criteria(const Scenario& scenario, const std::vector<std::string>& requirements, Refusals refusals = Refusals::fail);
 
   [[nodiscard]] const std::vector<Requirement>& requirements() const { return requirements_; }
 

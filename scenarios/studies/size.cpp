@@ -183,6 +183,8 @@ std::optional<Bytes> SizedRow::maxmemory() const {
   return main().answer && !is_past_evidence ? std::optional{main().answer->maxmemory} : std::nullopt;
 }
 
+bool SizedRow::refuses_writes() const { return main().answer && !std::isnan(main().answer->run["first_rejected_write_s"]); }
+
 Scenario grown(const Study& study) {
   Scenario scenario = study.scenario;
   if (scenario.is_recorded()) return scenario;
@@ -211,7 +213,7 @@ std::optional<Sizing> find_size(const Study& study, Laboratory& laboratory) {
   if (std::ranges::count(rows.front(), "maxmemory", &Change::name) > 0)
     throw workloads::InputError{"--vary", "size chooses maxmemory itself; to set sizes side by side, use compare"};
   const double growth = scenario.is_recorded() ? study.growth : 1;
-  Sizing sizing{.criteria = {scenario, study.requirements}};
+  Sizing sizing{.criteria = {scenario, study.requirements, Refusals::pass}};
   Criteria criteria = sizing.criteria;
   criteria.divide_amounts(growth);
 
@@ -235,7 +237,7 @@ std::optional<Sizing> find_size(const Study& study, Laboratory& laboratory) {
   const std::size_t workloads = 1 + scenario.alternatives.size();
   for (std::size_t first = 0; first < own.size(); first += workloads)
     sizing.rows.push_back(sized_row(scenario, std::span{own}.subspan(first, workloads), growth));
-  const auto need = [](const SizedRow& row) { return row.maxmemory().value_or(Bytes{INT64_MAX}); };
+  const auto need = [](const SizedRow& row) { return std::tuple{!row.maxmemory(), row.refuses_writes(), row.maxmemory()}; };
   sizing.best = std::ranges::min_element(sizing.rows, {}, need) - sizing.rows.begin();
   if (const SizePoint* answer = first_passing(own[sizing.best * workloads].search.exact))
     for (const Measurement& run :

@@ -34,6 +34,8 @@ struct SizedRow {
   [[nodiscard]] const SizedWorkload& main() const { return workloads[decisive]; }
   /// Nothing if no size passes, or none that the evidence speaks for.
   [[nodiscard]] std::optional<Bytes> maxmemory() const;
+  /// At that size.
+  [[nodiscard]] bool refuses_writes() const;
 };
 
 struct Sizing {
@@ -41,7 +43,7 @@ struct Sizing {
   std::int64_t curve_sampling = 1;
   Criteria criteria;
   std::vector<SizedRow> rows;
-  std::size_t best = 0;  ///< The row with the smallest answer, or else the first.
+  std::size_t best = 0;  ///< The row with the smallest answer, of those that refuse no write if there are any.
   std::optional<Bytes> host_ram;
   std::string managed_node;  ///< The preset's smallest that holds the answer, if any does.
 };
