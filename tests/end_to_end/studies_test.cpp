@@ -1,0 +1,79 @@
+#include <doctest/doctest.h>
+
+#include <nlohmann/json.hpp>
+
+#include "tests/support/program.hpp"
+
+namespace evictsim::testing {
+namespace {
+
+constexpr const char* small_cache = " --keys 30000 --rate 2000 --ttl 20s --duration 40s --maxmemory 2mb --maxmemory-policy allkeys-lru";
+
+std::string output_of(const ScratchFolder& folder, const std::string& command) {
+  const Finished finished = shell(folder, command);
+  CAPTURE(command);
+  CAPTURE(finished.err);
+  REQUIRE(finished.status == 0);
+  return finished.out;
+}
+
+}  // namespace
+
+TEST_CASE("later wins: the preset, the scenario, the config, the flags") {
+  const ScratchFolder folder;
+  folder.write("s.json", R"({"settings": {"maxmemory-samples": 6, "hz": 6, "lfu-log-factor": 6}, "duration": "1s", "families": [{"name": "a", "keys": 1, "rate": 1}]})");
+  folder.write("redis.conf", "hz 7\nlfu-log-factor 7\n");
+  const auto settings = nlohmann::json::parse(
+      output_of(folder, "evictsim run s.json --lfu-log-factor 8 --config redis.conf --preset elasticache --format json"))["settings"];
+  CHECK(settings["maxmemory-policy"] == "volatile-lru");
+  CHECK(settings["maxmemory-samples"] == "6");
+  CHECK(settings["hz"] == "7");
+  CHECK(settings["lfu-log-factor"] == "8");
+}
+
+TEST_CASE("a requirement that fails ends in status 1") {
+  for (const std::string command : {"run", "compare --vary hz=10", "size", "tune"}) {
+    CAPTURE(command);
+    CHECK(shell("evictsim " + command + small_cache + " --require 'hit_rate>=0.99'").status == 1);
+    CHECK(shell("evictsim " + command + small_cache + " --require 'hit_rate>=0.3'").status == 0);
+  }
+}
+
+TEST_CASE("a row of compare is the run of that row, from a trace on a pipe too") {
+  const ScratchFolder folder;
+  output_of(folder, "(echo time,key,size; seq 0 49999 | awk '{print $1 / 1000 \",k\" ($1 * $1) % 9973 \",300\"}') > t.csv");
+  const std::string shared = " --maxmemory 2mb --warmup 5s --format json";
+  const auto run = nlohmann::json::parse(output_of(folder, "evictsim run --trace t.csv --maxmemory-policy allkeys-lfu" + shared));
+  const auto rows = nlohmann::json::parse(output_of(folder, "cat t.csv | evictsim compare --trace - --seeds 1" + shared))["runs"];
+  REQUIRE(rows.size() == 8);
+  CHECK(rows[2]["varied"]["maxmemory-policy"] == "allkeys-lfu");
+  CHECK(rows[2]["totals"] == run["totals"]);
+}
+
+TEST_CASE("shards run by GNU parallel merge into the whole study, and the thread count changes nothing") {
+  const ScratchFolder folder;
+  for (const std::string question : {"compare --vary maxmemory-policy=allkeys-lru,allkeys-lfu --vary keys.ttl_jitter=0,0.2 --sample 0.5",
+                                     "size --require hit_rate\\>=0.5 --vary server=redis-7.2,valkey-9.1", "tune --seeds 2"}) {
+    CAPTURE(question);
+    const std::string study = "evictsim " + question + small_cache;
+    const std::string whole = output_of(folder, study + " --threads 1 --format json");
+    CHECK(output_of(folder, study + " --threads 4 --format json") == whole);
+    output_of(folder, "parallel --will-cite -q " + study + " --shard {}/3 -o part-{}.json ::: 1 2 3");
+    CHECK(output_of(folder, "evictsim merge part-3.json part-1.json part-2.json --format json") == whole);
+  }
+}
+
+TEST_CASE("merge refuses parts that are missing, repeated or of another study") {
+  const ScratchFolder folder;
+  const std::string study = "evictsim compare --keys 100 --duration 1s --vary hz=10,20";
+  output_of(folder, study + " --shard 1/2 -o 1 && " + study + " --shard 2/2 -o 2 && " + study + " --seed 2 --shard 2/2 -o other && " +
+                        study + " --shard 2/3 -o third && " + study + " --format json -o whole");
+  for (const auto& [parts, words] : {std::pair{"1", "missing: 2"}, {"1 2 2", "repeated"}, {"1 other", "options differ"},
+                                     {"1 third", "one of 3 parts"}, {"whole", "not a part"}}) {
+    const Finished finished = shell(folder, std::string{"evictsim merge "} + parts);
+    CHECK(finished.status == 2);
+    CHECK_MESSAGE(finished.err.find(words) != std::string::npos, finished.err);
+  }
+}
+
+}  // namespace evictsim::testing

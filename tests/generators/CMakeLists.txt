@@ -1,0 +1,1 @@
+evictsim_tests(generators unit evictsim::workloads)

@@ -1,0 +1,1 @@
+evictsim_tests(scenarios unit evictsim::scenarios)

@@ -1,0 +1,151 @@
+#include "scenarios/runner.hpp"
+
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "scenarios/feed.hpp"
+#include "scenarios/fields.hpp"
+#include "tests/scenarios/refusal.hpp"
+#include "tests/support/scratch_folder.hpp"
+
+namespace evictsim::scenarios {
+namespace {
+
+Scenario checked(const std::string& text) {
+  Scenario scenario = parse_scenario(text, "test");
+  check(scenario);
+  return scenario;
+}
+
+double hit_rate_of(const Result& result) { return result.outcome.totals.counters.hit_rate(); }
+
+bool is_near(double value, double expected, double share) { return std::abs(value - expected) <= share * expected; }
+
+/// Reads of 20,000 keys in turn, five times round, between reads of one key that takes half of the traffic.
+std::string trace_with_a_hot_key() {
+  std::string text = "time,key,size\n";
+  for (int row = 0; row < 100'000; ++row) text += fmt::format("{0},k{1},50\n{0},hot,50\n", row / 1000.0, row % 20'000);
+  return text;
+}
+
+}  // namespace
+
+TEST_CASE("under uniform reads the hit rate settles at the share of the keys that fit") {
+  const Result result = run(checked(R"({"settings": {"max-keys": 3000, "maxmemory-policy": "allkeys-random"}, "duration": "100s",
+    "families": [{"name": "a", "keys": 10000, "rate": 2000}]})"));
+  CHECK(result.settled_hit_rate == doctest::Approx(0.3).epsilon(0.004));
+  CHECK(result.settled_at > time_zero);
+  CHECK(result.settled_at < time_zero + 10s);
+}
+
+TEST_CASE("a cache that is still filling has not settled") {
+  CHECK_FALSE(run(checked(R"({"duration": "100s", "families": [{"name": "a", "keys": 100000, "rate": 1000}]})")).settled_at);
+}
+
+TEST_CASE("with a TTL, each miss is followed by the reads of one TTL, and a fill delay adds its own misses") {
+  Scenario scenario = checked(R"({"duration": "200s", "warmup": "20s", "families": [{"name": "a", "keys": 500, "rate": 1000, "ttl": "2s"}]})");
+  CHECK(hit_rate_of(run(scenario)) == doctest::Approx(4.0 / (4 + 1)).epsilon(0.003));
+  scenario.families[0].fill_delay = 50ms;
+  const sim::KeyCounters counters = run(scenario).outcome.totals.counters;
+  CHECK(is_near(static_cast<double>(counters.duplicate_fills) / static_cast<double>(counters.fills), 0.1 / 1.1, 0.05));
+}
+
+TEST_CASE("belady keeps all but one key of a loop that exact LRU misses whole") {
+  Scenario scenario = checked(R"({"settings": {"max-keys": 100, "maxmemory-policy": "exact-lru"}, "duration": "101s", "warmup": "1s",
+    "families": [{"name": "a", "keys": 101, "popularity": "sequential", "arrivals": "even", "rate": 101}]})");
+  Scenario optimal = scenario;
+  set_field(optimal, "maxmemory-policy", "belady", "");
+  const std::vector<Result> results = run_together(std::vector{scenario, optimal});
+  CHECK(hit_rate_of(results[0]) == 0);
+  CHECK(hit_rate_of(results[1]) == doctest::Approx(0.99).epsilon(0.001));
+}
+
+TEST_CASE("events apply in time order, each on top of the last") {
+  const Result result = run(checked(R"({"duration": "4s", "interval": "1s", "families": [{"name": "a", "keys": 1000, "rate": 0, "database": 3}],
+    "events": [{"at": "2500ms", "settings": {"hz": 20}}, {"at": "500ms", "load": {"family": "a"}},
+               {"at": "1500ms", "settings": {"maxmemory": "9mb"}}, {"at": "3500ms", "flush": {"database": 3}}]})"));
+  CHECK(result.outcome.series[0].gauges.keys == 1000);
+  CHECK(result.outcome.series[0].gauges.maxmemory == Bytes{});
+  CHECK(result.outcome.series[2].gauges.maxmemory == mebibytes(9));
+  CHECK(result.outcome.series[3].gauges.keys == 0);
+}
+
+TEST_CASE("one hash tag puts a family on one node, which sizes the host") {
+  const Result result = run(checked(R"({"duration": "1s", "primaries": 3, "host": {"ram": "2mb", "fragmentation": 1.5, "fork_allowance": 1},
+    "families": [{"name": "a", "keys": 3000, "rate": 0, "preload": true, "hash_tag": "123456789"}]})"));
+  CHECK(result.outcome.nodes[2].gauges.keys == 3000);
+  CHECK(result.host.needed == result.outcome.nodes[2].peaks.used_memory * 3);
+  CHECK(result.host.fits == false);
+}
+
+TEST_CASE("a followed key's story runs from its creation to its expiry") {
+  Scenario scenario = checked(R"({"duration": "9s", "families": [{"name": "a", "popularity": "unique", "arrivals": "even", "rate": 1, "mix": {"set": 1}, "ttl": "2s"}]})");
+  scenario.follow = "a:3";
+  const std::vector<sim::StoryLine> story = run(scenario).outcome.story;
+  REQUIRE(story.size() == 2);
+  CHECK(to_seconds(story[0].at) == doctest::Approx(2).epsilon(0.01));
+  CHECK(story[1].event == sim::KeyEvent::expired_actively);
+}
+
+TEST_CASE("a trace and a family run side by side until the trace ends") {
+  const testing::ScratchFolder folder;
+  Scenario scenario = checked(R"({"trace_flags": {"family": "a=*"}, "families": [{"name": "a", "keys": 1, "rate": 2, "arrivals": "even"}]})");
+  scenario.trace = folder.write("t.csv", "time,key,size\n0,x,5\n1,x,5\n4.2,x,5\n");
+  const Result result = run(scenario);
+  CHECK(result.duration == 4200ms);
+  CHECK(result.family_names[0] == "a");
+  CHECK(result.outcome.families[0].counters.reads() == 9);
+  CHECK(result.outcome.totals.counters.reads() == 12);
+  CHECK(std::ranges::count(result.family_names, "a (recorded)") == 1);
+}
+
+TEST_CASE("a sample that keeps 50,000 keys agrees with the whole run") {
+  Scenario scenario = checked(R"({"settings": {"maxmemory": "44mb", "maxmemory-policy": "allkeys-lru"}, "duration": "60s",
+    "families": [{"name": "a", "keys": 2000000, "popularity": {"zipf": 0.9}, "rate": 30000, "ttl": "15s", "ttl_jitter": 0.5}]})");
+  const Result whole = run(scenario);
+  scenario.sample = 0.25;
+  const Result part = run(scenario);
+  const sim::Summary& expected = whole.outcome.totals;
+  const sim::Summary& found = part.outcome.totals;
+  CHECK(std::abs(hit_rate_of(part) - hit_rate_of(whole)) < std::min(0.005, part.sampling_error));
+  CHECK(is_near(static_cast<double>(found.counters.evicted_keys()), static_cast<double>(expected.counters.evicted_keys()), 0.05));
+  CHECK(is_near(static_cast<double>(found.counters.expired_keys()), static_cast<double>(expected.counters.expired_keys()), 0.05));
+  CHECK(is_near(static_cast<double>(found.gauges.stale_bytes.count), static_cast<double>(expected.gauges.stale_bytes.count), 0.05));
+  CHECK(is_near(static_cast<double>(part.requests), static_cast<double>(whole.requests) / 4, 0.01));
+}
+
+TEST_CASE("a very hot key does not swing a sample of a trace, whether it falls in it or not") {
+  const testing::ScratchFolder folder;
+  Scenario scenario{.sample = 0.5, .trace = folder.write("t.csv", trace_with_a_hot_key())};
+  int with_hot_key = 0;
+  for (scenario.seed = 1; scenario.seed <= 6; ++scenario.seed) {
+    const Result result = run(scenario);
+    CHECK(hit_rate_of(result) == doctest::Approx(0.9).epsilon(0.002));
+    with_hot_key += result.requests > 100'000 ? 1 : 0;
+  }
+  CHECK((with_hot_key > 0 && with_hot_key < 6));
+}
+
+TEST_CASE("a trace that is thinned while it is held gives what sampling it from the start does") {
+  const testing::ScratchFolder folder;
+  Scenario scenario{.trace = folder.write("t.csv", trace_with_a_hot_key())};
+  const auto recording = record(open_recorded(scenario), 1, {}, 40'000);
+  REQUIRE(recording->sampling >= 4);
+  scenario.sample = 1 / static_cast<double>(recording->sampling);
+  const sim::KeyCounters direct = run(scenario).outcome.totals.counters;
+  scenario.recording = recording;
+  const sim::KeyCounters held = run(scenario).outcome.totals.counters;
+  CHECK(held.keyspace_misses == direct.keyspace_misses);
+  CHECK(held.reads() == 200'000);
+}
+
+TEST_CASE("a job that is too big, or a sample that would distort it, is refused before it starts") {
+  const auto check_refused = [](const std::string& text, const std::string& words) { testing::check_refusal([&] { (void)run(checked(text)); }, words); };
+  check_refused(R"({"families": [{"name": "a", "keys": 1e12, "rate": 0, "preload": true}]})", "resident keys needs");
+  check_refused(R"({"duration": "365d", "families": [{"name": "a", "keys": 1000, "rate": 1e6}]})", "or insist with --sample 1");
+  check_refused(R"({"sample": 0.01, "families": [{"name": "a", "keys": 1, "value_size": "300mb", "rate": 1}]})", "too few keys");
+}
+
+}  // namespace evictsim::scenarios

@@ -1,0 +1,168 @@
+#include <doctest/doctest.h>
+
+#include <cmath>
+
+#include "scenarios/fields.hpp"
+#include "scenarios/studies/compare.hpp"
+#include "scenarios/studies/parts.hpp"
+#include "scenarios/studies/size.hpp"
+#include "scenarios/studies/tune.hpp"
+#include "tests/scenarios/refusal.hpp"
+
+namespace evictsim::scenarios {
+namespace {
+
+Study study_of(const std::string& scenario, std::vector<std::string> axes, std::vector<std::string> requirements = {}) {
+  return {.scenario = parse_scenario(scenario, "test"), .axes = std::move(axes), .requirements = std::move(requirements)};
+}
+
+template <class Answer>
+Answer answered(std::optional<Answer> (*ask)(const Study&, Laboratory&), const Study& study) {
+  Laboratory laboratory{grown(study)};
+  return *ask(study, laboratory);
+}
+
+constexpr const char* uniform_reads = R"({"settings": {"maxmemory": "2mb", "maxmemory-policy": "allkeys-lru"}, "duration": "60s",
+  "families": [{"name": "a", "keys": 20000, "rate": 2000}]})";
+
+constexpr const char* cache_and_locks = R"({"settings": {"maxmemory": "1500kb", "maxmemory-policy": "allkeys-lru"}, "duration": "30s",
+  "families": [{"name": "cache", "keys": 20000, "rate": 1000, "ttl": "1h"},
+               {"name": "lock", "keys": 50, "rate": 0, "preload": true, "protect": true}]})";
+
+}  // namespace
+
+TEST_CASE("95% intervals cover the truth about 95% of the time") {
+  constexpr int studies = 200;
+  Study study = study_of(R"({"settings": {"maxmemory-policy": "allkeys-random"}, "duration": "2s", "warmup": "1s", "interval": "1s",
+    "families": [{"name": "a", "keys": 100, "rate": 400}]})", {"max-keys=30,50"});
+  study.seeds = 3;
+  int covered_rates = 0;
+  int covered_differences = 0;
+  for (int index = 0; index < studies; ++index, study.scenario.seed += 3) {
+    const std::vector<ComparedRow> rows = answered(compare, study).rows;
+    const Estimate rate = rows[0].estimate("hit_rate");
+    const Estimate difference = rows[1].difference(rows[0], "hit_rate");
+    covered_rates += std::abs(rate.mean - 0.3) <= rate.margin ? 1 : 0;
+    covered_differences += std::abs(difference.mean - 0.2) <= difference.margin ? 1 : 0;
+  }
+  // Two and a half standard deviations of the binomial count, either side of 190.
+  for (const int covered : {covered_rates, covered_differences}) CHECK((covered >= 182 && covered <= 198));
+}
+
+TEST_CASE("compare finds the warm-up, and no useful difference where there is none") {
+  const Comparison comparison = answered(compare, study_of(uniform_reads, {"maxmemory-policy=allkeys-lru,allkeys-random"}));
+  CHECK(comparison.plan.warmup > 1s);
+  CHECK(comparison.plan.warmup < 15s);
+  CHECK(effect_on(concerns.front(), comparison.rows[1], comparison.rows[0]) == Effect::none);
+  CHECK(comparison.best == 0);
+}
+
+TEST_CASE("a row that evicts a protected key or refuses a write fails, even within the warm-up") {
+  Study study = study_of(cache_and_locks, {"maxmemory-policy=allkeys-lru,noeviction,volatile-lru"});
+  study.scenario.warmup = 25s;
+  const Comparison comparison = answered(compare, study);
+  CHECK(comparison.rows[0].failures.at(0).starts_with("evicts protected lock keys"));
+  CHECK(comparison.rows[1].failures.at(0).starts_with("refuses writes"));
+  CHECK(comparison.best == 2);
+}
+
+TEST_CASE("no warm-up hides an incident") {
+  Study study = study_of(uniform_reads, {"hz=10"});
+  study.scenario.events.push_back({time_zero + 1s, sim::Flush{}});
+  CHECK(answered(compare, study).plan.warmup <= 1s);
+}
+
+TEST_CASE("a fitted scenario's range is kept apart from the noise of its seeds, and stops at its evidence") {
+  Study study = study_of(uniform_reads, {"maxmemory=2mb,3mb"});
+  study.scenario.alternatives = {study.scenario.families};
+  study.scenario.alternatives[0][0].keys *= 2;
+  study.scenario.evidence.largest_maxmemory = mebibytes(2);
+  const Comparison comparison = answered(compare, study);
+  const auto [low, high] = comparison.rows[0].range("hit_rate");
+  CHECK(high / low == doctest::Approx(2).epsilon(0.02));
+  CHECK(comparison.rows[0].estimate("hit_rate").margin < 0.005);
+  CHECK(comparison.rows[1].is_past_evidence);
+  CHECK(comparison.best == 0);
+}
+
+TEST_CASE("size holds the share of uniform keys that the hit rate asks for, in few runs, and grows with the workload") {
+  Study study = study_of(uniform_reads, {}, {"hit_rate>=50%"});
+  for (const double growth : {1.0, 2.0}) {
+    study.growth = growth;
+    const SizedRow row = answered(find_size, study).rows.front();
+    REQUIRE(row.maxmemory());
+    CHECK(row.main().answer->run["keys"] == doctest::Approx(10'000 * growth).epsilon(0.03));
+    CHECK(row.main().roomiest.run["evicted_keys"] == 0);
+  }
+}
+
+TEST_CASE("size keeps a protected family whole, and says when no size will do") {
+  const Sizing sizing = answered(find_size, study_of(cache_and_locks, {"maxmemory-policy=allkeys-lru,volatile-lru"}, {"hit_rate>=0.1"}));
+  CHECK(sizing.best == 1);
+  CHECK(sizing.rows[0].main().answer->run.get("keys", "lock").value == 50);
+  CHECK(*sizing.rows[0].maxmemory() > *sizing.rows[1].maxmemory() * 2);
+  CHECK_FALSE(answered(find_size, study_of(cache_and_locks, {}, {"hit_rate>=0.99"})).rows[0].maxmemory());
+}
+
+TEST_CASE("the search ends within 2% of the edge, however wrong its rough curve and however the slack jumps") {
+  for (const std::int64_t edge : {1'100'000L, 7'654'321L, 900'000'000L}) {
+    for (const bool is_smooth : {true, false}) {
+      const auto point_at = [&](Bytes size, std::int64_t needed) {
+        SizePoint point{.maxmemory = size, .slack = 0.1 * std::log(static_cast<double>(size.count) / static_cast<double>(needed))};
+        if (point.slack < 0) point.failures = {"too small"};
+        if (!is_smooth) point.slack = point.passes() ? 1 : -1;
+        return point;
+      };
+      SizeSearch search{.least = mebibytes(1), .most = gibibytes(1)};
+      for (Bytes size = mebibytes(2); size <= search.most; size = size * 2) search.rough.push_back(point_at(size, 20'000'000));
+      for (auto sizes = search.next_sizes(); !sizes.empty(); sizes = search.next_sizes()) {
+        for (const Bytes size : sizes) search.exact.push_back(point_at(size, edge));
+        std::ranges::sort(search.exact, {}, &SizePoint::maxmemory);
+        REQUIRE(search.exact.size() <= (is_smooth ? 4 : 24));
+      }
+      CHECK(static_cast<double>(first_passing(search.exact)->maxmemory.count) / static_cast<double>(edge) <= 1.021);
+    }
+  }
+}
+
+TEST_CASE("tune keeps what is fine, and changes the policy to save protected keys") {
+  CHECK(answered(tune, study_of(uniform_reads, {})).chosen.changes.empty());
+  const Tuning tuning = answered(tune, study_of(cache_and_locks, {}));
+  REQUIRE(tuning.chosen.changes.size() == 1);
+  CHECK(tuning.chosen.changes[0].value.starts_with("volatile-"));
+  CHECK(tuning.chosen.passes());
+}
+
+TEST_CASE("tune picks the least jitter that spreads a mass expiry thinly enough") {
+  // Each of the 2,000 keys is read every second, so a spread of s seconds gives 2,000 / s misses a second.
+  Study study = study_of(R"({"duration": "70s", "families": [{"name": "a", "keys": 2000, "rate": 2000, "ttl": "60s", "preload": true}]})",
+                         {}, {"peak_misses_per_s<=300"});
+  study.jitters = {"2s", "10s", "20s"};
+  study.jitter_direction = "shorter";
+  CHECK((answered(tune, study).chosen.changes == Changes{{"a.ttl_jitter", "10s"}, {"a.jitter_direction", "shorter"}}));
+}
+
+TEST_CASE("a requirement is read in its metric's unit") {
+  CHECK(Requirement::parse("latency_max_ms <= 0.5s").bound == 500);
+  CHECK(Requirement::parse("latency_max_ms<20").is_strict);
+  CHECK(Requirement::parse("a.b.eviction_age_p50_s>=10m").family == "a.b");
+  CHECK(Requirement::parse("stale_bytes<=1mb").bound == 1 << 20);
+  for (const auto& wrong : {std::pair{"hit_rate", "in quotes"}, {"hit_rate>=95", "95%"}, {"hitrate>=1", "did you mean"}, {"hit_rate=0.9", "expected >="}})
+    testing::check_refusal([&] { (void)Requirement::parse(wrong.first); }, wrong.second);
+}
+
+TEST_CASE("a study past its limit, or with a malformed axis, is refused") {
+  const std::string ten = "=1,2,3,4,5,6,7,8,9,10";
+  testing::check_refusal([&] { (void)crossed({"a" + ten, "b" + ten, "c" + ten, "d" + ten}); }, "over 2000 combinations");
+  testing::check_refusal([&] { (void)crossed({"hz"}); }, "expected NAME=A,B");
+  CHECK(crossed({R"(a.mix={"get": 1, "set": 1}, {"get": 1})"}).size() == 2);
+}
+
+TEST_CASE("a stored part of format 1 opens whole") {
+  const StudyPart part = merge_parts({EVICTSIM_SOURCE_FOLDER "/tests/scenarios/part-format-1.json"});
+  CHECK(part.study.axes == std::vector<std::string>{"hz=20"});
+  CHECK(part.study.scenario.families.at(0).keys == 10);
+  CHECK(part.notebook.by_trial.begin()->second.get("keys", "keys").value == 10);
+}
+
+}  // namespace evictsim::scenarios
