@@ -200,7 +200,7 @@ Record answer_data(const Study& study, const SizedRow& row) {
           {"cliff",
            row.cliff ? Data{Record{{"keys", row.cliff->keys}, {"table_growth", row.cliff->table_growth}}} : Data{}},
           {"past_evidence", row.is_past_evidence}, {"refuses_writes", row.refuses_writes()},
-          {"totals", figures_data(featured_point(row.main()).run.totals)},
+          {"totals", totals_data(featured_point(row.main()).run)},
           {"curve", std::move(curve)}};
 }
 

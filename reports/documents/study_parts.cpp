@@ -147,6 +147,12 @@ Record figures_data(const scenarios::Figures& figures, bool of_family) {
   return record;
 }
 
+Record totals_data(const Measurement& run) {
+  Record record = figures_data(run.totals);
+  record.insert(record.begin(), {"time", run.duration});
+  return record;
+}
+
 List texts_data(const std::vector<std::string>& texts) { return {texts.begin(), texts.end()}; }
 
 Record row_data(const Row& row, const Row& baseline) {
@@ -166,7 +172,7 @@ Record row_data(const Row& row, const Row& baseline) {
     families.push_back({family.name, figures_data(family.figures, true)});
   Record record{{"varied", changes_data(row.changes)},  {"passes", row.passes()},
                 {"failures", texts_data(row.failures)}, {"effect", effects_cell(row, baseline).text},
-                {"settled", row.mean().has_settled},    {"totals", figures_data(row.mean().totals)},
+                {"settled", row.mean().has_settled},    {"totals", totals_data(row.mean())},
                 {"margins", std::move(margins)},        {"differences", std::move(differences)},
                 {"families", std::move(families)},      {"findings", findings_data(row.mean().findings)}};
   if (row.workloads.size() > 1) record.push_back({"ranges", std::move(ranges)});

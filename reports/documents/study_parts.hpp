@@ -43,6 +43,7 @@ struct Column {
 
 [[nodiscard]] Record changes_data(const scenarios::Changes& changes);
 [[nodiscard]] Record figures_data(const scenarios::Figures& figures, bool of_family = false);
+[[nodiscard]] Record totals_data(const scenarios::Measurement& run);
 [[nodiscard]] List texts_data(const std::vector<std::string>& texts);
 /// Its changes, verdict and figures, with intervals, and its differences from the baseline.
 [[nodiscard]] Record row_data(const scenarios::Row& row, const scenarios::Row& baseline);

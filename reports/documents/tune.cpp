@@ -127,7 +127,7 @@ Document tune_document(const scenarios::Study& study, const Tuning& tuning) {
   for (const Row& row : tuning.tried) {
     rows.push_back(&row);
     tried.emplace_back(Record{
-        {"varied", changes_data(row.changes)}, {"passes", row.passes()}, {"totals", figures_data(row.mean().totals)}});
+        {"varied", changes_data(row.changes)}, {"passes", row.passes()}, {"totals", totals_data(row.mean())}});
   }
   std::stable_sort(rows.begin() + 1, rows.end(), [&](const Row* a, const Row* b) {
     const auto rank = [&](const Row* row) {

@@ -106,7 +106,8 @@ Codec<Scenario> stored_scenario() {
   // An object's members are read in the order of their names, so "file" comes before the rest.
   return json::object<Scenario>(
       "scenario", {{{.name = "file", .need = Need::required},
-                    [](Scenario& scenario, const Node& node) { scenario = parse_scenario(node.text(), node.place()); },
+                    [](Scenario& scenario, const Node& node) { scenario = parse_scenario(node.text(), node.place());
+ scenario.server_origin = scenario.allocator_origin = ""; },
                     [](const Scenario& scenario) { return json::string_text(scenario_text(scenario)); }},
                    member("given_costs", &Scenario::costs, json::maybe(costs)),
                    member("name", &Scenario::name, any_text()),

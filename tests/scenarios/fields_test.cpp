@@ -38,7 +38,7 @@ TEST_CASE("a stored scenario of format 1 opens whole, and is written back as it 
 
 TEST_CASE("a scenario typed loosely is the same scenario") {
   const Scenario loose = parse_scenario(R"({ // A comment.
-    "Duration": "1h 30 min", "Server": "Redis-7.0", "settings": {"HZ": 20, "activerehashing": false}, "warmup": null,
+    "Duration": "1h 30 min", "Server": "Redis-7.0", "settings": {"HZ": 20, "ActiveRehashing": false}, "warmup": null,
     "families": {"name": "a", "keys": 1e6, "rate": "2_000", "value-size": "1.5 KB", "ttl": 90, "ttl_jitter": "20%", "preload": "yes"}})", "");
   const Scenario clean = parse_scenario(R"({"duration": "90m", "server": "redis-7.0", "settings": {"hz": "20", "activerehashing": "no"},
     "families": [{"name": "a", "keys": 1000000, "rate": 2000, "value_size": 1536, "ttl": "90s", "ttl_jitter": 0.2, "preload": true}]})", "");
