@@ -7,17 +7,26 @@ namespace {
 
 using scenarios::Unit;
 
-// About four times what two runs of one real server differ by.
-constexpr double hit_rate_limit = 0.005;
-constexpr double hit_curve_limit = 0.01;
-constexpr double count_limit = 0.03;
-constexpr double expiry_limit = 0.06;
-constexpr double curve_limit = 0.03;
+/// A few times what two runs of one real server differ by.
+struct Limits {
+  double hit_rate = 0.005;
+  double hit_curve = 0.01;
+  double evicted = 0.03;
+  double expired = 0.06;
+  double rejected = 0.03;
+  double keys = 0.03;
+  double memory = 0.03;
+};
+
+/// Which writes a full server refuses turns on a few bytes of its client's buffers.
+constexpr Limits limits_when_refusing{.hit_rate = 0.02, .hit_curve = 0.02, .rejected = 0.08, .keys = 0.16};
+/// The expiry sweep makes waves, whose phase differs from run to run.
+constexpr Limits limits_when_expiring{.keys = 0.05, .memory = 0.05};
 
 /// Shorter intervals would measure chance, not the model.
 constexpr std::size_t hit_curve_intervals = 20;
 
-Check hit_curve(std::span<const Observation> real, std::span<const Observation> predicted) {
+Check hit_curve(std::span<const Observation> real, std::span<const Observation> predicted, double limit) {
   const std::size_t stride = std::max<std::size_t>(1, real.size() / hit_curve_intervals);
   double error = 0;
   double reads = 0;
@@ -29,7 +38,7 @@ Check hit_curve(std::span<const Observation> real, std::span<const Observation> 
     error += weight * std::abs(interval(predicted).hit_rate() - interval(real).hit_rate());
     reads += weight;
   }
-  return {"hit_curve", "Hit rate over time", {}, {}, scenarios::points(error / std::max(reads, 1.0)), hit_curve_limit};
+  return {"hit_curve", "Hit rate over time", {}, {}, scenarios::points(error / std::max(reads, 1.0)), limit};
 }
 
 }  // namespace
@@ -40,13 +49,17 @@ std::vector<Check> compare(std::span<const Observation> real, std::span<const Ob
 
   // A minor kind of loss is measured against a third of all losses, and a handful against a thousand.
   const std::int64_t losses = seen.evicted_keys + seen.expired_keys + seen.rejected_writes;
+  const auto is_major = [&](std::int64_t kind) { return kind > 0 && 3 * kind >= losses; };
+  const Limits limits = is_major(seen.rejected_writes) ? limits_when_refusing
+                        : is_major(seen.expired_keys)  ? limits_when_expiring
+                                                       : Limits{};
   const auto count = [&](std::string_view name, std::string_view label, std::int64_t Observation::* field,
                          double limit) {
     const std::int64_t base = std::max({seen.*field, losses / 3, std::int64_t{1000}});
     return Check{name, label, seen.*field, foreseen.*field, scenarios::share(foreseen.*field - seen.*field, base),
                  limit};
   };
-  const auto curve = [&](std::string_view name, std::string_view label, Unit unit, auto read) {
+  const auto curve = [&](std::string_view name, std::string_view label, Unit unit, double limit, auto read) {
     double real_mean = 0;
     double predicted_mean = 0;
     double gap = 0;
@@ -57,18 +70,18 @@ std::vector<Check> compare(std::span<const Observation> real, std::span<const Ob
       gap += static_cast<double>(std::abs(read(predicted[row]) - read(real[row]))) / rows;
     }
     const scenarios::Quantity error = scenarios::share(gap / std::max(real_mean, 1.0));
-    return Check{name, label, {real_mean, unit}, {predicted_mean, unit}, error, curve_limit};
+    return Check{name, label, {real_mean, unit}, {predicted_mean, unit}, error, limit};
   };
   const auto hit_rate = [](const Observation& row) { return scenarios::share(row.keyspace_hits, row.reads()); };
   return {
       {"hit_rate", "Hit rate", hit_rate(seen), hit_rate(foreseen),
-       scenarios::points(foreseen.hit_rate() - seen.hit_rate()), hit_rate_limit},
-      hit_curve(real, predicted),
-      count("evicted_keys", "Evicted keys", &Observation::evicted_keys, count_limit),
-      count("expired_keys", "Expired keys", &Observation::expired_keys, expiry_limit),
-      count("rejected_writes", "Refused writes", &Observation::rejected_writes, count_limit),
-      curve("keys_curve", "Keys over time", Unit::count, [](const Observation& row) { return row.keys; }),
-      curve("memory_curve", "Memory over time", Unit::bytes,
+       scenarios::points(foreseen.hit_rate() - seen.hit_rate()), limits.hit_rate},
+      hit_curve(real, predicted, limits.hit_curve),
+      count("evicted_keys", "Evicted keys", &Observation::evicted_keys, limits.evicted),
+      count("expired_keys", "Expired keys", &Observation::expired_keys, limits.expired),
+      count("rejected_writes", "Refused writes", &Observation::rejected_writes, limits.rejected),
+      curve("keys_curve", "Keys over time", Unit::count, limits.keys, [](const Observation& row) { return row.keys; }),
+      curve("memory_curve", "Memory over time", Unit::bytes, limits.memory,
             [](const Observation& row) { return row.used_memory.count; }),
   };
 }

@@ -38,17 +38,28 @@ Experiment prepared(const ExperimentRecipe& recipe, const Identity& server) {
   return experiment;
 }
 
+/// Plays the experiment on a real server or the model, and returns the `difference` of its two readings.
+auto measured_part(const Experiment& experiment, auto& server, auto difference) {
+  const auto first = std::ranges::lower_bound(experiment.requests, experiment.start, {}, &sim::Request::at);
+  server.serve({experiment.requests.begin(), first});
+  const auto start = server.read(experiment.start);
+  server.serve({first, experiment.requests.end()});
+  return difference(server.read(experiment.end), start);
+}
+
 Duration measure(const Experiment& experiment, const Identity& server) {
   Replay replay{server.binary, experiment.setup, experiment.keys};
-  replay.serve(experiment.requests);
-  return replay.read(experiment.end).cpu;
+  return measured_part(experiment, replay,
+                       [](const Observation& end, const Observation& start) { return end.cpu - start.cpu; });
 }
 
 sim::WorkCounts count_work(const Experiment& experiment) {
   sim::Simulation simulation{experiment.setup};
   simulation.load(experiment.keys);
-  simulation.serve(experiment.requests);
-  return simulation.read(experiment.end).server.work;
+  return measured_part(experiment, simulation, [](sim::Reading end, const sim::Reading& start) {
+    end.server.add(start.server, -1);
+    return end.server.work;
+  });
 }
 
 Duration median_of(std::vector<Duration> times) {

@@ -54,12 +54,14 @@ void free_big_keys(Experiment& experiment, sim::ValueType type) {
   store(experiment, 1, soon, {.value_bytes = 20, .elements = many_keys, .field_bytes = 10, .type = type});
 }
 
-/// A sweep that finds nothing dead, with ticks close together so that it is a good part of the work.
-void sweep_live_keys(Experiment& experiment, std::int64_t keys) {
-  store(experiment, keys, much_later);
-  experiment.setup.config.hz = 500;
+/// A sweep that finds nothing dead, in every database so that it is most of a tick's work.
+void sweep_live_keys(Experiment& experiment, std::int64_t survivors_in_four) {
+  for (std::int64_t key = 0; key < 250'000; ++key)
+    store(experiment, 1, key / 16 % 4 < survivors_in_four ? much_later : soon);
+  for (sim::StoredKey& key : experiment.keys) key.database = static_cast<std::uint8_t>(std::uint64_t(key.key) % 16);
   if (experiment.setup.version->has_expire_effort) configure(experiment, "active-expire-effort", "10");
-  experiment.end = time_zero + 8s;
+  experiment.start = time_zero + 10s;
+  experiment.end = time_zero + 40s;
 }
 
 }  // namespace
@@ -68,40 +70,42 @@ std::vector<ExperimentRecipe> experiment_recipes() {
   using sim::Command;
   return {
       {"idle", [](Experiment& e) { e.end = time_zero + 200s; }},
-      {"idle at hz 500", [](Experiment& e) { sweep_live_keys(e, 0); }},
       {"reads",
        [](Experiment& e) {
          store(e, many_keys);
-         send_requests(e, Command::get, 60'000, many_keys * 5 / 4);
+         send_requests(e, Command::get, 60'000, many_keys * 2);
        }},
       {"writes",
        [](Experiment& e) {
          store(e, many_keys);
-         send_requests(e, Command::set, 60'000, many_keys * 4);
+         send_requests(e, Command::set, 60'000, many_keys * 2);
        }},
       {"writes of 24 KB", [](Experiment& e) { send_requests(e, Command::set, 4000, 1000, {.value_bytes = 24 << 10}); }},
       {"table growth",
        [](Experiment& e) {
-         const bool bucketed = e.setup.version->table == sim::TableKind::bucketed;
-         store(e, bucketed ? 7 << 15 : 1 << 18);
-         send_requests(e, Command::set, 100, many_keys * 100);
+         // The last few writes fill the table, so nearly all of the rehash is left to the background ticks.
+         constexpr std::int64_t stored = 200'000;
+         const std::int64_t capacity = e.setup.version->table == sim::TableKind::bucketed ? 7 << 15 : 1 << 18;
+         store(e, stored);
+         send_requests(e, Command::set, capacity - stored + 100, std::uint64_t{1} << 60);
+         e.start = e.requests.back().at - 2ms;
          e.end = time_zero + 10s;
        }},
-      {"sweep of a full table", [](Experiment& e) { sweep_live_keys(e, 440'000); }},
-      {"sweep of a thinner table", [](Experiment& e) { sweep_live_keys(e, 270'000); }},
+      {"sweep of a full table", [](Experiment& e) { sweep_live_keys(e, 4); }},
+      {"sweep of a thin table", [](Experiment& e) { sweep_live_keys(e, 1); }},
       {"mass expiry",
        [](Experiment& e) {
          store(e, many_keys, soon);
          e.end = time_zero + 5s;
        }},
-      {"expiry of a third of the keys",
+      {"expiry of three keys in five",
        [](Experiment& e) {
-         for (std::int64_t key = 0; key < many_keys; ++key) store(e, 1, key % 3 == 0 ? soon : much_later);
+         for (std::int64_t key = 0; key < many_keys; ++key) store(e, 1, key % 5 < 3 ? soon : much_later);
          e.end = time_zero + 5s;
        }},
-      {"eviction with 5 samples", [](Experiment& e) { evict_in_bulk(e, "allkeys-lru", 5, mebibytes(32)); }},
-      {"eviction with 20 samples", [](Experiment& e) { evict_in_bulk(e, "allkeys-lru", 20, mebibytes(48)); }},
-      {"random eviction", [](Experiment& e) { evict_in_bulk(e, "allkeys-random", 5, mebibytes(32)); }},
+      {"eviction with 5 samples", [](Experiment& e) { evict_in_bulk(e, "allkeys-lru", 5, mebibytes(24)); }},
+      {"eviction with 20 samples", [](Experiment& e) { evict_in_bulk(e, "allkeys-lru", 20, mebibytes(32)); }},
+      {"random eviction", [](Experiment& e) { evict_in_bulk(e, "allkeys-random", 5, mebibytes(24)); }},
       {"expiry of a big hash", [](Experiment& e) { free_big_keys(e, sim::ValueType::hash); }},
       {"flush",
        [](Experiment& e) {

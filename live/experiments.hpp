@@ -12,6 +12,7 @@ struct Experiment {
   sim::Setup setup;
   std::vector<sim::StoredKey> keys;
   std::vector<sim::Request> requests;
+  Instant start;  ///< Work before this only sets the scene.
   Instant end = time_zero + 2s;
 };
 
