@@ -25,7 +25,8 @@ std::vector<sim::Allocator> possible_allocators(const workloads::DumpReader& dum
 
 workloads::DumpStatistics inspect_dump(workloads::DumpReader& dump, Scenario& server,
                                        const std::function<void(std::span<const sim::StoredKey>)>& on_batch) {
-  workloads::DumpStatistics statistics = measure_dump(dump, *server.version, config_of(server), possible_allocators(dump, server), on_batch);
+  workloads::DumpStatistics statistics =
+      measure_dump(dump, *server.version, config_of(server), possible_allocators(dump, server), on_batch);
   if (statistics.memory.allocator != server.allocator) {
     server.allocator = statistics.memory.allocator;
     server.allocator_origin = "the memory that " + dump.facts().origin + " reports";
@@ -42,25 +43,28 @@ std::vector<Finding> dump_findings(const workloads::DumpStatistics& dump, const 
   if (config.maxmemory > Bytes{}) {
     found = findings_of(ServerFacts{config, memory.used_memory, all.keys, all.keys - memory.total.without_ttl.keys});
     if (share(memory.used_memory, config.maxmemory).value > 1.03)
-      found.push_back({"dump-over-limit", Severity::critical,
-                       fmt::format("The dump takes {}, and maxmemory is {}. A server loads it whole, and then {}.",
-                                   human(memory.used_memory), human(config.maxmemory),
-                                   config.maxmemory_policy.keys == sim::KeySet::none ? "refuses writes" : "evicts in a burst"),
-                       "See what follows with `evictsim run --snapshot`."});
+      found.push_back(
+          {"dump-over-limit", Severity::critical,
+           fmt::format("The dump takes {}, and maxmemory is {}. A server loads it whole, and then {}.",
+                       human(memory.used_memory), human(config.maxmemory),
+                       config.maxmemory_policy.keys == sim::KeySet::none ? "refuses writes" : "evicts in a burst"),
+           "See what follows with `evictsim run --snapshot`."});
   }
   if (!dump.cliffs.empty()) {
     const workloads::DeadlineCliff& cliff = dump.cliffs.front();
-    found.push_back({"mass-expiry", Severity::warning,
-                     fmt::format("{} keys ({} of all) fall due within {}, {} after the dump was saved, unless they are "
-                                 "rewritten or evicted first.",
-                                 human(cliff.keys), human(share(cliff.keys, all.keys)), human(cliff.lasts), human(cliff.at)),
-                     "Add jitter to their TTLs; `evictsim run --snapshot` shows the stall."});
+    found.push_back(
+        {"mass-expiry", Severity::warning,
+         fmt::format("{} keys ({} of all) fall due within {}, {} after the dump was saved, unless they are "
+                     "rewritten or evicted first.",
+                     human(cliff.keys), human(share(cliff.keys, all.keys)), human(cliff.lasts), human(cliff.at)),
+         "Add jitter to their TTLs; `evictsim run --snapshot` shows the stall."});
   }
   if (memory.total.dead.keys >= 1000 && share(memory.total.dead.bytes, all.bytes).value > 0.2)
-    found.push_back({"dead-keys-linger", Severity::warning,
-                     fmt::format("{} keys had expired and still held {}, {} of the data.", human(memory.total.dead.keys),
-                                 human(memory.total.dead.bytes), human(share(memory.total.dead.bytes, all.bytes))),
-                     "Try a higher active-expire-effort, or a SCAN that passes over them."});
+    found.push_back(
+        {"dead-keys-linger", Severity::warning,
+         fmt::format("{} keys had expired and still held {}, {} of the data.", human(memory.total.dead.keys),
+                     human(memory.total.dead.bytes), human(share(memory.total.dead.bytes, all.bytes))),
+         "Try a higher active-expire-effort, or a SCAN that passes over them."});
   constexpr std::int64_t elements_that_stall = 100'000;
   const auto big = std::ranges::find_if(memory.biggest, [](const workloads::BigKey& key) {
     return key.bytes >= mebibytes(10) || (key.elements >= elements_that_stall && key.type != workloads::DumpType::list);
@@ -87,9 +91,10 @@ std::vector<Finding> info_findings(const workloads::InfoHistory& info, const Sce
   if (!reply.fields.contains("maxmemory") && facts.config.maxmemory == Bytes{})
     std::erase_if(found, [](const Finding& finding) { return finding.id == "no-memory-limit"; });
   if (const double refused = reply.part("errorstat_oom", "count").value_or(0); refused > 0)
-    found.push_back({"writes-refused", Severity::critical,
-                     fmt::format("The server has refused {} commands for lack of memory.", human({refused, Unit::count})),
-                     "Raise maxmemory, or choose a policy that has keys to evict."});
+    found.push_back(
+        {"writes-refused", Severity::critical,
+         fmt::format("The server has refused {} commands for lack of memory.", human({refused, Unit::count})),
+         "Raise maxmemory, or choose a policy that has keys to evict."});
   const double buffers = reply.number("mem_clients_normal").value_or(0);
   if (const Quantity taken = share({buffers, Unit::bytes}, facts.config.maxmemory); taken.value > 0.1 && buffers > 1e6)
     found.push_back({"client-buffers", Severity::warning,

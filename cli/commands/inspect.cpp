@@ -46,7 +46,8 @@ reports::Document inspect_file(const Arguments& arguments, workloads::InputFile 
   const std::string name = file.name();
   const std::string_view format = workloads::recognise_trace(file, options);
   options.needs_slots = false;
-  return reports::trace_document(workloads::measure_trace(*workloads::open_trace(std::move(file), options)), format, name);
+  return reports::trace_document(workloads::measure_trace(*workloads::open_trace(std::move(file), options)), format,
+                                 name);
 }
 
 int run_inspect(const Arguments& arguments) {
@@ -67,7 +68,8 @@ Command inspect_command() {
   return {.name = "inspect",
           .summary = "Describe a trace, dump, INFO reply or config: what is in it, and what is risky?",
           .examples = {{"What fills this dump?", "evictsim inspect dump.rdb"},
-                       {"What would the same keys take on another server?", "evictsim inspect dump.rdb --server valkey-9.1"},
+                       {"What would the same keys take on another server?",
+                        "evictsim inspect dump.rdb --server valkey-9.1"},
                        {"What is risky in this server's settings?", "evictsim inspect info-2.txt"}},
           .options = joined({own, report_options(), trace_options(), server_options()}),
           .run = run_inspect};

@@ -20,6 +20,7 @@ namespace evictsim::reports {
 
 [[nodiscard]] Document config_document(const workloads::ConfigFile& file, const scenarios::Scenario& server);
 
-[[nodiscard]] Document trace_document(const workloads::TraceStatistics& trace, std::string_view format, const std::string& name);
+[[nodiscard]] Document trace_document(const workloads::TraceStatistics& trace, std::string_view format,
+                                      const std::string& name);
 
 }  // namespace evictsim::reports

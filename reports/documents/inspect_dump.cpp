@@ -21,12 +21,16 @@ std::string_view name_of_type(workloads::DumpType type) {
 std::string dump_verdict(const DumpStatistics& dump, const scenarios::Scenario& server) {
   const workloads::FamilyHolding& total = dump.memory.total;
   if (total.all.keys == 0) return "The dump holds no keys.";
-  std::string verdict = fmt::format("The dump holds {} key{}, with which {} would use {}. {} have no TTL",
-                                    human(total.all.keys), total.all.keys == 1 ? "" : "s", server.version->name,
-                                    human(dump.memory.used_memory), human(share(total.without_ttl.keys, total.all.keys)));
-  verdict += total.dead.keys == 0 ? "." : fmt::format(", and {} had already expired.", human(share(total.dead.keys, total.all.keys)));
+  std::string verdict =
+      fmt::format("The dump holds {} key{}, with which {} would use {}. {} have no TTL", human(total.all.keys),
+                  total.all.keys == 1 ? "" : "s", server.version->name, human(dump.memory.used_memory),
+                  human(share(total.without_ttl.keys, total.all.keys)));
+  verdict += total.dead.keys == 0
+                 ? "."
+                 : fmt::format(", and {} had already expired.", human(share(total.dead.keys, total.all.keys)));
   if (dump.idle.count() > 0)
-    verdict += fmt::format(" Half had been idle for {} or more.", human(std::chrono::floor<std::chrono::seconds>(dump.idle.quantile(0.5))));
+    verdict += fmt::format(" Half had been idle for {} or more.",
+                           human(std::chrono::floor<std::chrono::seconds>(dump.idle.quantile(0.5))));
   return verdict;
 }
 
@@ -35,7 +39,8 @@ void add_dump_families(Document& document, const DumpMemory& memory, std::span<c
   std::vector<std::size_t> order(memory.families.size());
   std::iota(order.begin(), order.end(), 0);
   std::erase_if(order, [&](std::size_t family) { return memory.families[family].all.keys == 0; });
-  std::ranges::stable_sort(order, std::greater{}, [&](std::size_t family) { return memory.families[family].all.bytes; });
+  std::ranges::stable_sort(order, std::greater{},
+                           [&](std::size_t family) { return memory.families[family].all.bytes; });
 
   Table table{.title = "Families",
               .headings = {"family", "keys", "memory", "share", "per key", "no TTL", "expired"},
@@ -78,18 +83,26 @@ void add_dump_types(Document& document, const DumpMemory& memory) {
   if (!table.rows.empty()) document.tables.push_back(std::move(table));
 }
 
-void add_biggest_keys(Document& document, const DumpMemory& memory, std::span<const std::string> names, bool shows_keys) {
+void add_biggest_keys(Document& document, const DumpMemory& memory, std::span<const std::string> names,
+                      bool shows_keys) {
   Table table{.title = "Biggest keys",
               .headings = {shows_keys ? "key" : "family", "type", "elements", "memory", "time left", "idle"},
               .brief_rows = 5};
   List data;
   for (const workloads::BigKey& big : memory.biggest) {
     const std::optional<Instant>& deadline = big.key.deadline;
-    table.rows.push_back({shows_keys ? big.name : names[big.key.family], name_of_type(big.type), big.elements, big.bytes,
-                          !deadline ? Cell{"no TTL"} : *deadline < time_zero ? Cell{"expired"} : Cell{*deadline},
+    table.rows.push_back({shows_keys ? big.name : names[big.key.family], name_of_type(big.type), big.elements,
+                          big.bytes,
+                          !deadline               ? Cell{"no TTL"}
+                          : *deadline < time_zero ? Cell{"expired"}
+                                                  : Cell{*deadline},
                           big.key.idle ? Quantity{*big.key.idle} : Quantity{}});
-    Record row{{"family", names[big.key.family]}, {"type", name_of_type(big.type)}, {"elements", big.elements},
-               {"bytes", big.bytes},              {"ttl", deadline},                {"idle", big.key.idle}};
+    Record row{{"family", names[big.key.family]},
+               {"type", name_of_type(big.type)},
+               {"elements", big.elements},
+               {"bytes", big.bytes},
+               {"ttl", deadline},
+               {"idle", big.key.idle}};
     if (shows_keys) row.push_back({"key", big.name});
     data.emplace_back(std::move(row));
   }
@@ -98,10 +111,11 @@ void add_biggest_keys(Document& document, const DumpMemory& memory, std::span<co
 }
 
 void add_key_sizes(Document& document, const DumpMemory& memory) {
-  Chart chart{.title = "Key sizes",
-              .x_axis = {"memory of one key, from", Unit::bytes},
-              .y_axis = {"share", Unit::share},
-              .lines = {{.name = "of the keys", .stroke = Stroke::bars}, {.name = "of the memory", .stroke = Stroke::bars}}};
+  Chart chart{
+      .title = "Key sizes",
+      .x_axis = {"memory of one key, from", Unit::bytes},
+      .y_axis = {"share", Unit::share},
+      .lines = {{.name = "of the keys", .stroke = Stroke::bars}, {.name = "of the memory", .stroke = Stroke::bars}}};
   List data;
   std::int64_t drawn = 0;
   for (std::size_t power = 0; drawn < memory.total.all.keys; ++power) {
@@ -138,14 +152,16 @@ Chart cumulative_chart(std::string title, std::string axis, const sim::Histogram
 
 Data quantiles_data(const sim::Histogram& times) {
   if (times.count() == 0) return {};
-  return Record{{"p10", times.quantile(0.1)}, {"p50", times.quantile(0.5)}, {"p90", times.quantile(0.9)}, {"max", times.max()}};
+  return Record{
+      {"p10", times.quantile(0.1)}, {"p50", times.quantile(0.5)}, {"p90", times.quantile(0.9)}, {"max", times.max()}};
 }
 
 void add_dump_times(Document& document, const DumpStatistics& dump) {
   const std::int64_t keys = dump.memory.total.all.keys;
   Table table{.title = "Times", .headings = {"", "keys", "10% within", "half", "90%", "all"}};
   const auto add_row = [&](std::string_view name, const sim::Histogram& times) {
-    table.rows.push_back({name, times.count(), times.quantile(0.1), times.quantile(0.5), times.quantile(0.9), times.max()});
+    table.rows.push_back(
+        {name, times.count(), times.quantile(0.1), times.quantile(0.5), times.quantile(0.9), times.max()});
   };
   if (dump.idle.count() > 0) {
     add_row("idle for", dump.idle);
@@ -154,16 +170,17 @@ void add_dump_times(Document& document, const DumpStatistics& dump) {
   List cliffs;
   if (dump.time_left.count() > 0) {
     add_row("due in", dump.time_left);
-    Chart& chart = document.charts.emplace_back(cumulative_chart("Deadlines ahead", "due within", dump.time_left, keys));
+    Chart& chart =
+        document.charts.emplace_back(cumulative_chart("Deadlines ahead", "due within", dump.time_left, keys));
     for (const workloads::DeadlineCliff& cliff : dump.cliffs) {
       chart.markers.push_back({.label = fmt::format("{} keys", human(cliff.keys)), .x = to_seconds(cliff.at)});
       cliffs.emplace_back(Record{{"time", cliff.at}, {"lasts", cliff.lasts}, {"keys", cliff.keys}});
     }
   }
   if (!table.rows.empty()) document.tables.push_back(std::move(table));
-  document.data.insert(document.data.end(), {{"idle", quantiles_data(dump.idle)},
-                                             {"ttl", quantiles_data(dump.time_left)},
-                                             {"cliffs", std::move(cliffs)}});
+  document.data.insert(
+      document.data.end(),
+      {{"idle", quantiles_data(dump.idle)}, {"ttl", quantiles_data(dump.time_left)}, {"cliffs", std::move(cliffs)}});
 }
 
 void add_lfu_counters(Document& document, const DumpStatistics& dump) {
@@ -191,14 +208,17 @@ Document dump_document(const DumpStatistics& dump, std::span<const std::string> 
   const workloads::DumpMetadata& file = dump.metadata;
   const DumpMemory& memory = dump.memory;
   const auto& [all, without_ttl, dead] = memory.total;
-  const std::string saver = file.release.empty() ? "" : fmt::format(" from {} {}", file.is_valkey ? "Valkey" : "Redis", file.release);
+  const std::string saver =
+      file.release.empty() ? "" : fmt::format(" from {} {}", file.is_valkey ? "Valkey" : "Redis", file.release);
   Document document{
       .title = "evictsim inspect: " + server.name,
-      .subtitle = fmt::format("RDB {}{}{}", file.rdb_version, saver, file.checksum_verified ? ", checksum verified" : ""),
+      .subtitle =
+          fmt::format("RDB {}{}{}", file.rdb_version, saver, file.checksum_verified ? ", checksum verified" : ""),
       .verdict = dump_verdict(dump, server),
       .highlights = {{"Keys", all.keys, dump.databases > 1 ? fmt::format("in {} databases", dump.databases) : ""},
                      {"used_memory", memory.used_memory,
-                      file.used_memory ? fmt::format("the server that saved it used {}", human(*file.used_memory)) : ""},
+                      file.used_memory ? fmt::format("the server that saved it used {}", human(*file.used_memory))
+                                       : ""},
                      {"Without a TTL", without_ttl.keys, human(without_ttl.bytes)},
                      {"Already expired", dead.keys, human(dead.bytes)}},
       .findings = scenarios::dump_findings(dump, server),
@@ -228,7 +248,8 @@ Document dump_document(const DumpStatistics& dump, std::span<const std::string> 
   add_dump_times(document, dump);
   add_lfu_counters(document, dump);
   document.assumptions.insert(document.assumptions.end(), dump.notes.begin(), dump.notes.end());
-  if (dead.keys > 0) document.assumptions.emplace_back("Expired keys are counted. A primary that loads the dump drops them.");
+  if (dead.keys > 0)
+    document.assumptions.emplace_back("Expired keys are counted. A primary that loads the dump drops them.");
   return document;
 }
 

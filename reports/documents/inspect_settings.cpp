@@ -59,10 +59,13 @@ Document info_document(const workloads::InfoHistory& info, const scenarios::Scen
                                                       : "since its counters started";
 
   Document document = settings_document("info", server);
-  document.subtitle = fmt::format("{} INFO {}, {}", info.replies.size(), info.replies.size() == 1 ? "reply" : "replies", server.version->name);
+  document.subtitle = fmt::format("{} INFO {}, {}", info.replies.size(), info.replies.size() == 1 ? "reply" : "replies",
+                                  server.version->name);
   if (reply.fields.contains("used_memory"))
-    document.verdict = fmt::format("The server uses {}. {} ", human(used), what_happens_when_full(scenarios::config_of(server)));
-  document.verdict += hit_rate.value >= 0 ? fmt::format("{} of its reads hit {}.", human(hit_rate), stretch) : "It shows no reads.";
+    document.verdict =
+        fmt::format("The server uses {}. {} ", human(used), what_happens_when_full(scenarios::config_of(server)));
+  document.verdict +=
+      hit_rate.value >= 0 ? fmt::format("{} of its reads hit {}.", human(hit_rate), stretch) : "It shows no reads.";
   document.highlights = {{"Hit rate", hit_rate, stretch},
                          {"Keys", keys, fmt::format("{} with a TTL", human(expires))},
                          {"used_memory", used},
@@ -89,19 +92,23 @@ Document info_document(const workloads::InfoHistory& info, const scenarios::Scen
   }
   document.tables = {std::move(counters), std::move(gauges)};
   std::erase_if(document.tables, [](const Table& table) { return table.rows.empty(); });
-  document.assumptions.emplace_back("INFO counts EXISTS, TTL and TYPE as reads, and expired keys as keys until they are reclaimed.");
+  document.assumptions.emplace_back(
+      "INFO counts EXISTS, TTL and TYPE as reads, and expired keys as keys until they are reclaimed.");
   if (info.replies.size() == 1)
-    document.assumptions.emplace_back("One reply gives averages over the server's whole life; two, some minutes apart, give today's.");
+    document.assumptions.emplace_back(
+        "One reply gives averages over the server's whole life; two, some minutes apart, give today's.");
   return document;
 }
 
 Document config_document(const workloads::ConfigFile& file, const scenarios::Scenario& server) {
   const sim::Config config = scenarios::config_of(server);
   Document document = settings_document("config", server);
-  document.subtitle = fmt::format("{}, read as for {}", file.is_config_get ? "CONFIG GET output" : "config file", server.version->name);
-  document.verdict = fmt::format("The file gives {} of the settings that bear on memory and expiry. {}", file.facts.settings.size(),
-                                 what_happens_when_full(config));
-  document.findings = scenarios::findings_of(scenarios::ServerFacts{.config = config, .activedefrag = file.activedefrag});
+  document.subtitle =
+      fmt::format("{}, read as for {}", file.is_config_get ? "CONFIG GET output" : "config file", server.version->name);
+  document.verdict = fmt::format("The file gives {} of the settings that bear on memory and expiry. {}",
+                                 file.facts.settings.size(), what_happens_when_full(config));
+  document.findings =
+      scenarios::findings_of(scenarios::ServerFacts{.config = config, .activedefrag = file.activedefrag});
   document.sheet = "settings";
   return document;
 }

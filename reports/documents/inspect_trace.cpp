@@ -21,7 +21,11 @@ Quantity quantile_in(const Spread& spread, double part, Unit unit) {
 
 Data spread_data(const Spread& spread) {
   if (spread.bins.empty()) return {};
-  return Record{{"mean", spread.mean()}, {"min", spread.min}, {"p50", spread.quantile(0.5)}, {"p99", spread.quantile(0.99)}, {"max", spread.max}};
+  return Record{{"mean", spread.mean()},
+                {"min", spread.min},
+                {"p50", spread.quantile(0.5)},
+                {"p99", spread.quantile(0.99)},
+                {"max", spread.max}};
 }
 
 Record traffic_data(const TrafficStatistics& traffic) {
@@ -63,7 +67,10 @@ Chart skew_chart(const TrafficStatistics& traffic) {
 }
 
 Chart spread_chart(std::string title, Axis axis, const Spread& spread) {
-  Chart chart{.title = std::move(title), .x_axis = std::move(axis), .y_axis = {"share", Unit::share}, .lines = {{.name = "at most"}}};
+  Chart chart{.title = std::move(title),
+              .x_axis = std::move(axis),
+              .y_axis = {"share", Unit::share},
+              .lines = {{.name = "at most"}}};
   chart.x_axis.logarithmic = spread.min > 0 && spread.max > 100 * spread.min;
   for (double below = 0; const Spread::Bin& bin : spread.bins) {
     chart.x.push_back(bin.mean);
@@ -79,14 +86,17 @@ void add_traced_families(Document& document, std::vector<TrafficStatistics> fami
               .headings = {"family", "requests", "reads", "keys", "Zipf", "value", "TTL", "no TTL", "working set"},
               .note = "Values and TTLs are medians.",
               .brief_rows = 20};
-  Chart chart{.title = "Requests by family", .x_axis = {"family"}, .y_axis = {"requests", Unit::per_second},
+  Chart chart{.title = "Requests by family",
+              .x_axis = {"family"},
+              .y_axis = {"requests", Unit::per_second},
               .lines = {{.name = "requests", .stroke = Stroke::bars}}};
   Record data;
   for (const TrafficStatistics& family : families) {
-    table.rows.push_back({family.name, share(family.requests, requests), share(family.commands[0] + family.commands[1], family.requests),
-                          Quantity{family.distinct_keys, Unit::count}, Quantity{family.zipf_exponent.value_or(no_value), Unit::number},
-                          quantile_in(family.value_bytes, 0.5, Unit::bytes), quantile_in(family.ttl_seconds, 0.5, Unit::seconds),
-                          share(family.no_ttl_share), family.working_set});
+    table.rows.push_back(
+        {family.name, share(family.requests, requests), share(family.commands[0] + family.commands[1], family.requests),
+         Quantity{family.distinct_keys, Unit::count}, Quantity{family.zipf_exponent.value_or(no_value), Unit::number},
+         quantile_in(family.value_bytes, 0.5, Unit::bytes), quantile_in(family.ttl_seconds, 0.5, Unit::seconds),
+         share(family.no_ttl_share), family.working_set});
     data.push_back({family.name, traffic_data(family)});
     if (chart.categories.size() == most_drawn) continue;
     chart.categories.push_back(family.name);
@@ -101,13 +111,16 @@ std::vector<scenarios::Finding> capture_findings(const workloads::TraceStatistic
   const TrafficStatistics& total = trace.total;
   std::vector<scenarios::Finding> found;
   if (const double unseen = total.keys_requested_once / static_cast<double>(total.requests); unseen > 0.01)
-    found.push_back({"short-capture", scenarios::Severity::info,
-                     fmt::format("At its end, about {} of the requests were still for keys not seen before, so it cannot "
-                                 "speak for a cache larger than its working set.", human(share(unseen))),
-                     "Capture for longer, or start from a dump with --snapshot."});
+    found.push_back(
+        {"short-capture", scenarios::Severity::info,
+         fmt::format("At its end, about {} of the requests were still for keys not seen before, so it cannot "
+                     "speak for a cache larger than its working set.",
+                     human(share(unseen))),
+         "Capture for longer, or start from a dump with --snapshot."});
   if (const Quantity ttl = quantile_in(total.ttl_seconds, 0.5, Unit::seconds); ttl.value > to_seconds(trace.span))
     found.push_back({"ttl-beyond-capture", scenarios::Severity::info,
-                     fmt::format("The median TTL is {}, and the trace lasts {}, so a replay shows little of expiry.", human(ttl), human(trace.span)),
+                     fmt::format("The median TTL is {}, and the trace lasts {}, so a replay shows little of expiry.",
+                                 human(ttl), human(trace.span)),
                      "`evictsim fit --trace` makes a workload that can run for longer."});
   return found;
 }
@@ -120,12 +133,15 @@ Document trace_document(const workloads::TraceStatistics& trace, std::string_vie
   Document document{
       .title = "evictsim inspect: " + name,
       .subtitle = fmt::format("{} trace", format),
-      .verdict = fmt::format("The trace has {} requests for {} keys in {}. Those keys and their values come to {}; given "
-                             "TTLs and deletions, at most {} is alive at once.",
-                             human(total.requests), human(keys), human(trace.span), human(total.working_set), human(total.peak_live_set)),
+      .verdict = fmt::format(
+          "The trace has {} requests for {} keys in {}. Those keys and their values come to {}; given "
+          "TTLs and deletions, at most {} is alive at once.",
+          human(total.requests), human(keys), human(trace.span), human(total.working_set), human(total.peak_live_set)),
       .highlights = {{"Requests", per_second(total.rate), fmt::format("peak {}", human(per_second(total.peak_rate)))},
-                     {"Distinct keys", keys, fmt::format("{} asked for once", human(share({total.keys_requested_once, Unit::count}, keys)))},
-                     {"To the hottest 1%", share(total.top_percent_share), total.zipf_exponent ? fmt::format("Zipf {:.2f}", *total.zipf_exponent) : ""},
+                     {"Distinct keys", keys,
+                      fmt::format("{} asked for once", human(share({total.keys_requested_once, Unit::count}, keys)))},
+                     {"To the hottest 1%", share(total.top_percent_share),
+                      total.zipf_exponent ? fmt::format("Zipf {:.2f}", *total.zipf_exponent) : ""},
                      {"Working set", total.working_set, fmt::format("{} with TTLs", human(total.peak_live_set))}},
       .findings = capture_findings(trace),
       .charts = {skew_chart(total), spread_chart("Value sizes", {"size", Unit::bytes}, total.value_bytes),
@@ -144,7 +160,8 @@ Document trace_document(const workloads::TraceStatistics& trace, std::string_vie
   Table sizes{.title = "Sizes and TTLs", .headings = {"", "least", "median", "99%", "most"}};
   const auto add_spread = [&](std::string_view label, const Spread& spread, Unit unit) {
     if (spread.bins.empty()) return;
-    sizes.rows.push_back({label, Quantity{spread.min, unit}, quantile_in(spread, 0.5, unit), quantile_in(spread, 0.99, unit), Quantity{spread.max, unit}});
+    sizes.rows.push_back({label, Quantity{spread.min, unit}, quantile_in(spread, 0.5, unit),
+                          quantile_in(spread, 0.99, unit), Quantity{spread.max, unit}});
   };
   add_spread("key", total.key_bytes, Unit::bytes);
   add_spread("value", total.value_bytes, Unit::bytes);
@@ -152,9 +169,11 @@ Document trace_document(const workloads::TraceStatistics& trace, std::string_vie
   add_spread("TTL", total.ttl_seconds, Unit::seconds);
   document.tables.insert(document.tables.end(), {std::move(operations), std::move(sizes)});
 
-  document.assumptions.emplace_back("The working set is without the server's overhead; `evictsim run --trace` gives used_memory.");
+  document.assumptions.emplace_back(
+      "The working set is without the server's overhead; `evictsim run --trace` gives used_memory.");
   if (trace.sampled_share < 1)
-    document.assumptions.push_back(fmt::format("Figures per key are from a sample of at least {} of the keys.", human(share(trace.sampled_share))));
+    document.assumptions.push_back(fmt::format("Figures per key are from a sample of at least {} of the keys.",
+                                               human(share(trace.sampled_share))));
   return document;
 }
 

@@ -30,8 +30,9 @@ void find_cliffs(const std::vector<std::int64_t>& counts, Duration step, std::in
     while (keys_in(start + 1, start + width + 1) >= keys_in(start, start + width)) ++start;
     const std::int64_t keys = keys_in(start, start + width);
     const std::int64_t before = std::max<std::int64_t>(0, start - windows_beside * width);
-    const bool is_steep = keys * (start - before) >= steepness * width * keys_in(before, start) &&
-                          keys * windows_beside >= steepness * keys_in(start + width, start + (1 + windows_beside) * width);
+    const bool is_steep =
+        keys * (start - before) >= steepness * width * keys_in(before, start) &&
+        keys * windows_beside >= steepness * keys_in(start + width, start + (1 + windows_beside) * width);
     const DeadlineCliff cliff{time_zero + step * start, step * width, keys};
     const auto overlaps = [&](const DeadlineCliff& other) {
       return other.at < cliff.at + cliff.lasts && cliff.at < other.at + other.lasts;

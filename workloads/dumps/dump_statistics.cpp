@@ -78,7 +78,8 @@ DumpStatistics measure_dump(DumpReader& dump, const sim::Version& version, const
   statistics.metadata = dump.metadata();
   statistics.memory = memories.front();
   for (const DumpMemory& other : memories)
-    if (explains_better(dump.metadata().used_memory.value_or(Bytes{}), memories.front(), other)) statistics.memory = other;
+    if (explains_better(dump.metadata().used_memory.value_or(Bytes{}), memories.front(), other))
+      statistics.memory = other;
   statistics.databases = sim::max_databases - std::ranges::count(keys_in, 0);
   // Fewer than a twentieth of the keys, or than a thousand, are no burden on the server or on the database behind it.
   statistics.cliffs = calendar.cliffs(std::clamp<std::int64_t>(statistics.memory.total.all.keys / 20, 1000, 100'000));

@@ -1,0 +1,163 @@
+#include "scenarios/studies/fit/key_groups.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+#include <set>
+
+#include "scenarios/human.hpp"
+
+namespace evictsim::scenarios::fitting {
+namespace {
+
+constexpr int bin_bits = 3;
+constexpr std::size_t most_key_groups = 16;
+constexpr double smallest_key_group = 200;
+
+/// Whether the memory of a group is spread over idle times differently from its keys.
+bool size_goes_with_popularity(const KeyGroup& group) {
+  double keys = 0;
+  double bytes = 0;
+  for (const Bin& bin : group.idle) keys += bin.keys, bytes += bin.sum;
+  double gap = 0;
+  return std::ranges::any_of(group.idle, [&](const Bin& bin) {
+    gap += bin.keys / keys - bin.sum / bytes;
+    return std::abs(gap) > 0.02;
+  });
+}
+
+/// Makes the names distinct, by what tells the groups of one family apart.
+void name_apart(std::vector<KeyGroup>& groups) {
+  const std::vector<KeyGroup> plain = groups;
+  std::set<std::string> taken;
+  for (KeyGroup& group : groups) {
+    const auto sibling_differs = [&, name = group.name](auto field) {
+      return std::ranges::any_of(
+          plain, [&](const KeyGroup& other) { return other.name == name && other.*field != group.*field; });
+    };
+    const bool by_database = sibling_differs(&KeyGroup::database);
+    if (sibling_differs(&KeyGroup::has_ttl) && !group.has_ttl) group.name += " (no TTL)";
+    if (by_database) group.name += fmt::format(" (db {})", group.database);
+    while (!taken.insert(group.name).second) group.name += "+";
+  }
+}
+
+}  // namespace
+
+std::size_t bin_of(std::uint64_t number) {
+  const int dropped = 63 - std::countl_zero(number | 1U << bin_bits) - bin_bits;
+  return (static_cast<std::size_t>(dropped) << bin_bits) + (number >> dropped);
+}
+
+double start_of_bin(std::size_t bin) {
+  const int dropped = std::max(0, static_cast<int>(bin >> bin_bits) - 1);
+  return std::ldexp(static_cast<double>(bin) - (dropped << bin_bits), dropped);
+}
+
+void Bins::add(std::size_t bin, const Bin& more) {
+  if (bin >= size()) resize(bin + 1);
+  Bin& held = (*this)[bin];
+  held = {held.keys + more.keys, held.sum + more.sum, std::max(held.max, more.max)};
+}
+
+void Bins::add(const Bins& other) {
+  for (std::size_t bin = 0; bin < other.size(); ++bin) add(bin, other[bin]);
+}
+
+void KeyGroup::add(const KeyGroup& other) {
+  database = other.database;
+  has_ttl = other.has_ttl;
+  for (const auto sum :
+       {&KeyGroup::keys, &KeyGroup::bytes, &KeyGroup::key_bytes, &KeyGroup::element_bytes, &KeyGroup::field_bytes})
+    this->*sum += other.*sum;
+  for (const auto bins :
+       {&KeyGroup::idle, &KeyGroup::dead_idle, &KeyGroup::left_at_touch, &KeyGroup::memory, &KeyGroup::natural_sizes})
+    (this->*bins).add(other.*bins);
+  std::ranges::transform(types, other.types, types.begin(), std::plus{});
+}
+
+workloads::Family KeyGroup::family(const sim::MemoryModel& model) const {
+  workloads::Family family{.name = name, .key_size = std::max(1.0, std::round(key_bytes / keys)), .database = database};
+  // A mix of types becomes strings that take the same memory.
+  if (const auto* most = std::ranges::max_element(types); *most > 0.99 * keys)
+    family.type = static_cast<sim::ValueType>(most - types.begin());
+  if (sim::is_collection(family.type)) family.value_size = std::round(element_bytes / keys);
+  if (family.type == sim::ValueType::integer_set)
+    family.value_size = std::bit_ceil(static_cast<unsigned>(element_bytes / keys)) * 1.0;
+  if (family.type == sim::ValueType::hash) family.field_size = std::llround(field_bytes / keys);
+  std::vector<workloads::Choice> held;
+  std::vector<double> natural;
+  for (std::size_t bin = 0; bin < memory.size(); ++bin) {
+    if (memory[bin].keys == 0) continue;
+    held.push_back({memory[bin].mean(), memory[bin].keys});
+    natural.push_back(natural_sizes[bin].mean());
+  }
+  set_sizes(family, held, natural, has_ttl, model);
+  return family;
+}
+
+void KeyGrouper::add(std::span<const sim::StoredKey> keys) {
+  for (const sim::StoredKey& key : keys) {
+    const auto whole = static_cast<double>(model_.key_bytes(key.key_bytes, key.value, key.deadline.has_value()).count);
+    const double pieces = std::max(1.0, whole / largest_key_);
+    const double bytes = whole / pieces;
+    const int size_band = std::ilogb(bytes) / 2;
+    KeyGroup& group = by_size_[key.family << 9U | key.database << 1U | (key.deadline ? 1 : 0)][size_band];
+    group.database = key.database;
+    group.has_ttl = key.deadline.has_value();
+    group.keys += pieces;
+    group.bytes += whole;
+    group.key_bytes += pieces * key.key_bytes;
+    group.element_bytes += pieces * key.value.value_bytes;
+    group.field_bytes += pieces * key.value.field_bytes;
+    group.types[static_cast<std::size_t>(key.value.type)] += pieces;
+    const std::size_t memory_bin = bin_of(static_cast<std::uint64_t>(bytes)) / 2;
+    group.memory.add(memory_bin, {pieces, whole});
+    group.natural_sizes.add(
+        memory_bin, {pieces, 1.0 * (sim::is_collection(key.value.type) ? key.value.elements : key.value.value_bytes)});
+
+    const Duration idle = key.idle.value_or(0s);
+    const bool is_dead = key.deadline && *key.deadline < time_zero;
+    (is_dead ? group.dead_idle : group.idle).add(bin_of(idle / 1s), {pieces, whole});
+    if (!key.deadline || is_dead) continue;
+    const double left = to_seconds(*key.deadline) + to_seconds(idle);
+    group.left_at_touch.add(bin_of(static_cast<std::uint64_t>(left)), {pieces, pieces * left, left});
+  }
+}
+
+std::vector<KeyGroup> KeyGrouper::groups(std::span<const std::string> family_names) const {
+  std::vector<KeyGroup> found;
+  double all_keys = 0;
+  double all_bytes = 0;
+  for (const auto& [number, bands] : by_size_) {
+    KeyGroup whole{.name = family_names[number >> 9]};
+    for (const auto& [band, group] : bands) whole.add(group);
+    all_keys += whole.keys;
+    all_bytes += whole.bytes;
+    if (whole.keys < 10 * smallest_key_group || !size_goes_with_popularity(whole)) {
+      found.push_back(std::move(whole));
+      continue;
+    }
+    for (const auto& [band, group] : bands)
+      found.emplace_back(group).name =
+          fmt::format("{} (to {})", whole.name, human(Bytes{std::int64_t{4} << (2 * band)}));
+  }
+  std::ranges::stable_sort(found, std::greater{},
+                           [&](const KeyGroup& group) { return group.keys / all_keys + group.bytes / all_bytes; });
+
+  std::vector<KeyGroup> kept;
+  std::map<std::pair<int, bool>, KeyGroup> others;
+  for (KeyGroup& group : found) {
+    if (kept.size() < most_key_groups && group.keys >= smallest_key_group && group.name != "other")
+      kept.push_back(std::move(group));
+    else
+      others[{group.database, group.has_ttl}].add(group);
+  }
+  for (auto& [place, group] : others) kept.emplace_back(std::move(group)).name = "other";
+  name_apart(kept);
+  return kept;
+}
+
+}  // namespace evictsim::scenarios::fitting
