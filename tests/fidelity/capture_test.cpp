@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include <cmath>
-#include <fstream>
+#include <optional>
 #include <set>
 
 #include "live/connection.hpp"
@@ -14,8 +14,8 @@
 namespace evictsim::testing {
 namespace {
 
-constexpr Instant dump_time{25s};
-constexpr Instant capture_end{45s};
+constexpr Instant dump_time{25'800ms};
+constexpr Instant capture_end = dump_time + 20s;
 
 /// A cache-aside application: pages with a TTL and updates, profiles without one, carts that are hashes, and lookups
 /// of things that do not exist. It reads on one connection and writes on another.
@@ -78,33 +78,35 @@ double real_hit_rate(const std::string& maxmemory, const ScratchFolder* record_i
   live::ServerProcess server{
       {.binary = debian_server().binary, .settings = {{"maxmemory", "8mb"}, {"maxmemory-policy", "allkeys-lru"}}}};
   Shop shop{server};
-  shop.run_until(dump_time);
+  shop.run_until(dump_time - 2s);
+  std::optional<live::Connection> monitor;
+  if (record_into != nullptr) monitor.emplace(server).call({"MONITOR"});
+  std::string capture;
+  const auto record = [&](int commands) {
+    for (int i = 0; i < commands && monitor; ++i) capture += monitor->receive().text + '\n';
+  };
+  shop.run_until(dump_time, record);
+  const std::size_t before_dump = capture.size();
   shop.client().call({"CONFIG", "SET", "maxmemory", maxmemory});
   shop.client().call({"CONFIG", "RESETSTAT"});
-  if (record_into == nullptr) {
-    shop.run_until(capture_end);
-  } else {
-    shop.client().call({"SAVE"});
+  shop.client().call({"SAVE"});
+  shop.run_until(capture_end, record);
+  if (record_into != nullptr) {
     std::filesystem::copy_file(server.folder() / "dump.rdb", record_into->path_of("dump.rdb"));
-    live::Connection monitor{server};
-    std::ofstream capture{record_into->path_of("monitor.log")};
-    capture << monitor.call({"MONITOR"}).text << '\n';
-    shop.run_until(capture_end, [&](int commands) {
-      for (int i = 0; i < commands; ++i) capture << monitor.receive().text << '\n';
-    });
+    record_into->write("around.log", capture);
+    record_into->write("after.log", capture.substr(before_dump));
   }
-  const live::Info info = shop.client().info();
-  REQUIRE(info.number("evicted_keys") > 1000);
-  return static_cast<double>(info.number("keyspace_hits")) /
-         static_cast<double>(info.number("keyspace_hits") + info.number("keyspace_misses"));
+  const auto info = shop.client().info();
+  REQUIRE(*info.number("evicted_keys") > 1000);
+  return *info.number("keyspace_hits") / (*info.number("keyspace_hits") + *info.number("keyspace_misses"));
 }
 
-double predicted_hit_rate(const std::string& maxmemory, const ScratchFolder& folder) {
+double predicted_hit_rate(const std::string& maxmemory, const ScratchFolder& folder, const char* capture) {
   scenarios::Scenario scenario;
   scenario.version = debian_server().version;
   scenario.allocator = debian_server().allocator;
   scenario.settings = {{.name = "maxmemory", .text = maxmemory}, {.name = "maxmemory-policy", .text = "allkeys-lru"}};
-  scenario.trace = folder.path_of("monitor.log");
+  scenario.trace = folder.path_of(capture);
   scenario.snapshot = folder.path_of("dump.rdb");
   return scenarios::run(scenario).outcome.totals.counters.hit_rate();
 }
@@ -113,9 +115,12 @@ TEST_CASE("a dump and 20 seconds of MONITOR give the real hit rate within a poin
   const ScratchFolder folder;
   for (const std::string maxmemory : {"8mb", "4mb"}) {
     const double real = real_hit_rate(maxmemory, maxmemory == "8mb" ? &folder : nullptr);
-    const double predicted = predicted_hit_rate(maxmemory, folder);
-    MESSAGE(fmt::format("at {}: real {:.2f}%, predicted {:.2f}%", maxmemory, 100 * real, 100 * predicted));
-    CHECK(std::abs(predicted - real) < 0.01);
+    for (const char* capture : {"after.log", "around.log"}) {
+      const double predicted = predicted_hit_rate(maxmemory, folder, capture);
+      MESSAGE(
+          fmt::format("{} at {}: real {:.2f}%, predicted {:.2f}%", capture, maxmemory, 100 * real, 100 * predicted));
+      CHECK(std::abs(predicted - real) < 0.01);
+    }
   }
 }
 

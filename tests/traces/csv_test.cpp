@@ -38,6 +38,7 @@ TEST_CASE("a CSV row becomes a request, on a clock that starts at the first row"
   CHECK(trace.requests[4].ttl == 9s);
 }
 
+// NOLINTBEGIN(bugprone-suspicious-missing-comma): a file's text takes several lines.
 TEST_CASE("a CSV as people save it reads like the clean one") {
   const ReadTrace clean = read_trace(clean_csv);
   std::string utf16 = "\xFF\xFE";
@@ -67,6 +68,7 @@ TEST_CASE("a CSV as people save it reads like the clean one") {
     CHECK(trace.unix_time_at_zero == clean.unix_time_at_zero);
   }
 }
+// NOLINTEND(bugprone-suspicious-missing-comma)
 
 TEST_CASE("a quoted key may hold separators, quotes and line breaks, wherever a chunk ends") {
   std::string text = "key,size\n";

@@ -176,10 +176,11 @@ TEST_CASE("a CSV without sizes takes them from the dump") {
 }
 
 TEST_CASE("requests from before the dump are not replayed on it") {
-  const std::string text = capture({"0 GET p:1", "4 GET p:1"});
-  CHECK(read_trace(text, {}, dump_of({}, 1'700'000'003s)).requests.size() == 1);
+  const std::string text = capture({"0 GET p:1", "3.5 GET p:1", "4 GET p:1"});
+  CHECK(commands_of(read_trace(text, {}, dump_of({{"p:1", 5}}, 1'700'000'003s)).requests) ==
+        std::vector{Command::set, Command::get});
   CHECK(mentions(refusal_of(text, {}, dump_of({}, 1'700'000'009s)), "--trace-start"));
-  CHECK(read_trace(text, {{"trace-start", "dump"}}, dump_of({}, 1'700'000'009s)).requests.size() == 2);
+  CHECK(read_trace(text, {{"trace-start", "dump"}}, dump_of({}, 1'700'000'009s)).requests.size() == 3);
 }
 
 }  // namespace

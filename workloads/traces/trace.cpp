@@ -128,6 +128,7 @@ class Trace : public RequestSource {
     if (is_literal_)
       for (sim::Request& request : batch) request.fill = false;
     if (dump_sizes_ != nullptr) take_sizes_from_dump(batch);
+    leave_uncounted(batch);
     what_ifs_.apply(batch);
     has_served_ = true;
     return batch;
@@ -169,6 +170,7 @@ class Trace : public RequestSource {
     const Duration gap = start - Instant{warm_start_->unix_time};
     is_moved_ = options_.restart_clock || gap > max_gap_after_dump || gap < -max_lead_before_dump;
     if (!is_moved_) dump.time_zero = zero_ = start - gap, dump.gap = std::max(gap, Duration{});
+    if (!is_moved_ && gap < 0s) dump_surely_saved_ = Instant{from_seconds(1 / options_.traffic_scale)};
     return dump;
   }
 
@@ -181,6 +183,18 @@ class Trace : public RequestSource {
       request.value = stored->value;
       if (request.ttl == 0s && stored->deadline_s != DumpSizes::no_deadline)
         request.ttl = dump_sizes_->longest_ttl(request.family);
+    }
+  }
+
+  /// A dump gives only the second in which it was saved. If the trace runs through that second, its reads may be from
+  /// before the dump, where every one would hit. They write what is missing and touch the rest, and count as neither.
+  void leave_uncounted(std::span<sim::Request> requests) const {
+    for (sim::Request& request : requests) {
+      if (request.at >= dump_surely_saved_) return;
+      if (request.command != sim::Command::get && request.command != sim::Command::peek) continue;
+      request.command = request.fill ? sim::Command::set : sim::Command::update;
+      request.condition = request.fill ? sim::Condition::if_absent : sim::Condition::if_present;
+      request.fill = false;
     }
   }
 
@@ -202,6 +216,7 @@ class Trace : public RequestSource {
 
   Instant zero_;  ///< On the recording's clock.
   Duration unix_time_at_zero_{};
+  Instant dump_surely_saved_;
   bool lacks_sizes_ = false;
   const DumpSizes* dump_sizes_ = nullptr;  ///< If they stand in for the trace's own.
   bool is_literal_ = false;
