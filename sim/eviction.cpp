@@ -25,11 +25,10 @@ auto& candidates_in(Database& database) {
     return database.ttls;
 }
 
-/// Of equal scores the pool evicts the one offered first, and a chain runs from its newest key, while the first slots
-/// of a bucket hold its oldest. That counts when scores are coarse, as a newer key is likelier to be cold.
+/// Of equal scores the pool evicts the one offered first, so the order within a bucket counts when scores are coarse:
+/// a chain starts with its newest key, which is the likeliest to be cold.
 template <class Slot, std::size_t Size>
-void put_equals_in_server_order(const HashTable<Slot>& table, std::span<Slot*, Size> sample, TableKind kind,
-                                const auto& score_of) {
+void put_equals_in_server_order(const HashTable<Slot>& table, std::span<Slot*, Size> sample, const auto& score_of) {
   const Hash within = table.scanned_array().within;
   const std::size_t size = sample.size();
 #pragma GCC unroll 4
@@ -38,8 +37,7 @@ void put_equals_in_server_order(const HashTable<Slot>& table, std::span<Slot*, S
         ((sample[i - 1]->hash ^ sample[i]->hash) & ~within) | (score_of(*sample[i - 1]) ^ score_of(*sample[i]));
     if (differs != 0) [[likely]]
       continue;
-    const bool second_is_newer = table.age_of(*sample[i]) < table.age_of(*sample[i - 1]);
-    if (second_is_newer != (kind == TableKind::bucketed)) std::swap(sample[i - 1], sample[i]);
+    if (table.order_of(*sample[i]) < table.order_of(*sample[i - 1])) std::swap(sample[i - 1], sample[i]);
   }
 }
 
@@ -139,7 +137,7 @@ void Evictor::offer_sample(Database& database) {
   TableHost& host = store_.keyspace.host();
   const auto score_of = [&](const Slot& slot) { return Ranker::score(store_.stamps, database, slot); };
   const auto offer = [&](auto sample) {
-    put_equals_in_server_order(table, sample, host.kind, score_of);
+    put_equals_in_server_order(table, sample, score_of);
     pool_.offer(sample, database.number, score_of);
     store_.cpu.spend(Work::eviction_sample, std::ssize(sample));
   };

@@ -62,7 +62,7 @@ void HashTable<Slot>::resize_if_due(TableHost& host) {
 template <class Slot>
 void HashTable<Slot>::start_rehash(std::int64_t buckets, TableHost& host) {
   next_ = {.buckets = buckets, .within = no_hash >> std::countr_zero(static_cast<std::uint64_t>(buckets))};
-  if (host.kind == TableKind::bucketed) next_.keys.resize(static_cast<std::size_t>(buckets));
+  if (host.kind == TableKind::bucketed) next_.fills.resize(static_cast<std::size_t>(buckets));
   charge(array_bytes(buckets, host), host);
   grow_at_ = never_grow;
   shrink_at_ = -1;
@@ -112,26 +112,38 @@ void HashTable<Slot>::move_bucket(Hash first, Hash last, TableHost& host) {
     if (slot->hash < first) continue;
     switch (host.kind) {
       case TableKind::chained:  // Each key goes to the head of its new chain, which reverses their order.
-        slot->set_arrival((latest_arrival() + age_of(*slot) + arrival_mask / 2) & arrival_mask);
+        slot->set_arrival((latest_arrival() + order_of(*slot) + arrival_mask / 2) & arrival_mask);
         break;
       case TableKind::chained_compact:
         set_node(*slot, previous != no_hash && (previous ^ slot->hash) <= next_.within, host);
         break;
       case TableKind::bucketed:
-        if (!current_.keys.empty()) count_in_bucket(current_, slot->hash, -1, host);
-        count_in_bucket(next_, slot->hash, +1, host);
+        if (!current_.fills.empty()) give_up_place(current_, *slot, host);
+        slot->set_arrival(take_place(next_, slot->hash, host));
         break;
     }
   }
 }
 
 template <class Slot>
-bool HashTable<Slot>::join_bucket(Hash hash, TableHost& host) {
-  BucketArray& array = hash < front_ ? next_ : current_;
-  if (host.kind == TableKind::bucketed) {
-    count_in_bucket(array, hash, +1, host);
-    return false;
-  }
+std::uint32_t HashTable<Slot>::take_place(BucketArray& array, Hash hash, TableHost& host) {
+  BucketFill& fill = array.fills[array.index_of(hash)];
+  const int place = std::countr_one(fill.taken_places);
+  fill.taken_places |= static_cast<std::uint16_t>(1U << place);
+  count_in_bucket(fill, +1, host);
+  return place;
+}
+
+template <class Slot>
+void HashTable<Slot>::give_up_place(BucketArray& array, const Slot& slot, TableHost& host) {
+  BucketFill& fill = array.fills[array.index_of(slot.hash)];
+  fill.taken_places &= static_cast<std::uint16_t>(~(1U << std::min(slot.arrival(), 16U)));
+  count_in_bucket(fill, -1, host);
+}
+
+template <class Slot>
+bool HashTable<Slot>::needs_node(Hash hash, TableHost& host) {
+  const BucketArray& array = array_of(hash);
   const bool occupied = slots_.walk_from(hash & ~array.within).next().hash <= array.last_in_bucket_of(hash);
   charge(node_bytes(host) * int{occupied}, host);
   return occupied;
@@ -140,18 +152,17 @@ bool HashTable<Slot>::join_bucket(Hash hash, TableHost& host) {
 template <class Slot>
 void HashTable<Slot>::leave_bucket(const Slot& slot, TableHost& host) {
   if (host.kind == TableKind::bucketed)
-    count_in_bucket(slot.hash < front_ ? next_ : current_, slot.hash, -1, host);
+    give_up_place(slot.hash < front_ ? next_ : current_, slot, host);
   else
     charge(node_bytes(host) * -int{slot.has_node()}, host);
 }
 
 template <class Slot>
-void HashTable<Slot>::count_in_bucket(BucketArray& array, Hash hash, int change, TableHost& host) {
-  std::uint16_t& keys = array.keys[array.index_of(hash)];
-  const std::int64_t before = table_rules::overflow_buckets(keys);
-  keys = static_cast<std::uint16_t>(keys + change);
+void HashTable<Slot>::count_in_bucket(BucketFill& fill, int change, TableHost& host) {
+  const std::int64_t before = table_rules::overflow_buckets(fill.keys);
+  fill.keys = static_cast<std::uint16_t>(fill.keys + change);
   const Bytes bucket = allocated(host.allocator, table_rules::cache_line_bucket);
-  charge(bucket * (table_rules::overflow_buckets(keys) - before), host);
+  charge(bucket * (table_rules::overflow_buckets(fill.keys) - before), host);
 }
 
 template <class Slot>

@@ -26,11 +26,16 @@ struct TableHost {
   Bytes last_growth;
 };
 
+struct BucketFill {
+  std::uint16_t keys = 0;
+  std::uint16_t taken_places = 0;  ///< A bit for each of the first 16.
+};
+
 /// A bucket array. Bucket i holds the hashes whose top bits are i, so `within` masks the bits that vary inside one.
 struct BucketArray {
   std::int64_t buckets = 0;
   Hash within = no_hash;
-  std::vector<std::uint16_t> keys;  ///< In each bucket; kept for bucketed tables only.
+  std::vector<BucketFill> fills;  ///< Kept for bucketed tables only.
 
   /// Never `no_hash`, so that the end of a walk lies in no bucket.
   [[nodiscard]] Hash last_in_bucket_of(Hash hash) const { return (hash | within) & ~Hash{1}; }
@@ -54,9 +59,9 @@ class HashTable {
   [[nodiscard]] const BucketArray& scanned_array() const {
     return rehashing() && next_.buckets < current_.buckets ? next_ : current_;
   }
-  /// How many arrivals ago `slot` joined the head of its chain.
-  [[nodiscard]] std::uint32_t age_of(const Slot& slot) const {
-    return (latest_arrival() - slot.arrival()) & arrival_mask;
+  /// Where `slot` comes in its bucket: a chain runs from its newest key, a cache-line bucket from its first place.
+  [[nodiscard]] std::uint32_t order_of(const Slot& slot) const {
+    return current_.fills.empty() ? (latest_arrival() - slot.arrival()) & arrival_mask : slot.arrival();
   }
 
   /// The rehash step that the server takes on every find, insert, delete and random pick.
@@ -69,8 +74,10 @@ class HashTable {
     step(host);
     if (size() >= grow_at_) [[unlikely]]
       consider_growth(host);
-    move_to_head(slot);
-    if (host.kind != TableKind::chained) slot.set_has_node(join_bucket(slot.hash, host));
+    move_to_head(slot, host);
+    if (host.kind == TableKind::chained_compact) slot.set_has_node(needs_node(slot.hash, host));
+    if (host.kind == TableKind::bucketed)
+      slot.set_arrival(take_place(slot.hash < front_ ? next_ : current_, slot.hash, host));
     return slots_.insert(slot);
   }
 
@@ -81,7 +88,8 @@ class HashTable {
       consider_shrinking(host);
   }
 
-  void move_to_head(Slot& slot) {
+  void move_to_head(Slot& slot, const TableHost& host) {
+    if (host.kind == TableKind::bucketed) return;
     ++arrivals_;
     slot.set_arrival(latest_arrival());
   }
@@ -116,10 +124,12 @@ class HashTable {
   void start_rehash(std::int64_t buckets, TableHost& host);
   void finish_rehash(TableHost& host);
   void move_bucket(Hash first, Hash last, TableHost& host);
-  /// Returns whether the key needs a node.
-  bool join_bucket(Hash hash, TableHost& host);
+  bool needs_node(Hash hash, TableHost& host);
+  /// The first free place in the bucket, which such a key keeps in place of its arrival.
+  std::uint32_t take_place(BucketArray& array, Hash hash, TableHost& host);
+  void give_up_place(BucketArray& array, const Slot& slot, TableHost& host);
   void leave_bucket(const Slot& slot, TableHost& host);
-  void count_in_bucket(BucketArray& array, Hash hash, int change, TableHost& host);
+  void count_in_bucket(BucketFill& fill, int change, TableHost& host);
   void set_node(Slot& slot, bool has_node, TableHost& host);
   void charge(Bytes change, TableHost& host);
 

@@ -50,7 +50,7 @@ void Keyspace::change(Database& database, Entry& entry, Entry changed, Deadline 
   }
   calendar_.add(ttl->deadline(), {-1, before * -1});
   if (!changed.has_ttl()) return database.ttls.erase(*ttl, host_);
-  if (deadline != ttl->deadline()) database.ttls.move_to_head(*ttl);
+  if (deadline != ttl->deadline()) database.ttls.move_to_head(*ttl, host_);
   ttl->set_deadline(deadline);
   database.earliest_deadline = std::min(database.earliest_deadline, deadline);
   calendar_.add(deadline, {1, after});

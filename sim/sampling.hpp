@@ -74,7 +74,7 @@ class ChainWalk {
         Slot* spare = slot;
 #pragma GCC unroll 5
         for (Slot*& kept : sample) {
-          const bool newer = kept->hash >= (last & ~array_.within) && table.age_of(*spare) < table.age_of(*kept);
+          const bool newer = kept->hash >= (last & ~array_.within) && table.order_of(*spare) < table.order_of(*kept);
           if (newer) std::swap(spare, kept);
         }
       }
@@ -124,12 +124,12 @@ void sample_buckets(HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash 
     const Hash last = array.last_in_bucket_of(start);
     std::uint64_t bits = spare_bits(start);
     auto walk = table.slots().walk_from(start & ~array.within);
-    for (Slot* slot = &walk.next(); slot->hash <= last; slot = &walk.next()) {
+    for (Slot* slot = &walk.next(); slot->hash <= last; slot = &walk.next(), ++seen) {
       // Until the sample is full a key takes the next place; after that, a random one or the spare.
       const std::size_t drawn = std::min(scale_to(bits, seen + 1), sample.size());
-      *(sample.data() + (seen < sample.size() ? seen : drawn)) = slot;
-      bits = bits * (2 * seen + 3) + 1;
-      ++seen;
+      const std::size_t filling = -std::size_t{seen < sample.size()};
+      *(sample.data() + ((seen & filling) | (drawn & ~filling))) = slot;
+      bits *= 2 * seen + 3;
     }
     if (seen >= sample.size()) return;
   }
