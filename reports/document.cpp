@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 namespace evictsim::reports {
@@ -21,8 +22,15 @@ Cell cell_with_margin(const std::string& mean, Quantity margin, Tone tone) {
 
 }  // namespace
 
+std::string figure_text(Quantity quantity) {
+  std::string text = human(quantity);
+  if (!text.ends_with('%')) return text;
+  return std::max(text, fmt::format("{:.2f}%", quantity.value * 100),
+                  [](const auto& a, const auto& b) { return a.size() < b.size(); });
+}
+
 Cell with_margin(Quantity mean, double margin, Tone tone) {
-  return cell_with_margin(human(mean), {margin, mean.unit}, tone);
+  return cell_with_margin(figure_text(mean), {margin, mean.unit}, tone);
 }
 
 Cell change_with_margin(Quantity mean, double margin, Tone tone) {

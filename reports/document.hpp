@@ -25,6 +25,9 @@ using scenarios::Unit;
 
 enum class Tone : std::uint8_t { plain, good, warning, bad };
 
+/// As human(), but a share keeps two decimals, so that those of a column line up.
+[[nodiscard]] std::string figure_text(Quantity quantity);
+
 /// Text, or a quantity that the writer spells out: {"lock", 1200, share(0.95), Bytes{4096}, 90s} is a row.
 struct Cell {
   std::string text;
@@ -35,7 +38,7 @@ struct Cell {
   template <std::convertible_to<std::string_view> Text>
   Cell(const Text& words, Tone with = Tone::plain) : text{std::string_view{words}}, tone{with} {}
   template <std::convertible_to<Quantity> Amount>
-  Cell(const Amount& amount, Tone with = Tone::plain) : text{human(amount)}, tone{with}, numeric{true} {}
+  Cell(const Amount& amount, Tone with = Tone::plain) : text{figure_text(amount)}, tone{with}, numeric{true} {}
 };
 
 /// "95.12% ±0.04", given half the width of the interval in the same unit. No margin (no_value) is left out.

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <limits>
 #include <string>
+#include <string_view>
 
 #include "sim/units.hpp"
 
@@ -54,5 +55,8 @@ constexpr Quantity share(Quantity part, Quantity whole) {
 
 /// The same with a sign, for a difference: "+1.20 points".
 [[nodiscard]] std::string human_change(Quantity quantity);
+
+/// "1 key", "1,200 keys".
+[[nodiscard]] std::string counted(std::int64_t count, std::string_view noun);
 
 }  // namespace evictsim::scenarios

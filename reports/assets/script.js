@@ -45,23 +45,25 @@ function axis(description) {
   };
 }
 
-function categoryAxis(description) {
+function categoryAxis(description, across) {
   return {
     type: "category",
-    labels: description.categories.map((name) => (name.length > 24 ? `${name.slice(0, 23)}…` : name)),
-    title: { display: description.x.label !== "", text: description.x.label },
+    labels: description.categories.map((name) => (name.length > 40 ? `${name.slice(0, 19)}…${name.slice(-20)}` : name)),
+    title: { display: !across && description.x.label !== "", text: description.x.label },
     grid: { display: false },
+    ticks: { autoSkip: !across, maxRotation: 0 },
   };
 }
 
 // A band behind a line, and whiskers on a bar or a dot.
-function drawIntervals(chart) {
-  const { ctx, scales } = chart;
+function drawIntervals(chart, across) {
+  const { ctx } = chart;
+  const pixel = (value) => chart.scales[across ? "x" : "y"].getPixelForValue(value);
   chart.data.datasets.forEach((set, index) => {
     if (!chart.isDatasetVisible(index)) return;
-    const spans = chart.getDatasetMeta(index).data.flatMap(({ x }, at) => {
+    const spans = chart.getDatasetMeta(index).data.flatMap(({ x, y }, at) => {
       const { low, high } = set.data[at];
-      return low === undefined ? [] : [{ x, low: scales.y.getPixelForValue(low), high: scales.y.getPixelForValue(high) }];
+      return low === undefined ? [] : [{ x, y, low: pixel(low), high: pixel(high) }];
     });
     ctx.save();
     ctx.beginPath();
@@ -69,12 +71,13 @@ function drawIntervals(chart) {
       spans.forEach(({ x, high }) => ctx.lineTo(x, high));
       spans.reverse().forEach(({ x, low }) => ctx.lineTo(x, low));
       ctx.fillStyle = `${set.borderColor}30`;
-      ctx.fill();
     } else {
-      spans.forEach(({ x, low, high }) => ctx.rect(x, low, 0.01, high - low));
-      ctx.strokeStyle = variable("--ink");
-      ctx.stroke();
+      spans.forEach(({ x, y, low, high }) =>
+        across ? ctx.rect(low, y - 1, high - low, 2) : ctx.rect(x - 1, low, 2, high - low),
+      );
+      ctx.fillStyle = variable("--ink");
     }
+    ctx.fill();
     ctx.restore();
   });
 }
@@ -84,44 +87,61 @@ function drawMarkers(chart, markers) {
   const taken = [];
   ctx.save();
   ctx.font = `11px ${Chart.defaults.font.family}`;
-  ctx.textBaseline = "middle";
+  ctx.textBaseline = "top";
+  ctx.lineJoin = "round";
+  ctx.fillStyle = variable("--ink");
   for (const marker of markers) {
     const x = marker.x === null ? area.left : scales.x.getPixelForValue(marker.x);
     const y = marker.y === null ? area.top : scales.y.getPixelForValue(marker.y);
     if (x < area.left - 1 || x > area.right + 1) continue;
+
+    // A label goes right of its marker if it fits, and moves down until it is well clear of the others.
     const isPoint = marker.x !== null && marker.y !== null;
+    const width = ctx.measureText(marker.label).width;
+    const left = x + width + 6 < area.right ? x + 6 : Math.max(area.left, x - width - 6);
+    const crowds = (box) => left < box.right + 24 && box.left < left + width + 24;
+    let top = y + (isPoint ? 9 : 4);
+    while (taken.some((box) => Math.abs(box.top - top) < 14 && crowds(box))) top += 14;
+    if (top + 12 > area.bottom && marker.y !== null) top = y - 20;
+    const hasRoom = top + 12 <= area.bottom;
+
     ctx.strokeStyle = variable(isPoint ? "--ink" : "--quiet");
     ctx.lineWidth = isPoint ? 2 : 1;
     ctx.setLineDash(isPoint ? [] : [3, 3]);
     ctx.beginPath();
     if (isPoint) {
-      ctx.arc(x, y, 6, 0, 2 * Math.PI);
+      ctx.arc(x, y, 7, 0, 2 * Math.PI);
     } else {
-      ctx.moveTo(x, y);
+      ctx.moveTo(x, marker.y === null && hasRoom ? top : y);
       ctx.lineTo(marker.x === null ? area.right : x, marker.y === null ? area.bottom : y);
     }
     ctx.stroke();
+    if (!hasRoom) continue;
 
-    // A label goes right of its marker if it fits, and moves down until it covers no other.
-    const width = ctx.measureText(marker.label).width + 6;
-    const left = x + width + 4 < area.right ? x + 4 : Math.max(area.left, x - width - 4);
-    let top = isPoint ? y + 9 : y + 2;
-    while (taken.some((box) => Math.abs(box.top - top) < 15 && left < box.right && box.left < left + width)) top += 15;
-    if (top + 14 > area.bottom) top = marker.y === null ? null : y - 22;
-    if (top === null) continue;
     taken.push({ top, left, right: left + width });
-    ctx.fillStyle = `${variable("--page")}e0`;
-    ctx.fillRect(left, top, width, 14);
-    ctx.fillStyle = variable("--ink");
-    ctx.fillText(marker.label, left + 3, top + 7.5);
+    ctx.setLineDash([]);
+    ctx.lineWidth = 3;
+    ctx.strokeStyle = variable("--page");
+    ctx.strokeText(marker.label, left, top);
+    ctx.fillText(marker.label, left, top);
   }
   ctx.restore();
 }
 
 function draw(canvas, description) {
-  const datasets = description.lines.map(dataset);
-  const isScatter = description.lines.some((line) => line.stroke === "dots");
-  const sharesX = datasets.every((set) => set.data.every((point, at) => point.x === datasets[0].data[at]?.x));
+  // Bars lie on their side when their names would not fit beneath them.
+  const { categories, lines } = description;
+  const across = categories.some((name) => name.length > 4 && name.length * categories.length > 36);
+  const turned = (point) => (across ? { ...point, x: point.y, y: point.x } : point);
+  const datasets = lines.map(dataset).map((set) => ({ ...set, data: set.data.map(turned) }));
+  const isScatter = lines.some((line) => line.stroke === "dots");
+  const sharesX = lines.every((line) => line.points.every((point, at) => point.x === lines[0].points[at]?.x));
+  const keys = categories.length > 0 ? categoryAxis(description, across) : axis(description.x);
+  const values = { ...axis(description.y), stacked: lines.some((line) => line.stroke === "area") };
+  // Charts above one another then share their time axis.
+  if (!across) values.afterFit = (scale) => (scale.width = Math.max(scale.width, 84));
+  if (across) canvas.parentNode.style.minHeight = `${90 + categories.length * (8 + 12 * lines.length)}px`;
+
   Chart.getChart(canvas)?.destroy();
   new Chart(canvas, {
     type: datasets.some((set) => set.type === "bar") ? "bar" : "line",
@@ -129,8 +149,8 @@ function draw(canvas, description) {
     plugins: [
       {
         afterDatasetsDraw(chart) {
-          drawIntervals(chart);
-          drawMarkers(chart, description.markers);
+          drawIntervals(chart, across);
+          drawMarkers(chart, description.markers.map(turned));
         },
       },
     ],
@@ -138,21 +158,15 @@ function draw(canvas, description) {
       animation: false,
       maintainAspectRatio: false,
       devicePixelRatio: Math.max(2, devicePixelRatio),
-      interaction: { mode: sharesX && !isScatter ? "index" : "nearest", intersect: false },
-      scales: {
-        x: description.categories.length > 0 ? categoryAxis(description) : axis(description.x),
-        y: {
-          ...axis(description.y),
-          stacked: description.lines.some((line) => line.stroke === "area"),
-          // Charts above one another then share their time axis.
-          afterFit: (scale) => (scale.width = Math.max(scale.width, 84)),
-        },
-      },
+      indexAxis: across ? "y" : "x",
+      interaction: { intersect: false, ...(sharesX && !isScatter && { mode: "index", axis: across ? "y" : "x" }) },
+      layout: { padding: { top: datasets.length > 1 ? 0 : 22 } },
+      scales: turned({ x: keys, y: values }),
       plugins: {
         legend: {
-          display: true,
+          display: datasets.length > 1,
           align: "end",
-          labels: { usePointStyle: true, boxWidth: 8, boxHeight: 8, sort: (a, b) => a.datasetIndex - b.datasetIndex },
+          labels: { usePointStyle: true, boxWidth: 7, boxHeight: 7, sort: (a, b) => a.datasetIndex - b.datasetIndex },
         },
         tooltip: {
           callbacks: {

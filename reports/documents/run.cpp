@@ -42,8 +42,9 @@ std::string protection_failure(const Result& result) {
     if (counters.evicted_live + counters.rejected_writes == 0 || !result.scenario.protects(result.family_names[family]))
       continue;
     return fmt::format("Fails: the protected family \"{}\" {}. ", result.family_names[family],
-                       counters.evicted_live > 0 ? "loses " + human(counters.evicted_live) + " keys to eviction"
-                                                 : "has " + human(counters.rejected_writes) + " writes refused");
+                       counters.evicted_live > 0
+                           ? "loses " + scenarios::counted(counters.evicted_live, "key") + " to eviction"
+                           : "has " + scenarios::counted(counters.rejected_writes, "write") + " refused");
   }
   return "";
 }
@@ -85,8 +86,8 @@ std::vector<Highlight> run_highlights(const Result& result) {
   }
   show("used_memory_peak", fmt::format("{} keys kept", human(totals.gauges.keys)));
   show("evicted_keys",
-       counters.evicted_keys() == 0 ? "" : human(share(counters.evicted_live, counters.evicted_keys())) + " live");
-  show("expired_keys", totals.gauges.stale_keys == 0 ? "" : human(totals.gauges.stale_bytes) + " waiting");
+       counters.evicted_keys() == 0 ? "" : human(share(counters.evicted_live, counters.evicted_keys())) + " were live");
+  show("expired_keys", totals.gauges.stale_keys == 0 ? "" : human(totals.gauges.stale_bytes) + " not yet freed");
   if (counters.rejected_writes > 0)
     show("rejected_writes", "from " + human(total(result, "first_rejected_write_s")), Tone::bad);
   if (const sim::Stall& stall = result.outcome.highlights.worst_stall; stall.length > 0s)

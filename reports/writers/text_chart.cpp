@@ -101,7 +101,8 @@ void add_x_axis(std::vector<std::string>& rows, const Chart& chart, const Scale&
     const double place = across.place(marker.x);
     if (!(place >= 0 && place <= 1)) continue;
     rule[column_at(place)] = "▲";
-    legend += fmt::format("▲ {} {}   ", human({marker.x, chart.x_axis.unit}), marker.label);
+    const std::string where = human({marker.x, chart.x_axis.unit});
+    legend += fmt::format("▲ {}{}   ", marker.label.ends_with(where) ? "" : where + ": ", marker.label);
   }
   const std::string margin(indent, ' ');
   rows.push_back(margin + "└");

@@ -41,8 +41,8 @@ void precious_keys(const Result& result, Findings& found) {
     if (family.counters.evicted_live > 0) {
       found.push_back({is_protected ? "protected-keys-evicted" : "locks-or-queues-evicted",
                        is_protected ? Severity::critical : Severity::warning,
-                       fmt::format("{} evicted {} live keys of \"{}\", which {}, the first at {}.", policy.name,
-                                   human(family.counters.evicted_live), name,
+                       fmt::format("{} evicted {} of \"{}\", which {}, the first at {}.", policy.name,
+                                   counted(family.counters.evicted_live, "live key"), name,
                                    is_protected ? "is protected" : "looks like a lock or a queue",
                                    human(family.first_eviction.value_or(time_zero))),
                        advice});

@@ -44,25 +44,23 @@ void refused_writes(const Result& result, Findings& found) {
   if (totals.counters.rejected_writes == 0) return;
   const Instant first = totals.first_rejected_write.value_or(time_zero);
   const sim::Policy& policy = config_at(result, first).maxmemory_policy;
-  const std::string refused = human(totals.counters.rejected_writes);
+  const std::string refused = counted(totals.counters.rejected_writes, "write");
   if (policy.keys == sim::KeySet::with_ttl) {
     found.push_back({"volatile-out-of-candidates", Severity::critical,
-                     fmt::format("{} ran out of keys with a TTL to evict at {}, and {} writes failed with OOM errors. "
+                     fmt::format("{} ran out of keys with a TTL to evict at {}, and {} failed with OOM errors. "
                                  "At the end, {} keys have no TTL.",
                                  policy.name, human(first), refused, human(totals.gauges.keys - totals.gauges.expires)),
                      "Give those keys a TTL, move them to another node, or use an allkeys policy."});
   } else if (policy.keys == sim::KeySet::none) {
-    found.push_back(
-        {"writes-refused", Severity::critical,
-         fmt::format("Memory filled at {}, and noeviction refused {} writes with OOM errors while reads went on.",
-                     human(first), refused),
-         "Raise maxmemory or, if this is a cache, try --maxmemory-policy allkeys-lru."});
+    found.push_back({"writes-refused", Severity::critical,
+                     fmt::format("Memory filled at {}, and noeviction refused {} with OOM errors while reads went on.",
+                                 human(first), refused),
+                     "Raise maxmemory or, if this is a cache, try --maxmemory-policy allkeys-lru."});
   } else {
-    found.push_back(
-        {"writes-refused", Severity::critical,
-         fmt::format("At {}, {} had evicted every key and memory was still over the limit; {} writes failed.",
-                     human(first), policy.name, refused),
-         "Raise maxmemory above what the server and its clients' buffers need."});
+    found.push_back({"writes-refused", Severity::critical,
+                     fmt::format("At {}, {} had evicted every key and memory was still over the limit; {} failed.",
+                                 human(first), policy.name, refused),
+                     "Raise maxmemory above what the server and its clients' buffers need."});
   }
 }
 

@@ -71,4 +71,13 @@ TEST_CASE("a report draws its charts offline, and a hostile name stays text" * d
   CHECK(text_in_browser(folder, "evictsim run shop.json").find(hostile_name) != std::string::npos);
 }
 
+TEST_CASE("each study's report draws its charts" * doctest::skip(!has_chromium())) {
+  const ScratchFolder folder;
+  for (const std::string study : {"compare", "size --require 'hit_rate>=0.6'", "tune"}) {
+    const std::string workload =
+        " --keys 20000 --zipf 0.9 --duration 30s --maxmemory 2mb --maxmemory-policy allkeys-lru";
+    CHECK(text_in_browser(folder, "evictsim " + study + workload).find("To reproduce") != std::string::npos);
+  }
+}
+
 }  // namespace evictsim::testing
