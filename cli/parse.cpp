@@ -41,7 +41,8 @@ void refuse_unknown(const Command& command, const std::string& word) {
 
 std::string shell_word(const std::string& word) {
   const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 || std::string_view{"_-+=.,/:%@"}.find(static_cast<char>(letter)) != std::string::npos;
+    return std::isalnum(letter) != 0 ||
+           std::string_view{"_-+=.,/:%@"}.find(static_cast<char>(letter)) != std::string::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
   return "'" + CLI::detail::find_and_replace(word, "'", "'\\''") + "'";
@@ -50,7 +51,9 @@ std::string shell_word(const std::string& word) {
 Arguments arguments_of(const CLI::App& parser, const Command& command) {
   const std::vector<std::string> beside_the_result{"--format", "--output", "--threads", "--shard"};
   Arguments arguments{.command_line = "evictsim " + command.name};
-  for (const Option& option : command.options) {
+  std::vector<Option> options = command.options;
+  std::ranges::stable_partition(options, &Option::is_positional);
+  for (const Option& option : options) {
     const std::vector<std::string>& values = parser.get_option(option.name)->results();
     if (values.empty()) continue;
     arguments.values[option.name] = values;

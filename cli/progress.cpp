@@ -5,6 +5,7 @@
 
 #include <chrono>
 #include <memory>
+#include <utility>
 
 namespace evictsim::cli {
 namespace {
@@ -20,6 +21,8 @@ class ProgressLine {
 
   void show(std::optional<double> share) {
     const auto now = Clock::now();
+    // A study goes through several rounds.
+    if (share < std::exchange(last_share_, share).value_or(0) - 0.5 && share) start_ = now;
     if (now < next_update_) return;
     next_update_ = now + 200ms;
     is_shown_ = true;
@@ -36,6 +39,7 @@ class ProgressLine {
   std::string label_;
   Clock::time_point start_ = Clock::now();
   Clock::time_point next_update_ = start_ + 500ms;
+  std::optional<double> last_share_;
   bool is_shown_ = false;
 };
 

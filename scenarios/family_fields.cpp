@@ -51,7 +51,7 @@ Codec<Value> plain_or_shaped(const Codec<Value>& plain, std::string_view name,
   return {json::any_form({plain.form, shaped.form}),
           [plain = plain.read, shaped = shaped.read, names = sim::names_of(shapes)](const Node& node) {
             if (!node.is_object() && !node.is_list()) return plain(node);
-            if (node.is_list() || node.members().size() != 1)
+            if (node.is_list() || node.members().size() != 1 || node.members().front().second.is_null())
               node.fail(fmt::format("expected an object with one of: {}", fmt::join(names, ", ")));
             return shaped(node);
           },

@@ -92,7 +92,8 @@ Codec<Event> event() {
                 action("failover", json::object<sim::Failover>("true", {}), "A replica becomes the primary")});
   codec.read = [read = codec.read](const Node& node) {
     Event parsed = read(node);
-    if (node.members().size() != 2) node.fail(R"(expected "at" and one action, such as "settings")");
+    if (std::ranges::count_if(node.members(), [](const auto& member) { return !member.second.is_null(); }) != 2)
+      node.fail(R"(expected "at" and one action, such as "settings")");
     return parsed;
   };
   return codec;

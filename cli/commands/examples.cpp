@@ -24,7 +24,7 @@ reports::Document library_document() {
 int show_examples(const Arguments& arguments) {
   const auto name = arguments.text("NAME");
   if (!name) {
-    ReportOutput{arguments}.write(library_document());
+    ReportOutput{{.values = arguments.values}}.write(library_document());
     return exit_done;
   }
   const workloads::EmbeddedFile* file = workloads::find_file(scenarios::library_files(), *name);

@@ -29,9 +29,13 @@ std::string compare_verdict(const Comparison& comparison) {
   const ComparedRow& baseline = comparison.rows.front();
   const std::string base = label_of(baseline.changes);
   const auto failing = std::ranges::count_if(comparison.rows, [](const ComparedRow& row) { return !row.passes(); });
-  if (failing == std::ssize(comparison.rows))
-    return fmt::format("No row passes. The first, {}, {}.", base, listed(baseline.failures));
-  if (!comparison.best) return "No row that passes is a real server of a size that the evidence speaks for.";
+  if (failing == std::ssize(comparison.rows)) {
+    const ComparedRow& closest = *std::ranges::max_element(comparison.rows, {}, &ComparedRow::slack);
+    return fmt::format(
+        "No row passes. The closest, {}, {}. Try evictsim tune for other settings, or evictsim size for more memory.",
+        label_of(closest.changes), listed(closest.failures));
+  }
+  if (!comparison.best) return "Only yardsticks pass, or sizes that the evidence cannot speak for.";
   const ComparedRow& best = comparison.rows[*comparison.best];
   const std::string effects = effects_sentence(best, baseline);
   std::string text;
@@ -161,10 +165,19 @@ Document compare_document(const scenarios::Study& study, const Comparison& compa
   document.verdict = compare_verdict(comparison);
   document.tone = comparison.best ? Tone::plain : Tone::bad;
   for (scenarios::Finding& finding : document.findings)
-    finding.message.insert(0, fmt::format("With {}: ", label_of(baseline.changes)));
+    finding.message += fmt::format(" This is of the baseline, {}.", label_of(baseline.changes));
   document.tables = compare_tables(comparison);
   for (const std::string_view name : {"hit_rate", "peak_misses_per_s", "cpu_share", "worst_stall_ms"})
     if (baseline.mean()[name] > 0) document.charts.push_back(compare_chart(comparison, name));
+
+  std::vector<const scenarios::Row*> shown;
+  for (const ComparedRow& row : comparison.rows)
+    if (!row.is_past_evidence) shown.push_back(&row);
+  const ComparedRow& best = comparison.rows[comparison.best.value_or(0)];
+  if (baseline.mean()["keyspace_misses"] > 0)
+    document.charts.push_back(
+        trade_off_chart(shown, comparison.best ? &best : nullptr, comparison.criteria, "cpu_share"));
+  if (!baseline.is_past_evidence) document.highlights = effect_highlights(best, baseline);
 
   List runs;
   std::vector<std::string> unsettled;

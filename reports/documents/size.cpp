@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "reports/documents/studies.hpp"
 #include "reports/documents/study_parts.hpp"
@@ -66,14 +67,17 @@ std::string size_verdict(const Study& study, const Sizing& sizing) {
                   study.scenario.primaries > 1 ? " a node" : "", listed(study.requirements),
                   row.changes.empty() ? std::string{config.maxmemory_policy.name} : label_of(row.changes),
                   study.growth == 1 ? "" : fmt::format(", at {} times the workload", study.growth));
-    if (row.refuses_writes())
-    return text + fmt::format(" Do not use it as it is: the server refuses writes from {}. Choose a policy that can evict "
-                              "these keys, or add --require rejected_writes=0.", human(answer.run.get("first_rejected_write_s")));
+  if (row.refuses_writes())
+    return text + fmt::format(
+                      " Do not use it as it is: the server refuses writes from {}. Choose a policy that can evict "
+                      "these keys, or add --require rejected_writes=0.",
+                      human(answer.run.get("first_rejected_write_s")));
   if (const Bytes least = *least_need(row); least < answer.maxmemory)
     text += fmt::format(" The fitted workloads need from {} to that.", human(least));
-  if (config.maxmemory != Bytes{})
-    text += fmt::format(" That is {} of the present {}.", human(share(answer.maxmemory, config.maxmemory)),
-                        human(config.maxmemory));
+  if (const double change = share(answer.maxmemory - config.maxmemory, config.maxmemory).value;
+      std::abs(change) >= 0.005)
+    text += fmt::format(" That is {:.0f}% {} than the present {}.", 100 * std::abs(change),
+                        change > 0 ? "more" : "less", human(config.maxmemory));
   const SizePoint* passing = first_passing(row.main().curve);
   if (passing != row.main().curve.data())
     text += fmt::format(" At {} it {}.", human((passing - 1)->maxmemory), listed((passing - 1)->failures));
@@ -104,7 +108,8 @@ std::vector<Highlight> size_highlights(const Study& study, const Sizing& sizing)
   const scenarios::Host& host = study.scenario.host;
   std::vector<Highlight> shown;
   if (row.maxmemory()) {
-    shown.push_back({"maxmemory", Cell{*row.maxmemory(), row.refuses_writes() ? Tone::bad : Tone::good}, row.refuses_writes() ? "refuses writes" : ""});
+    shown.push_back({"maxmemory", Cell{*row.maxmemory(), row.refuses_writes() ? Tone::bad : Tone::good},
+                     row.refuses_writes() ? "refuses writes" : ""});
     shown.push_back(
         {"Host RAM", *sizing.host_ram,
          fmt::format("assuming fragmentation of {} and a fork that copies {}{}", host.fragmentation,
@@ -150,7 +155,8 @@ Table answers_table(const Sizing& sizing) {
   for (const SizedRow& row : sizing.rows)
     table.rows.push_back({label_of(row.changes), row.maxmemory() ? Cell{*row.maxmemory()} : Cell{"none", Tone::bad},
                           featured_point(row.main()).run.get("hit_rate"), row.knee ? Quantity{*row.knee} : Quantity{},
-                          row.main().roomiest.maxmemory, row.refuses_writes() ? Cell{"some refused", Tone::bad} : Cell{"all taken"}});
+                          row.main().roomiest.maxmemory,
+                          row.refuses_writes() ? Cell{"some refused", Tone::bad} : Cell{"all taken"}});
   return table;
 }
 
@@ -199,7 +205,8 @@ Record answer_data(const Study& study, const SizedRow& row) {
           {"eviction_stops", row.main().roomiest.maxmemory},
           {"cliff",
            row.cliff ? Data{Record{{"keys", row.cliff->keys}, {"table_growth", row.cliff->table_growth}}} : Data{}},
-          {"past_evidence", row.is_past_evidence}, {"refuses_writes", row.refuses_writes()},
+          {"past_evidence", row.is_past_evidence},
+          {"refuses_writes", row.refuses_writes()},
           {"totals", totals_data(featured_point(row.main()).run)},
           {"curve", std::move(curve)}};
 }
@@ -214,7 +221,8 @@ Document size_document(const Study& study, const Sizing& sizing) {
   document.tone = best.maxmemory() && !best.refuses_writes() ? Tone::good : Tone::bad;
   document.highlights = size_highlights(study, sizing);
   add_size_findings(best, document.findings);
-  if (document.tone == Tone::good) document.snippets.push_back({"redis.conf", {"maxmemory " + workloads::size_text(*best.maxmemory())}});
+  if (document.tone == Tone::good)
+    document.snippets.push_back({"redis.conf", {"maxmemory " + workloads::size_text(*best.maxmemory())}});
   if (sizing.rows.size() > 1) document.tables.push_back(answers_table(sizing));
   document.tables.push_back(curve_table(study, sizing));
   for (const std::string_view name : {"hit_rate", "peak_misses_per_s", "evicted_keys"})

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "reports/documents/parts.hpp"
+#include "sim/spelling.hpp"
 
 namespace evictsim::reports {
 namespace {
@@ -14,6 +15,11 @@ using scenarios::Concern;
 using scenarios::Effect;
 using scenarios::Measurement;
 using scenarios::Row;
+
+/// "Worst stall" becomes "worst stall", and "CPU share" stays.
+std::string in_sentence(std::string_view label) {
+  return label.starts_with("CPU") ? std::string{label} : sim::lower_case(label);
+}
 
 std::vector<std::string> plan_notes(const scenarios::Scenario& scenario, const scenarios::Plan& plan,
                                     const Measurement& run) {
@@ -63,7 +69,7 @@ bool add_requirements(Document& document, const scenarios::Criteria& criteria, s
     const Measurement& worst =
         *std::ranges::min_element(workloads, {}, [&](auto& run) { return requirement.slack(run); });
     const bool is_met = requirement.is_met(worst);
-    if (!is_met) unmet.push_back(fmt::format("{} with {}", requirement.text, human(requirement.value_in(worst))));
+    if (!is_met) unmet.push_back(fmt::format("{} (it gives {})", requirement.text, human(requirement.value_in(worst))));
     data.emplace_back(Record{{"require", requirement.text}, {"value", requirement.value_in(worst)}, {"met", is_met}});
   }
   document.data.push_back({"requirements", std::move(data)});
@@ -90,8 +96,8 @@ std::vector<Column> columns_for(const scenarios::Criteria& criteria, const std::
     return std::ranges::any_of(runs, [&](auto* run) { return (*run)[name] > 0; });
   };
   std::vector<Column> columns;
-  for (const std::string name :
-       {"hit_rate", "peak_misses_per_s", "evicted_keys", "rejected_writes", "stale_bytes", "cpu_share", "worst_stall_ms"})
+  for (const std::string name : {"hit_rate", "peak_misses_per_s", "evicted_keys", "rejected_writes", "stale_bytes",
+                                 "cpu_share", "worst_stall_ms"})
     if (arises(name)) columns.push_back({name});
   for (const scenarios::Requirement& requirement : criteria.requirements()) {
     const Column column{std::string{requirement.metric->name}, requirement.family};
@@ -114,17 +120,46 @@ Cell effects_cell(const Row& row, const Row& baseline) {
                                                                                   : "no useful difference";
 }
 
-std::string effects_sentence(const Row& row, const Row& baseline) {
-  std::vector<std::string> phrases;
+std::vector<Highlight> effect_highlights(const Row& row, const Row& baseline) {
+  std::vector<Highlight> shown;
   for (const Concern& concern : scenarios::concerns) {
     const Effect effect = effect_on(concern, row, baseline);
     if (effect != Effect::better && effect != Effect::worse) continue;
-    const bool is_misses = &concern == &scenarios::concerns.front();
-    const std::string_view name = is_misses ? "hit_rate" : concern.metric;
-    phrases.push_back(fmt::format("{} from {} to {}", is_misses ? "the hit rate" : concern.words,
-                                  human(baseline.mean().get(name)), human(row.mean().get(name))));
+    const std::string_view name = &concern == scenarios::concerns.data() ? "hit_rate" : concern.metric;
+    shown.push_back({std::string{scenarios::metric(name).label},
+                     Cell{row.mean().get(name), effect == Effect::better ? Tone::good : Tone::warning},
+                     "from " + human(baseline.mean().get(name))});
   }
+  return shown;
+}
+
+std::string effects_sentence(const Row& row, const Row& baseline) {
+  std::vector<std::string> phrases;
+  for (const Highlight& effect : effect_highlights(row, baseline))
+    phrases.push_back(fmt::format("the {} {} to {}", in_sentence(effect.label), effect.detail, effect.value.text));
   return phrases.empty() ? "" : "takes " + listed(phrases);
+}
+
+Chart trade_off_chart(const std::vector<const Row*>& rows, const Row* chosen, const scenarios::Criteria& criteria,
+                      std::string_view cost_name) {
+  const scenarios::Metric& cost = scenarios::metric(cost_name);
+  const std::vector<Marker> peak_limits = requirement_markers(criteria, "peak_misses_per_s");
+  const scenarios::Metric& misses = scenarios::metric(peak_limits.empty() ? "keyspace_misses" : "peak_misses_per_s");
+  Chart chart{.title = fmt::format("{} against {}", misses.label, in_sentence(cost.label)),
+              .x_axis = {std::string{cost.label}, cost.unit},
+              .y_axis = {std::string{misses.label}, misses.unit},
+              .lines = {{.name = "passes", .stroke = Stroke::dots}, {.name = "fails", .stroke = Stroke::dots}},
+              .markers = peak_limits};
+  for (const Row* row : rows) {
+    Line& line = chart.lines[row->passes() ? 0 : 1];
+    line.x.push_back(row->mean()[cost.name]);
+    line.y.push_back(row->mean()[misses.name]);
+    line.labels.push_back(label_of(row->changes));
+    if (row == rows.front() || row == chosen)
+      chart.markers.push_back({line.labels.back(), line.x.back(), line.y.back()});
+  }
+  std::erase_if(chart.lines, [](const Line& line) { return line.y.empty(); });
+  return chart;
 }
 
 std::string listed(const std::vector<std::string>& phrases) {

@@ -38,6 +38,13 @@ struct Column {
 /// "misses fall from 1.2M to 900K, and CPU rises from 3% to 5%"; empty if nothing differs usefully.
 [[nodiscard]] std::string effects_sentence(const scenarios::Row& row, const scenarios::Row& baseline);
 
+/// The same as figures to show large.
+[[nodiscard]] std::vector<Highlight> effect_highlights(const scenarios::Row& row, const scenarios::Row& baseline);
+
+/// A dot for each row: its misses, or their peak if that is what is required, against a cost.
+[[nodiscard]] Chart trade_off_chart(const std::vector<const scenarios::Row*>& rows, const scenarios::Row* chosen,
+                                    const scenarios::Criteria& criteria, std::string_view cost_name);
+
 /// "a", "a and b", "a, b and c".
 [[nodiscard]] std::string listed(const std::vector<std::string>& phrases);
 

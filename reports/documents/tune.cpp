@@ -91,24 +91,6 @@ Table rows_table(std::string title, const std::vector<const Row*>& rows, const T
   return table;
 }
 
-Chart trade_off_chart(const Tuning& tuning, std::string_view cost_name) {
-  const scenarios::Metric& cost = scenarios::metric(cost_name);
-  Chart chart{.title = fmt::format("Misses against {}", cost.label),
-              .x_axis = {std::string{cost.label}, cost.unit},
-              .y_axis = {"Misses", Unit::count},
-              .lines = {{.name = "passes", .stroke = Stroke::dots}, {.name = "fails", .stroke = Stroke::dots}}};
-  for (const Row& row : tuning.tried) {
-    Line& line = chart.lines[row.passes() ? 0 : 1];
-    line.x.push_back(row.mean()[cost_name]);
-    line.y.push_back(row.mean()["keyspace_misses"]);
-    line.labels.push_back(label_of(row.changes));
-    if (row.changes.empty() || row.changes == tuning.chosen.changes)
-      chart.markers.push_back({line.labels.back(), line.x.back(), line.y.back()});
-  }
-  std::erase_if(chart.lines, [](const Line& line) { return line.y.empty(); });
-  return chart;
-}
-
 }  // namespace
 
 Document tune_document(const scenarios::Study& study, const Tuning& tuning) {
@@ -126,8 +108,8 @@ Document tune_document(const scenarios::Study& study, const Tuning& tuning) {
   List tried;
   for (const Row& row : tuning.tried) {
     rows.push_back(&row);
-    tried.emplace_back(Record{
-        {"varied", changes_data(row.changes)}, {"passes", row.passes()}, {"totals", totals_data(row.mean())}});
+    tried.emplace_back(
+        Record{{"varied", changes_data(row.changes)}, {"passes", row.passes()}, {"totals", totals_data(row.mean())}});
   }
   std::stable_sort(rows.begin() + 1, rows.end(), [&](const Row* a, const Row* b) {
     const auto rank = [&](const Row* row) {
@@ -137,7 +119,12 @@ Document tune_document(const scenarios::Study& study, const Tuning& tuning) {
   });
   document.tables.push_back(rows_table("What was tried, on one seed", rows, tuning));
   document.tables.back().brief_rows = brief_rows;
-  document.charts = {trade_off_chart(tuning, "cpu_share"), trade_off_chart(tuning, "worst_stall_ms")};
+  const auto is_chosen = [&](const Row* row) { return row->changes == chosen.changes; };
+  const auto tried_choice = std::ranges::find_if(rows, is_chosen);
+  for (const std::string_view cost : {"cpu_share", "worst_stall_ms"})
+    document.charts.push_back(
+        trade_off_chart(rows, tried_choice == rows.end() ? nullptr : *tried_choice, tuning.criteria, cost));
+  document.highlights = effect_highlights(chosen, tuning.current);
   if (!chosen.mean().has_settled)
     document.assumptions.emplace_back("The hit rate never settled; a longer run may change the answer.");
   document.assumptions.emplace_back(

@@ -147,6 +147,8 @@ void Layout::read(const Node& node, const std::function<void(std::size_t, const 
     for (const auto& [name, value] : node.members()) {
       const std::size_t index = position_of(name, names, "field", value);
       if (is_given[index]) value.fail(fmt::format("\"{}\" is given twice", names[index]));
+      const bool may_be_absent = defaults[index].empty() || defaults[index] == "[]" || defaults[index] == R"("none")";
+      if (value.is_null() && !may_be_absent) value.fail("expected a value; for the default, leave the field out");
       is_given[index] = !value.is_null();
       if (is_given[index]) take(index, value);
     }

@@ -22,10 +22,12 @@ std::vector<Changes> rows_to_compare(const Study& study) {
 }
 
 std::optional<std::size_t> best_of(const std::vector<ComparedRow>& rows) {
+  const bool has_real_row = !std::ranges::all_of(rows, &ComparedRow::is_yardstick);
   std::optional<std::size_t> best;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const ComparedRow& row = rows[index];
-    if (row.passes() && !row.is_yardstick && !row.is_past_evidence && (!best || net_gain(row, rows[*best]) > 0))
+    if (row.passes() && row.is_yardstick != has_real_row && !row.is_past_evidence &&
+        (!best || net_gain(row, rows[*best]) > 0))
       best = index;
   }
   return best;

@@ -16,7 +16,7 @@ struct Comparison {
   Plan plan;
   Criteria criteria;
   std::vector<ComparedRow> rows;  ///< The first is the baseline.
-  /// The earliest passing row of a real policy that no other such row betters; nothing if none passes.
+  /// The earliest passing row that no other betters, and no yardstick unless all are; nothing if none passes.
   std::optional<std::size_t> best;
 };
 

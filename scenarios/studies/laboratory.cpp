@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 #include <tbb/parallel_for.h>
-#include <tbb/partitioner.h>
 #include <tbb/task_arena.h>
 
 #include <algorithm>
+#include <atomic>
 #include <mutex>
 #include <set>
 #include <utility>
@@ -48,6 +48,16 @@ std::size_t servers_per_pass(const Scenario& scenario) {
   if (scenario.is_recorded()) return scenario.recording ? 1 : most_read;
   const double keys = synthetic_size(scenario).resident_keys / static_cast<double>(scenario.sampling());
   return static_cast<std::size_t>(std::clamp(most_keys / keys, 1.0, most_generated));
+}
+
+/// No more than fit in half of the machine's memory.
+int passes_at_once(const Scenario& scenario) {
+  double keys = synthetic_size(scenario).resident_keys / static_cast<double>(scenario.sampling());
+  if (const auto& held = scenario.recording)
+    keys += static_cast<double>(held->requests + std::ssize(held->stored_keys));
+  const double bytes = keys * bytes_per_simulated_key.count * static_cast<double>(servers_per_pass(scenario));
+  return static_cast<int>(std::clamp<double>(static_cast<double>(machine_memory().count) / 2 / bytes, 1,
+                                             tbb::this_task_arena::max_concurrency()));
 }
 
 }  // namespace
@@ -178,13 +188,14 @@ void Laboratory::run_jobs(std::vector<Job> jobs, const Progress& progress) {
       notebook_.by_trial[pass[index]->key] = std::move(measurement);
     }
   };
-  tbb::parallel_for(
-      std::size_t{0}, passes.size(),
-      [&](std::size_t index) {
-        // Without isolation a thread that waits would start another pass, and ever more servers would be held at once.
-        tbb::this_task_arena::isolate([&] { run_pass(passes[index]); });
-      },
-      tbb::simple_partitioner{});
+  int workers = tbb::this_task_arena::max_concurrency();
+  for (const auto& pass : passes) workers = std::min(workers, passes_at_once(pass.front()->scenario));
+  std::atomic<std::size_t> next_pass = 0;
+  tbb::parallel_for(0, workers, [&](int /*worker*/) {
+    // Without isolation, a thread that waits within one pass would start on others.
+    for (std::size_t index = next_pass++; index < passes.size(); index = next_pass++)
+      tbb::this_task_arena::isolate([&] { run_pass(passes[index]); });
+  });
 }
 
 }  // namespace evictsim::scenarios

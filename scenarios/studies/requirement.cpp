@@ -72,7 +72,8 @@ double Requirement::slack(const Measurement& run) const {
   return value == bound ? 0 : (is_floor ? value - bound : bound - value) / scale;
 }
 
-Criteria::Criteria(const Scenario& scenario, const std::vector<std::string>& requirements, Refusals refusals) : protected_{scenario.protect}, allows_refusals_{refusals == Refusals::pass} {
+Criteria::Criteria(const Scenario& scenario, const std::vector<std::string>& requirements, Refusals refusals)
+    : protected_{scenario.protect}, allows_refusals_{refusals == Refusals::pass} {
   for (const workloads::Family& family : scenario.families)
     if (family.protect) protected_.push_back(family.owner());
   std::ranges::sort(protected_);
@@ -110,7 +111,7 @@ std::vector<std::string> Criteria::failures(const Measurement& run) const {
   std::vector<std::string> phrases = losses(run);
   for (const Requirement& requirement : requirements_) {
     if (!requirement.is_met(run))
-      phrases.push_back(fmt::format("falls short of {} with {}", requirement.text, human(requirement.value_in(run))));
+      phrases.push_back(fmt::format("fails {} (it gives {})", requirement.text, human(requirement.value_in(run))));
   }
   return phrases;
 }

@@ -1,4 +1,5 @@
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 
 #include <nlohmann/json.hpp>
 
@@ -48,6 +49,21 @@ TEST_CASE("a row of compare is the run of that row, from a trace on a pipe too")
   REQUIRE(rows.size() == 8);
   CHECK(rows[2]["varied"]["maxmemory-policy"] == "allkeys-lfu");
   CHECK(rows[2]["totals"] == run["totals"]);
+}
+
+TEST_CASE("a real server confirms an answer from size, and one from tune") {
+  const ScratchFolder folder;
+  const std::string workload =
+      " --keys 150000 --rate 2000 --duration 1m --warmup 0s --server redis-7.0 --allocator jemalloc-system"
+      " --maxmemory 3mb --maxmemory-policy allkeys-random";
+  output_of(folder, "ln -s $(command -v redis-check-rdb) redis-server");  // Debian's redis-tools holds the whole server.
+  for (const auto& [command, hit_rate] : {std::pair{"size", 0.6}, {"tune", 0.555}}) {
+    const std::string question = fmt::format("evictsim {}{} --require 'hit_rate>={}'", command, workload, hit_rate);
+    CAPTURE(question);
+    REQUIRE_FALSE(output_of(folder, question + " | sed -n '/^redis.conf$/,/^$/s/^  /--/p' | tee flags").empty());
+    const auto verdict = nlohmann::json::parse(output_of(folder, "evictsim validate --binary ./redis-server --format json" + workload + " $(cat flags)"));
+    CHECK(verdict["real"]["hit_rate"].get<double>() > hit_rate - 0.005);
+  }
 }
 
 TEST_CASE("shards run by GNU parallel merge into the whole study, and the thread count changes nothing") {

@@ -35,9 +35,9 @@ class KeyTrait {
   [[nodiscard]] bool varies() const { return !std::holds_alternative<double>(distribution_); }
 
  private:
-  static constexpr int bin_bits = 9;
+  static constexpr int bin_bits = 7;
   static constexpr std::uint64_t bins = 1 << bin_bits;
-  static constexpr std::uint64_t tail_bins = 4;  ///< At each end, where a straight line fits the quantiles badly.
+  static constexpr std::uint64_t tail_bins = 2;  ///< At each end, where a straight line fits the quantiles badly.
 
   [[nodiscard]] double interpolated(std::uint64_t bits) const {
     const std::uint64_t bin = (bits >> (64 - bin_bits)) - tail_bins;

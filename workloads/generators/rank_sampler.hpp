@@ -31,11 +31,12 @@ class RankSampler {
   static constexpr std::uint32_t tickets = 1 << 20;
 
   struct Run {
-    std::int64_t first = 0;
+    std::int64_t first : 42 = 0;
+    std::uint64_t sure_tickets : 22 = tickets;  ///< Those that even its coldest rank accepts.
     std::int64_t length = 0;
-    std::uint32_t sure_tickets = tickets;  ///< Those that even its coldest rank accepts.
   };
 
+  void add_run(std::int64_t first, std::int64_t length);
   [[nodiscard, gnu::pure]] bool accepts(const Run& run, std::int64_t rank, std::uint32_t ticket) const;
   [[nodiscard]] double relative_weight(std::int64_t rank, std::int64_t hotter_rank) const;
 

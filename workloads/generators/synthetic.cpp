@@ -136,7 +136,7 @@ class Generator final : public RequestSource {
 
   /// The requests of a stretch in which no rate changes, long enough to repay a visit to every family.
   std::span<const sim::Request> next_window() {
-    constexpr std::size_t requests_per_visit = 16;
+    constexpr std::size_t requests_per_visit = 32;
     const Instant start = now_;
     now_ = instant_loads_.empty() ? workload_.end : std::min(workload_.end, instant_loads_.front().at);
     double total_rate = 0;
