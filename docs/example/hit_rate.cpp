@@ -14,7 +14,8 @@ int main() {
 
   std::mt19937_64 random{1};
   Instant now = time_zero;
-  std::vector<sim::Request> batch(1000, {.value = {.value_bytes = 200}, .key_bytes = 20, .fill = true});
+  const sim::Request read{.value = {.value_bytes = 200}, .key_bytes = 20, .fill = true};
+  std::vector<sim::Request> batch(1000, read);
   while (now < time_zero + 100s) {
     for (sim::Request& request : batch) {
       request.at = now += 100us;
