@@ -8,6 +8,7 @@
 #include "sim/setup.hpp"
 #include "workloads/dumps/rdb_reader.hpp"
 #include "workloads/input_error.hpp"
+#include "workloads/server_files/info.hpp"
 #include "workloads/traces/fill_pairing.hpp"
 #include "workloads/traces/formats.hpp"
 #include "workloads/traces/what_ifs.hpp"
@@ -44,6 +45,7 @@ const TraceFormat* find_trace_format(InputFile& file, const TraceOptions& option
   const std::string_view start = file.peek(1024).substr(0, 1024);
   if (start.empty()) throw InputError{file.name(), "is empty"};
   if (looks_like_dump(start)) throw InputError{file.name(), "is a dump, not a trace; give it as --snapshot"};
+  if (looks_like_info(start)) throw InputError{file.name(), "is an INFO reply, not a trace; give it as --info"};
   if (start.starts_with("PK\3\4"))
     throw InputError{file.name(), "is a workbook or a zip archive; save or unpack it as CSV"};
   if (start.find('\0') != std::string_view::npos)
