@@ -94,7 +94,8 @@ std::int64_t coarsest_sampling(const Scenario& scenario) {
   const auto excess_bytes = [&](std::int64_t sampling) {
     double bytes = 0;
     for (const Family& family : scenario.families)
-      bytes += static_cast<double>((sampling - family.keys % sampling) % sampling) * bytes_per_key(family, model);
+      if (static_cast<double>(sampling) > tolerated_share * static_cast<double>(family.keys))
+        bytes += static_cast<double>((sampling - family.keys % sampling) % sampling) * bytes_per_key(family, model);
     return bytes;
   };
   std::int64_t sampling = 1;
@@ -103,13 +104,16 @@ std::int64_t coarsest_sampling(const Scenario& scenario) {
   return sampling;
 }
 
-void refuse_if_too_big(const Scenario& scenario) {
-  constexpr double comfortable_keys = 1e6;
+void refuse_if_distorted(const Scenario& scenario) {
   if (const std::int64_t coarsest = scenario.sampling() > 1 ? coarsest_sampling(scenario) : 1;
       scenario.sampling() > coarsest)
     throw workloads::InputError{"--sample", fmt::format("a family has too few keys for its memory to survive this "
                                                         "share; use {:.2g} or more",
                                                         1 / static_cast<double>(coarsest))};
+}
+
+void refuse_if_too_big(const Scenario& scenario) {
+  constexpr double comfortable_keys = 1e6;
   const double keys = synthetic_size(scenario).resident_keys;
   const double copies = scenario.replication.replicas > 0 ? 2 : 1;
   const double bytes = copies * keys / static_cast<double>(scenario.sampling()) * bytes_per_simulated_key.count;

@@ -24,7 +24,10 @@ struct JobSize {
 /// The largest sampling at which small families of big keys, which cannot be split, still add up to the right memory.
 [[nodiscard]] std::int64_t coarsest_sampling(const Scenario& scenario);
 
-/// Throws workloads::InputError if a run would not fit in memory, or its sample would distort it.
+/// Throws workloads::InputError if the scenario's sample is coarser than that.
+void refuse_if_distorted(const Scenario& scenario);
+
+/// Throws workloads::InputError if a run would not fit in memory.
 void refuse_if_too_big(const Scenario& scenario);
 
 /// Throws workloads::InputError if simulating this many requests would take hours, unless the user chose the sample.

@@ -70,7 +70,9 @@ std::string Trial::key() const {
 }
 
 Laboratory::Laboratory(Scenario scenario, Progress progress, std::optional<Shard> shard, Notebook notebook)
-    : scenario_{std::move(scenario)}, progress_{std::move(progress)}, shard_{shard}, notebook_{std::move(notebook)} {}
+    : scenario_{std::move(scenario)}, progress_{std::move(progress)}, shard_{shard}, notebook_{std::move(notebook)} {
+  refuse_if_distorted(scenario_);
+}
 
 double Laboratory::requests() {
   if (notebook_.requests) return *notebook_.requests;

@@ -80,12 +80,15 @@ Duration choose_warmup(const Scenario& scenario, const std::vector<Measurement>&
 
 std::int64_t choose_sampling(Laboratory& laboratory, const Criteria& criteria, const std::vector<Measurement>& like,
                              double runs) {
+  constexpr double requests_once_sampled = 1e8;
   constexpr double enough_keys = 50'000;
   constexpr double affordable_keys = 8e6;
   constexpr double enough_requests_per_second = 10'000;
   const Scenario& scenario = laboratory.scenario();
   if (scenario.sample) return scenario.sampling();
-  double sampling = std::min(2 * runs * laboratory.requests() / affordable_requests, fewest_keys(like) / enough_keys);
+  const double requests = runs * laboratory.requests();
+  double sampling =
+      requests <= affordable_requests ? 1 : std::min(requests / requests_once_sampled, fewest_keys(like) / enough_keys);
   if (criteria.bounds_extremes())
     sampling =
         std::min(sampling, laboratory.requests() / to_seconds(like.front().duration + 1s) / enough_requests_per_second);

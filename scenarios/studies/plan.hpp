@@ -31,8 +31,8 @@ struct Plan {
 /// The user's warm-up, or else the longest cold start of the runs, cut short of the scenario's first incident.
 [[nodiscard]] Duration choose_warmup(const Scenario& scenario, const std::vector<Measurement>& runs);
 
-/// The user's sample, or else all keys if `runs` runs like these take under a minute, and otherwise the largest share
-/// that does, provided that it keeps enough keys resident.
+/// The user's sample, or else all keys if `runs` runs like these take under a minute, and otherwise a share that takes
+/// seconds, provided that it keeps enough keys resident.
 [[nodiscard]] std::int64_t choose_sampling(Laboratory& laboratory, const Criteria& criteria,
                                            const std::vector<Measurement>& like, double runs);
 

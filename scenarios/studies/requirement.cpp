@@ -93,6 +93,11 @@ std::vector<std::string> Criteria::losses(const Measurement& run) const {
       phrases.push_back(fmt::format("{} from {}", what, human(time)));
   };
   if (!allows_refusals_) note("first_rejected_write_s", "", "refuses writes");
+  // With nothing to evict and no write yet, a server sits over its limit and seems to do well.
+  constexpr double overshoot = 1.02;
+  if (run["maxmemory"] > 0 && run["used_memory"] > overshoot * run["maxmemory"] &&
+      std::isnan(run["first_rejected_write_s"]))
+    phrases.emplace_back("ends over its maxmemory");
   for (const std::string& family : protected_) {
     note("first_eviction_s", family, fmt::format("evicts protected {} keys", family));
     if (allows_refusals_) note("first_rejected_write_s", family, fmt::format("refuses protected {} writes", family));
@@ -110,8 +115,11 @@ std::vector<std::string> Criteria::failures(const Measurement& run) const {
   check_families(run);
   std::vector<std::string> phrases = losses(run);
   for (const Requirement& requirement : requirements_) {
-    if (!requirement.is_met(run))
-      phrases.push_back(fmt::format("fails {} (it gives {})", requirement.text, human(requirement.value_in(run))));
+    if (requirement.is_met(run)) continue;
+    const Quantity value = requirement.value_in(run);
+    const bool rounds_to_bound = human(value) == human({requirement.bound, value.unit});
+    phrases.push_back(rounds_to_bound ? "just fails " + requirement.text
+                                      : fmt::format("fails {} (it gives {})", requirement.text, human(value)));
   }
   return phrases;
 }

@@ -76,6 +76,8 @@ class Search {
       const std::vector<Row> rows = explore(best);
       const Row* choice = nullptr;
       for (const Row& row : rows) {
+        // Another policy alters which keys die, which only fewer misses can justify.
+        if (is_policy_change(row) && effect_on(concerns.front(), row, best) != Effect::better) continue;
         // A more disruptive change must do clearly better than a lesser one.
         const double gain = net_gain(row, best);
         if (row.passes() && gain > (choice == nullptr ? 0 : net_gain(*choice, best) + 1)) choice = &row;

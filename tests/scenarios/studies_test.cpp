@@ -13,7 +13,8 @@ namespace evictsim::scenarios {
 namespace {
 
 Study study_of(const std::string& scenario, std::vector<std::string> axes, std::vector<std::string> requirements = {}) {
-  return {.scenario = parse_scenario(scenario, "test"), .axes = std::move(axes), .requirements = std::move(requirements)};
+  return {
+      .scenario = parse_scenario(scenario, "test"), .axes = std::move(axes), .requirements = std::move(requirements)};
 }
 
 template <class Answer>
@@ -22,10 +23,12 @@ Answer answered(std::optional<Answer> (*ask)(const Study&, Laboratory&), const S
   return *ask(study, laboratory);
 }
 
-constexpr const char* uniform_reads = R"({"settings": {"maxmemory": "2mb", "maxmemory-policy": "allkeys-lru"}, "duration": "60s",
+constexpr const char* uniform_reads =
+    R"({"settings": {"maxmemory": "2mb", "maxmemory-policy": "allkeys-lru"}, "duration": "60s",
   "families": [{"name": "a", "keys": 20000, "rate": 2000}]})";
 
-constexpr const char* cache_and_locks = R"({"settings": {"maxmemory": "1500kb", "maxmemory-policy": "allkeys-lru"}, "duration": "30s",
+constexpr const char* cache_and_locks =
+    R"({"settings": {"maxmemory": "1500kb", "maxmemory-policy": "allkeys-lru"}, "duration": "30s",
   "families": [{"name": "cache", "keys": 20000, "rate": 1000, "ttl": "1h"},
                {"name": "lock", "keys": 50, "rate": 0, "preload": true, "protect": true}]})";
 
@@ -33,8 +36,10 @@ constexpr const char* cache_and_locks = R"({"settings": {"maxmemory": "1500kb", 
 
 TEST_CASE("95% intervals cover the truth about 95% of the time") {
   constexpr int studies = 200;
-  Study study = study_of(R"({"settings": {"maxmemory-policy": "allkeys-random"}, "duration": "2s", "warmup": "1s", "interval": "1s",
-    "families": [{"name": "a", "keys": 100, "rate": 400}]})", {"max-keys=30,50"});
+  Study study = study_of(
+      R"({"settings": {"maxmemory-policy": "allkeys-random"}, "duration": "2s", "warmup": "1s", "interval": "1s",
+    "families": [{"name": "a", "keys": 100, "rate": 400}]})",
+      {"max-keys=30,50"});
   study.seeds = 3;
   int covered_rates = 0;
   int covered_differences = 0;
@@ -50,7 +55,8 @@ TEST_CASE("95% intervals cover the truth about 95% of the time") {
 }
 
 TEST_CASE("compare finds the warm-up, and no useful difference where there is none") {
-  const Comparison comparison = answered(compare, study_of(uniform_reads, {"maxmemory-policy=allkeys-lru,allkeys-random"}));
+  const Comparison comparison =
+      answered(compare, study_of(uniform_reads, {"maxmemory-policy=allkeys-lru,allkeys-random"}));
   CHECK(comparison.plan.warmup > 1s);
   CHECK(comparison.plan.warmup < 15s);
   CHECK(effect_on(concerns.front(), comparison.rows[1], comparison.rows[0]) == Effect::none);
@@ -64,6 +70,23 @@ TEST_CASE("a row that evicts a protected key or refuses a write fails, even with
   CHECK(comparison.rows[0].failures.at(0).starts_with("evicts protected lock keys"));
   CHECK(comparison.rows[1].failures.at(0).starts_with("refuses writes"));
   CHECK(comparison.best == 2);
+}
+
+TEST_CASE("a server that has nothing to evict and sits over its limit fails, however well it hits") {
+  const Study study =
+      study_of(R"({"duration": "2s", "families": [{"name": "a", "keys": 20000, "rate": 100, "preload": true}],
+    "events": [{"at": "1s", "settings": {"maxmemory": "2mb"}}]})",
+               {"maxmemory-policy=volatile-lru,allkeys-lru"});
+  CHECK(answered(compare, study).best == 1);
+}
+
+TEST_CASE("size draws its curve from a thin sample of millions of keys, and finds the answer") {
+  const Sizing sizing = answered(
+      find_size, study_of(R"({"settings": {"maxmemory-policy": "allkeys-random"}, "duration": "5m", "sample": 0.001,
+    "families": [{"name": "a", "keys": 100000000, "rate": 1000000}]})",
+                          {}, {"hit_rate>=0.2"}));
+  CHECK(sizing.curve_sampling > sizing.plan.sampling);
+  CHECK(sizing.rows[0].main().answer->run["keys"] == doctest::Approx(20e6).epsilon(0.04));
 }
 
 TEST_CASE("no warm-up hides an incident") {
@@ -97,7 +120,8 @@ TEST_CASE("size holds the share of uniform keys that the hit rate asks for, in f
 }
 
 TEST_CASE("size keeps a protected family whole, and says when no size will do") {
-  const Sizing sizing = answered(find_size, study_of(cache_and_locks, {"maxmemory-policy=allkeys-lru,volatile-lru"}, {"hit_rate>=0.1"}));
+  const Sizing sizing =
+      answered(find_size, study_of(cache_and_locks, {"maxmemory-policy=allkeys-lru,volatile-lru"}, {"hit_rate>=0.1"}));
   CHECK(sizing.best == 1);
   CHECK(sizing.rows[0].main().answer->run.get("keys", "lock").value == 50);
   CHECK(*sizing.rows[0].maxmemory() > *sizing.rows[1].maxmemory() * 2);
@@ -108,13 +132,15 @@ TEST_CASE("the search ends within 2% of the edge, however wrong its rough curve 
   for (const std::int64_t edge : {1'100'000L, 7'654'321L, 900'000'000L}) {
     for (const bool is_smooth : {true, false}) {
       const auto point_at = [&](Bytes size, std::int64_t needed) {
-        SizePoint point{.maxmemory = size, .slack = 0.1 * std::log(static_cast<double>(size.count) / static_cast<double>(needed))};
+        SizePoint point{.maxmemory = size,
+                        .slack = 0.1 * std::log(static_cast<double>(size.count) / static_cast<double>(needed))};
         if (point.slack < 0) point.failures = {"too small"};
         if (!is_smooth) point.slack = point.passes() ? 1 : -1;
         return point;
       };
       SizeSearch search{.least = mebibytes(1), .most = gibibytes(1)};
-      for (Bytes size = mebibytes(2); size <= search.most; size = size * 2) search.rough.push_back(point_at(size, 20'000'000));
+      for (Bytes size = mebibytes(2); size <= search.most; size = size * 2)
+        search.rough.push_back(point_at(size, 20'000'000));
       for (auto sizes = search.next_sizes(); !sizes.empty(); sizes = search.next_sizes()) {
         for (const Bytes size : sizes) search.exact.push_back(point_at(size, edge));
         std::ranges::sort(search.exact, {}, &SizePoint::maxmemory);
@@ -135,8 +161,9 @@ TEST_CASE("tune keeps what is fine, and changes the policy to save protected key
 
 TEST_CASE("tune picks the least jitter that spreads a mass expiry thinly enough") {
   // Each of the 2,000 keys is read every second, so a spread of s seconds gives 2,000 / s misses a second.
-  Study study = study_of(R"({"duration": "70s", "families": [{"name": "a", "keys": 2000, "rate": 2000, "ttl": "60s", "preload": true}]})",
-                         {}, {"peak_misses_per_s<=300"});
+  Study study = study_of(
+      R"({"duration": "70s", "families": [{"name": "a", "keys": 2000, "rate": 2000, "ttl": "60s", "preload": true}]})",
+      {}, {"peak_misses_per_s<=300"});
   study.jitters = {"2s", "10s", "20s"};
   study.jitter_direction = "shorter";
   CHECK((answered(tune, study).chosen.changes == Changes{{"a.ttl_jitter", "10s"}, {"a.jitter_direction", "shorter"}}));
@@ -147,13 +174,17 @@ TEST_CASE("a requirement is read in its metric's unit") {
   CHECK(Requirement::parse("latency_max_ms<20").is_strict);
   CHECK(Requirement::parse("a.b.eviction_age_p50_s>=10m").family == "a.b");
   CHECK(Requirement::parse("stale_bytes<=1mb").bound == 1 << 20);
-  for (const auto& wrong : {std::pair{"hit_rate", "in quotes"}, {"hit_rate>=95", "95%"}, {"hitrate>=1", "did you mean"}, {"hit_rate=0.9", "expected >="}})
+  for (const auto& wrong : {std::pair{"hit_rate", "in quotes"},
+                            {"hit_rate>=95", "95%"},
+                            {"hitrate>=1", "did you mean"},
+                            {"hit_rate=0.9", "expected >="}})
     testing::check_refusal([&] { (void)Requirement::parse(wrong.first); }, wrong.second);
 }
 
 TEST_CASE("a study past its limit, or with a malformed axis, is refused") {
   const std::string ten = "=1,2,3,4,5,6,7,8,9,10";
-  testing::check_refusal([&] { (void)crossed({"a" + ten, "b" + ten, "c" + ten, "d" + ten}); }, "over 2000 combinations");
+  testing::check_refusal([&] { (void)crossed({"a" + ten, "b" + ten, "c" + ten, "d" + ten}); },
+                         "over 2000 combinations");
   testing::check_refusal([&] { (void)crossed({"hz"}); }, "expected NAME=A,B");
   CHECK(crossed({R"(a.mix={"get": 1, "set": 1}, {"get": 1})"}).size() == 2);
 }
