@@ -3,8 +3,42 @@
 #include <Eigen/Cholesky>
 #include <Eigen/Core>
 #include <algorithm>
+#include <unsupported/Eigen/NonLinearOptimization>
 
 namespace evictsim::scenarios {
+namespace {
+
+/// The interface that Eigen's solver asks for.
+struct ErrorFunctor {
+  using Scalar = double;
+  using InputType = Eigen::VectorXd;
+  using ValueType = Eigen::VectorXd;
+  using JacobianType = Eigen::MatrixXd;
+  static constexpr int InputsAtCompileTime = Eigen::Dynamic;
+  static constexpr int ValuesAtCompileTime = Eigen::Dynamic;
+
+  const Errors* errors;
+  int count;
+
+  [[nodiscard]] int values() const { return count; }
+  int operator()(const InputType& parameters, ValueType& result) const {
+    result = ValueType::Map((*errors)({parameters.begin(), parameters.end()}).data(), count);
+    return 0;
+  }
+};
+
+}  // namespace
+
+std::vector<double> least_squares(const Errors& errors, std::vector<double> start) {
+  constexpr double squared_relative_step = 1e-10;
+  Eigen::NumericalDiff<ErrorFunctor> functor{ErrorFunctor{&errors, static_cast<int>(errors(start).size())}, squared_relative_step};
+  Eigen::LevenbergMarquardt solver{functor};
+  solver.parameters.ftol = 1e-4;
+  solver.parameters.maxfev = 40 * (std::ssize(start) + 1);
+  Eigen::VectorXd parameters = Eigen::VectorXd::Map(start.data(), std::ssize(start));
+  solver.minimize(parameters);
+  return {parameters.begin(), parameters.end()};
+}
 
 // Lawson and Hanson's active-set method, on the normal equations. Eigen 3.4 does not have it.
 std::vector<double> non_negative_least_squares(const std::vector<std::vector<double>>& rows,

@@ -128,15 +128,16 @@ class ServerFitter {
       if (explanations_.empty()) fit_.idle_curve = fits[i].curve;
       const fitting::TrafficSplit& split = seen_.splits[i];
       explanations_.push_back(std::move(fits[i].explanation));
-      explanations_.back().label =
-          fits.size() == 1 ? "fitted"
-                           : fmt::format("{:.0f}% overwrites", 100 * split.overwrites / split.keyed_requests());
+      if (fits.size() > 1) explanations_.back().label = fmt::format("{:.0f}% overwrites", 100 * split.overwrites / split.keyed_requests());
+      if (explanations_.size() > 1 || fits[i].extremes.empty()) continue;
+      std::ranges::move(fits[i].extremes, std::back_inserter(explanations_));
+      caveat("A fifth of the keys were used within a second of the dump, which is as fine as its clock goes, so small sizes come as a range.");
     }
     account_for_memory(statistics);
     fit_.method = FitMethod::idle_times;
     caveat(fmt::format("The fit describes the {} or so before the dump, and takes that traffic as steady.",
                        human({explanations_[0].turnover, Unit::seconds})));
-    if (explanations_.size() > 1)
+    if (fits.size() > 1 && explanations_.size() > 1)
       fit_.next_measurement =
           "INFO cannot show whether the extra writes go to the keys that are read; a trace would, and `INFO all` at "
           "least counts them.";

@@ -3,52 +3,38 @@
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
 
-#include "scenarios/least_squares.hpp"
+#include "scenarios/studies/fit/rate_equations.hpp"
 #include "scenarios/studies/fit/recovered_ttls.hpp"
 
 namespace evictsim::scenarios::fitting {
 namespace {
 
-using workloads::Choice;
-
 /// A group's part in the fit.
 struct Part {
   const KeyGroup* group = nullptr;
-  Population population;  ///< As far as it is known.
+  Population population;  ///< Without its classes.
   bool is_lasting = false;
-  bool takes_new_keys = true;
+  std::vector<double> rates;
+  std::vector<RequestMix> streams;
 };
 
-/// An unknown of the fit: how many of a part's keys are asked for at one rate.
-struct Unknown {
-  enum class Kind : std::uint8_t { keyed, read_once, never_read };
-  std::size_t part = 0;
-  Kind kind = Kind::keyed;
-  double rate = once;
-};
-
-struct Equations {
-  std::vector<std::vector<double>> rows;
-  std::vector<double> targets;
-
-  void add(std::vector<double> row, double target, double tolerance) {
-    for (double& factor : row) factor /= tolerance;
-    rows.push_back(std::move(row));
-    targets.push_back(target / tolerance);
-  }
-};
-
-double weighted_sum(const std::vector<double>& row, const std::vector<double>& weights) {
-  return std::inner_product(row.begin(), row.end(), weights.begin(), 0.0);
-}
-
-/// The whole seconds of idle time, as the dump counts them, that keys of this `weight` exceed.
+/// The ticks of idle time that keys of this `weight` exceed.
 double idle_exceeded_by(const Bins& bins, double weight) {
   for (std::size_t bin = bins.size(); bin-- > 0; weight -= bins[bin].keys)
     if (bins[bin].keys > weight) return std::lerp(start_of_bin(bin + 1), start_of_bin(bin), weight / bins[bin].keys);
   return 0;
+}
+
+double longest_idle(const KeyGroup& group) { return std::max(1.0, idle_exceeded_by(group.idle, 0.002 * group.keys)); }
+
+/// In close steps where idle times can tell rates apart.
+std::vector<double> rates_to_try(const Part& part, double all_requests) {
+  const double reach = longest_idle(*part.group);
+  std::vector rates{(part.is_lasting ? 0.5 : 0.01) / reach};
+  for (double rate = rates[0]; rate < all_requests || rates.size() < 2; rates.push_back(rate))
+    rate *= rate * reach < 0.1 ? 2 : rate * reach < 30 ? 1.25 : rate < 10 ? 1.6 : 3;
+  return rates;
 }
 
 class IdleFitter {
@@ -58,232 +44,208 @@ class IdleFitter {
       : seen_{seen}, split_{split}, samples_{static_cast<double>(config.maxmemory_samples)} {
     for (const KeyGroup& group : groups) {
       Part& part = parts_.emplace_back(&group, Population{.family = group.family(model)});
-      set_mix(part.population, split.reads, split.overwrites, split.deletes);
+      set_mix(part.population, std::max(split.reads, 1e-9), split.overwrites, split.deletes);
       if (group.has_ttl) part.population.ttls = {{usual_longest_ttl(group.left_at_touch)}};
-      part.is_lasting = outlasts_run(seen, config.maxmemory_policy, part.population.ttls[0].value);
-      part.takes_new_keys = !part.is_lasting || group.has_ttl || seen.lasting_keys_grow();
-      part.population.family.preload = part.is_lasting;
-      if (seen.evicts() && !part.is_lasting) evictable_in_[group.database] += group.keys;
+      part.is_lasting = part.population.family.preload = outlasts_run(seen, config.maxmemory_policy, part.population.ttls[0].value);
+      part.rates = rates_to_try(part, split.keyed_requests());
+      const bool takes_new_keys = !part.is_lasting || group.has_ttl || seen.lasting_keys_grow();
+      if (takes_new_keys && part.is_lasting) part.streams.push_back({.reads = 1, .writes = 0});
+      if (takes_new_keys && std::ranges::any_of(seen.splits, &TrafficSplit::unread_writes)) part.streams.push_back({.reads = 0, .writes = 1});
+      if (!seen.evicts() || !part.is_lasting) passing_idle_.add(group.idle), passing_keys_ += group.keys;
+      if (is_evictable(part)) evictable_in_[group.database] += group.keys;
     }
-    find_threshold();
-    for (std::size_t part = 0; part < parts_.size(); ++part) add_unknowns(part);
+    // Each eviction samples every database alike.
+    for (const Part& part : parts_)
+      for (const Bins* bins : {&part.group->idle, &part.group->dead_idle})
+        for (std::size_t bin = 0; bin < bins->size() && is_evictable(part); ++bin)
+          sampled_idle_.add(bin, {(*bins)[bin].keys / evictable_in_[part.group->database]});
   }
 
   IdleFit fit() {
-    solve();
-    const auto has_ttl = [](const Part& part) { return part.group->has_ttl; };
-    for (int round = 0; round < 3; ++round) {
-      if (round < 2 && turnover() < 300) find_phase();
-      if (std::ranges::none_of(parts_, has_ttl)) break;
-      for (Part& part : parts_)
-        if (has_ttl(part) && !part.is_lasting) update_ttls(part);
-      solve();
+    solve(solve_freely);
+    for (int round = 0; round < 2; ++round) update_ttls(), solve(solve_freely);
+    const bool ticks_matter = idle_at_share(0.25) < 100;
+    if (ticks_matter) choose_phase(solve_freely);
+    if (seen_.evicts()) choose(sampling_yield_, 0.6, 1.1, 3, solve_freely);
+    if (ticks_matter) choose_phase(solve_simply);
+    if (seen_.evicts()) choose(sampling_yield_, sampling_yield_ - 0.1, sampling_yield_ + 0.1, 1, solve_simply);
+    if (!ticks_matter && !seen_.evicts()) solve(solve_simply);
+    if (update_ttls()) solve(solve_simply);
+
+    IdleFit found{.explanation = explanation("fitted")};
+    trace_curve(found);
+    if (const double age = true_idle(idle_at_share(0.2)); age < 1) {
+      for (const bool all_miss : {true, false}) {
+        pull_ = {age, all_miss ? split_.keyed_requests() : 0};
+        choose_phase(solve_freely);
+        found.extremes.push_back(explanation(all_miss ? "flattest" : "steepest"));
+      }
     }
-    IdleFit found{
-        .explanation = {.workload = workload(), .turnover = turnover()}, .curve = curve_, .worst_gap = worst_gap_};
-    for (const Population& population : found.explanation.workload)
-      if (population.family.preload && !seen_.evicts()) found.explanation.piling_up += population.one_off_rate;
     return found;
   }
 
  private:
-  /// Each eviction samples every database alike and takes one key, so one in that many samples is past the threshold.
-  void find_threshold() {
-    Bins shares;
-    for (const Part& part : parts_) {
-      if (!seen_.evicts() || part.is_lasting) continue;
-      for (const Bins* bins : {&part.group->idle, &part.group->dead_idle})
-        for (std::size_t bin = 0; bin < bins->size(); ++bin)
-          shares.add(bin, {(*bins)[bin].keys / evictable_in_[part.group->database]});
-    }
-    threshold_ = idle_exceeded_by(shares, 1 / samples_);
-  }
+  using Solver = RateSolution (*)(const std::vector<RateBlock>&, const std::vector<Total>&);
 
-  /// The dump counts idle time in ticks of a one-second clock, the last of which came `phase_` before it was saved.
+  /// Draws the rate of requests that come more than `age` after the last one towards `rate`.
+  struct Pull {
+    double age = 0;
+    double rate = 0;
+  };
+
+  [[nodiscard]] bool is_evictable(const Part& part) const { return seen_.evicts() && !part.is_lasting; }
+  [[nodiscard]] double idle_at_share(double part) const { return idle_exceeded_by(passing_idle_, (1 - part) * passing_keys_); }
   [[nodiscard]] double true_idle(double ticks) const { return std::max(0.0, ticks - 1 + phase_); }
 
+  /// An eviction takes one key, so one in all that it samples is past the threshold.
   [[nodiscard]] EvictionRisk risk_of(const Part& part) const {
-    if (!seen_.evicts() || part.is_lasting) return {};
-    return {true_idle(threshold_), samples_ * seen_.evictions / evictable_in_.at(part.group->database)};
+    if (!is_evictable(part)) return {};
+    const double samples = std::max(1.0, samples_ * sampling_yield_);
+    return {true_idle(idle_exceeded_by(sampled_idle_, 1 / samples)), samples * seen_.evictions / evictable_in_.at(part.group->database)};
   }
 
-  [[nodiscard]] static double longest_idle(const Part& part) {
-    return std::max(1.0, idle_exceeded_by(part.group->idle, 0.002 * part.group->keys));
-  }
-
-  [[nodiscard]] double turnover() const {
-    Bins idle;
-    double keys = 0;
-    for (const Part& part : parts_)
-      if (!seen_.evicts() || !part.is_lasting) idle.add(part.group->idle), keys += part.group->keys;
-    return std::max(1.0, idle_exceeded_by(idle, (seen_.evicts() ? 0.05 : 0.25) * keys));
-  }
-
-  void add_unknowns(std::size_t index) {
-    const Part& part = parts_[index];
-    const double reach = longest_idle(part);
-    double busy_keys = 1;
-    for (const Part& each : parts_)
-      busy_keys += each.group->idle.size() > 1 ? each.group->idle[0].keys + each.group->idle[1].keys : 0;
-    // Hotter keys than this are all within the first second alike.
-    const double hottest = std::max(10.0, 30 * split_.keyed_requests() / busy_keys);
-    // Close steps where the idle times can tell rates apart.
-    for (double rate = (part.is_lasting ? 0.5 : 0.01) / reach; rate < 3 * hottest;) {
-      unknowns_.push_back({index, Unknown::Kind::keyed, rate});
-      rate *= rate * reach > 0.1 && rate * reach < 30 ? 1.3 : 2.5;
-    }
-    if (part.is_lasting && part.takes_new_keys) unknowns_.push_back({index, Unknown::Kind::read_once});
-    if (split_.unread_writes > 0 && part.takes_new_keys) unknowns_.push_back({index, Unknown::Kind::never_read});
-  }
-
-  /// One life for each of the part's TTLs.
-  [[nodiscard]] std::vector<std::pair<Residence, double>> lives_of(const Unknown& unknown) const {
-    const Part& part = parts_[unknown.part];
-    const bool is_keyed = unknown.kind == Unknown::Kind::keyed;
-    const RequestMix mix = is_keyed                                   ? part.population.mix
-                           : unknown.kind == Unknown::Kind::read_once ? RequestMix{1, 0}
-                                                                      : RequestMix{0, 1};
-    // New keys that last have piled up since the oldest of them came.
-    if (part.is_lasting) return {{{unknown.rate, mix, is_keyed ? endless : longest_idle(part), {}}, 1}};
-    std::vector<std::pair<Residence, double>> lives;
-    for (const Choice& ttl : part.population.ttls)
-      lives.push_back({{unknown.rate, mix, ttl.value, risk_of(part)}, ttl.weight});
-    return lives;
-  }
-
-  /// Returns the sum of squared errors.
-  double solve() {
-    const std::size_t count = unknowns_.size();
-    std::vector<double> requests(count);
-    std::vector<double> misses(count);
-    std::vector<double> unread(count);
-    std::vector<std::vector<std::vector<double>>> idle(parts_.size());  // By part, bin and unknown.
-    for (std::size_t part = 0; part < parts_.size(); ++part)
-      idle[part].assign(parts_[part].group->idle.size() + 1, requests);
-    for (std::size_t i = 0; i < count; ++i) {
-      const Unknown& unknown = unknowns_[i];
-      (unknown.kind == Unknown::Kind::never_read ? unread : requests)[i] = unknown.rate;
-      auto& bins = idle[unknown.part];
-      for (const auto& [life, weight] : lives_of(unknown)) {
-        misses[i] += weight * life.misses();
-        for (std::size_t bin = 0; bin < bins.size(); ++bin)
-          bins[bin][i] +=
-              weight * life.idle_between(true_idle(start_of_bin(bin)),
-                                         bin + 1 < bins.size() ? true_idle(start_of_bin(bin + 1)) : endless);
-      }
-    }
-
-    Equations equations;
-    const auto add_rate = [&](std::vector<double> row, double rate, double share) {
-      equations.add(std::move(row), rate, share * rate + std::sqrt((1 + rate * seen_.seconds)) / seen_.seconds);
-    };
-    add_rate(requests, split_.keyed_requests(), 0.001);
-    add_rate(misses, split_.fills, 0.003);
-    add_rate(unread, split_.unread_writes, 0.01);
-    for (std::size_t part = 0; part < parts_.size(); ++part) add_idle_equations(equations, part, idle[part]);
-    weights_ = non_negative_least_squares(equations.rows, equations.targets);
-    trace_curve(idle);
-
-    double error = 0;
-    for (std::size_t row = 0; row < equations.rows.size(); ++row)
-      error += std::pow(weighted_sum(equations.rows[row], weights_) - equations.targets[row], 2);
-    return error;
-  }
-
-  void add_idle_equations(Equations& equations, std::size_t index, const std::vector<std::vector<double>>& rows) const {
-    const Part& part = parts_[index];
+  /// Its own equations are one for each bin of idle time, one for what lies beyond, and then two others.
+  [[nodiscard]] RateBlock block_of(const Part& part) const {
     const Bins& bins = part.group->idle;
-    const double blurred_from = 0.8 * risk_of(part).safe_for;
-    std::vector<double> all(unknowns_.size());
-    double keys = 0;
-    for (std::size_t bin = 0; bin < rows.size(); ++bin) {
-      const double count = bin < bins.size() ? bins[bin].keys : 0;
-      // Traffic is never quite steady, and around the threshold the model of the pool is rough.
-      const bool is_blurred = true_idle(start_of_bin(bin + 1)) > blurred_from;
-      equations.add(rows[bin], count,
-                    std::sqrt(count + 4) + (is_blurred ? 0.1 * count + 0.002 * part.group->keys : 0.01 * count));
-      std::ranges::transform(all, rows[bin], all.begin(), std::plus{});
-      keys += count;
-    }
-    equations.add(all, keys, 1 + (part.is_lasting ? 0.001 : 0.005) * keys);
-
-    // Nothing shows which family's hottest keys take the most requests. This shares them out by recently used keys.
-    std::vector<double> requests(unknowns_.size());
-    for (std::size_t i = 0; i < requests.size(); ++i)
-      requests[i] = unknowns_[i].part == index && unknowns_[i].rate > 1 ? unknowns_[i].rate : 0;
-    const double recent = 1 + (bins.empty() ? 0 : bins[0].keys);
-    equations.add(requests, 0, split_.keyed_requests() * std::sqrt(recent / seen_.keys) * 30);
-  }
-
-  void trace_curve(const std::vector<std::vector<std::vector<double>>>& idle) {
-    curve_.clear();
-    IdlePoint point;
-    double gap = 0;
-    const std::size_t bins = std::ranges::max(idle, {}, [](const auto& rows) { return rows.size(); }).size();
-    for (std::size_t bin = 0; bin < bins; ++bin) {
-      for (std::size_t part = 0; part < parts_.size(); ++part) {
-        if (bin < idle[part].size()) point.fitted += weighted_sum(idle[part][bin], weights_);
-        if (bin + 1 < idle[part].size()) point.observed += parts_[part].group->idle[bin].keys;
+    const EvictionRisk risk = risk_of(part);
+    const std::vector<double> zeros(part.rates.size() + part.streams.size());
+    RateBlock block{part.rates, part.streams.size(), std::vector(bins.size() + 1, Equation{zeros}), std::vector(4, zeros)};
+    Equation all_keys{zeros};
+    Equation hottest{zeros};
+    for (std::size_t i = 0; i < zeros.size(); ++i) {
+      const bool is_stream = i >= part.rates.size();
+      const double rate = is_stream ? once : part.rates[i];
+      const RequestMix mix = is_stream ? part.streams[i - part.rates.size()] : part.population.mix;
+      // New keys that last have piled up since the oldest of them came.
+      const std::vector<workloads::Choice> lasting{{is_stream ? longest_idle(*part.group) : endless}};
+      for (const auto& [ttl, weight] : part.is_lasting ? lasting : part.population.ttls) {
+        const Residence life{rate, mix, ttl, risk};
+        block.shared[1][i] += weight * life.misses();
+        all_keys.factors[i] += weight * life.resident();
+        for (std::size_t bin = 0; bin <= bins.size(); ++bin)
+          block.own[bin].factors[i] += weight * life.idle_between(true_idle(start_of_bin(bin)), bin < bins.size() ? true_idle(start_of_bin(bin + 1)) : endless);
       }
-      point.seconds = true_idle(start_of_bin(bin + 1));
-      gap = std::max(gap, std::abs(point.fitted - point.observed));
-      curve_.push_back(point);
+      block.shared[mix.reads > 0 ? 0 : 2][i] = rate;
+      block.shared[3][i] = pull_.age > 0 ? rate * std::exp(-rate * pull_.age) : 0;
+      hottest.factors[i] = rate > 1 ? rate : 0;
     }
-    worst_gap_ = gap / std::max(1.0, point.observed);
+
+    for (std::size_t bin = 0; bin <= bins.size(); ++bin) {
+      const double keys = block.own[bin].target = bin < bins.size() ? bins[bin].keys : 0;
+      // Traffic is never quite steady, the clock ticks up to 100 ms late, and the model of the pool is rough.
+      const double doubt = 0.01 + 0.03 / (start_of_bin(bin + 1) - start_of_bin(bin));
+      const bool is_blurred = true_idle(start_of_bin(bin + 1)) > 0.9 * risk.safe_for;
+      block.own[bin].tolerance = std::sqrt(keys + 4 + std::pow(is_blurred ? 0.1 * keys + 0.002 * part.group->keys : doubt * keys, 2));
+      all_keys.target += keys;
+    }
+    all_keys.tolerance = 1 + (part.is_lasting ? 0.001 : 0.005) * all_keys.target;
+    // Nothing shows which group's hottest keys take the most requests. This shares them out by recently used keys.
+    hottest.tolerance = 30 * (1 + split_.keyed_requests()) * std::sqrt((1 + block.own[0].target) / seen_.keys);
+    block.own.insert(block.own.end(), {std::move(all_keys), std::move(hottest)});
+    return block;
   }
 
-  void find_phase() {
-    std::pair<double, double> best{endless, phase_};
-    for (const double phase : {0.02, 0.15, 0.3, 0.45, 0.6, 0.75, 0.9, 1.05}) {
-      phase_ = phase;
-      best = std::min(best, {solve(), phase});
-    }
-    phase_ = best.second;
-    solve();
+  void solve(Solver solver) {
+    blocks_.clear();
+    for (const Part& part : parts_) blocks_.push_back(block_of(part));
+    const auto total = [&](double rate, double doubt, double leeway) {
+      return Total{rate, doubt * rate + std::sqrt(1 + rate * seen_.seconds) / seen_.seconds, leeway};
+    };
+    solution_ = solver(blocks_, {total(split_.keyed_requests(), 0.001, 0.5), total(split_.fills, 0.003, 0.03),
+                                 total(split_.unread_writes, 0.01, 0.1), {pull_.rate, 0.05 * seen_.reads}});
   }
 
-  void update_ttls(Part& part) const {
-    Workload traffic = populations_of(&part - parts_.data());
-    part.population.ttls = recovered_ttls(part.group->left_at_touch, traffic, risk_of(part));
+  /// Leaves `parameter` at the value that fits best, and the solution with it.
+  void choose(double& parameter, double low, double high, int steps, Solver solver) {
+    std::pair best{endless, parameter};
+    const auto consider = [&](double value) {
+      if (value < low || value > high * 1.001) return;
+      parameter = value;
+      solve(solver);
+      best = std::min(best, {solution_.score, value});
+    };
+    double step = (high - low) / steps;
+    for (int i = 0; i <= steps; ++i) consider(low + i * step);
+    for (int halving = 0; halving < 3; ++halving) {
+      step /= 2;
+      for (const double value : {best.second - step, best.second + step}) consider(value);
+    }
+    parameter = best.second;
+    solve(solver);
+  }
+
+  void choose_phase(Solver solver) { choose(phase_, 0.01, 1.09, 6, solver); }
+
+  /// Returns whether there were any.
+  bool update_ttls() {
+    bool any = false;
+    for (std::size_t i = 0; i < parts_.size(); ++i) {
+      Part& part = parts_[i];
+      if (!part.group->has_ttl || part.is_lasting) continue;
+      part.population.ttls = recovered_ttls(part.group->left_at_touch, populations_of(i), risk_of(part));
+      any = true;
+    }
+    return any;
   }
 
   [[nodiscard]] Workload populations_of(std::size_t index) const {
     const Part& part = parts_[index];
+    const auto& [keys, law] = solution_.blocks[index];
     Workload populations{part.population};
-    for (std::size_t i = 0; i < unknowns_.size(); ++i) {
-      const Unknown& unknown = unknowns_[i];
-      if (unknown.part != index) continue;
-      if (unknown.kind == Unknown::Kind::keyed) {
-        if (weights_[i] > 0) populations[0].classes.push_back({weights_[i], unknown.rate});
-        continue;
-      }
-      Population& stream = populations.emplace_back(
-          one_off_stream(part.population, weights_[i] * once, unknown.kind == Unknown::Kind::read_once));
-      if (part.is_lasting) stream.family.keys = std::llround(stream.one_off_rate * longest_idle(part));
+    if (law) {
+      populations[0].zipf = rounded(law->exponent, 3);
+      populations[0].classes = zipf_classes(std::round(law->keys), law->exponent, law->requests);
+    }
+    for (std::size_t i = 0; i < part.rates.size() && !law; ++i)
+      if (keys[i] > 0) populations[0].classes.push_back({keys[i], part.rates[i]});
+    for (std::size_t i = 0; i < part.streams.size(); ++i) {
+      Population& stream = populations.emplace_back(one_off_stream(part.population, keys[part.rates.size() + i] * once, part.streams[i].reads > 0));
+      if (part.is_lasting) stream.family.keys = std::llround(stream.one_off_rate * longest_idle(*part.group));
       stream.family.preload = stream.family.keys > 0;
     }
     return populations;
   }
 
-  [[nodiscard]] Workload workload() const {
-    Workload all;
-    for (std::size_t part = 0; part < parts_.size(); ++part)
-      std::ranges::move(populations_of(part), std::back_inserter(all));
-    all.push_back(absent_keys(split_.absent_reads));
-    return all;
+  [[nodiscard]] Explanation explanation(std::string label) const {
+    Explanation found{.label = std::move(label), .turnover = std::max(1.0, idle_at_share(seen_.evicts() ? 0.95 : 0.75))};
+    for (std::size_t part = 0; part < parts_.size(); ++part) std::ranges::move(populations_of(part), std::back_inserter(found.workload));
+    for (const Population& population : found.workload)
+      if (population.family.preload && !seen_.evicts()) found.piling_up += population.one_off_rate;
+    found.workload.push_back(absent_keys(split_.absent_reads));
+    return found;
+  }
+
+  void trace_curve(IdleFit& found) const {
+    std::size_t bins = 0;
+    for (const Part& part : parts_) bins = std::max(bins, part.group->idle.size() + 1);
+    IdlePoint point;
+    for (std::size_t bin = 0; bin < bins; ++bin) {
+      for (std::size_t part = 0; part < parts_.size(); ++part) {
+        if (bin > parts_[part].group->idle.size()) continue;
+        point.fitted += blocks_[part].own[bin].sum(solution_.blocks[part].keys);
+        point.observed += blocks_[part].own[bin].target;
+      }
+      point.seconds = true_idle(start_of_bin(bin + 1));
+      found.worst_gap = std::max(found.worst_gap, std::abs(point.fitted - point.observed));
+      found.curve.push_back(point);
+    }
+    found.worst_gap /= std::max(1.0, point.observed);
   }
 
   const Observation& seen_;
   const TrafficSplit& split_;
   double samples_;
   std::vector<Part> parts_;
+  Bins passing_idle_;  ///< Of the keys that a smaller cache would choose among.
+  double passing_keys_ = 0;
+  Bins sampled_idle_;                   ///< Of the keys that eviction samples, as shares of their databases.
   std::map<int, double> evictable_in_;  ///< By database.
-  double threshold_ = 0;
-  double phase_ = 0.5;
-  std::vector<Unknown> unknowns_;
-  std::vector<double> weights_;
-  std::vector<IdlePoint> curve_;
-  double worst_gap_ = 0;
+
+  double phase_ = 0.5;         ///< From the last tick of the one-second LRU clock to the dump.
+  double sampling_yield_ = 1;  ///< Samples are neighbours in the table, and so worth less than independent ones.
+  Pull pull_;
+  std::vector<RateBlock> blocks_;
+  RateSolution solution_;
 };
 
 }  // namespace
