@@ -26,7 +26,7 @@ class RdbInput {
   std::string_view take(std::size_t count) {
     if (unread_.size() < count) [[unlikely]]
       refill(count);
-    const std::string_view taken{unread_.data(), count};
+    const std::string_view taken{unread_.begin(), unread_.begin() + count};
     unread_.remove_prefix(count);
     return taken;
   }
