@@ -18,10 +18,16 @@ namespace {
 
 static_assert(std::endian::native == std::endian::little);
 
+constexpr std::size_t tile_rows = 256;
+
 /// Its values never pass the limit that it was opened with, whatever its bytes are.
 struct StoredColumn {
   std::uint64_t operator[](std::size_t row) const {
     return header.base + header.unit * std::min(load_number<std::uint64_t>(bytes + row * width) & mask, header.top);
+  }
+  [[nodiscard]] bool is_zero(std::size_t first, std::size_t rows) const {
+    static constexpr std::array<char, tile_rows * sizeof(std::uint64_t)> zeros{};
+    return header.base == 0 && std::memcmp(bytes + first * width, zeros.data(), rows * width) == 0;
   }
   template <class Value>
   [[nodiscard]] Value as(std::size_t row) const {
@@ -97,20 +103,34 @@ class BlockDecoder {
       kind.ttl = ttls.as<Duration>(0);
     }
     // A few columns at a time fit in registers, and a tile of rows in the first-level cache.
-    constexpr std::size_t tile_rows = 256;
-    const sim::Request* const blanks = block_.kinds.data();
-    sim::Request* const requests = block_.requests.data();
     for (std::size_t first = 0; first < rows_; first += tile_rows) {
-      const auto decode = [first, end = std::min(first + tile_rows, rows_), requests](const StoredColumn stored,
-                                                                                      auto set) {
-        for (std::size_t row = first; row < end; ++row) set(requests[row], stored[row]);
+      const std::span<sim::Request> tile =
+          std::span{block_.requests}.subspan(first, std::min(tile_rows, rows_ - first));
+      const auto decode = [first, tile](StoredColumn stored, auto set) {
+        stored.bytes += first * stored.width;
+        for (sim::Request& request : tile) set(request, stored[0]), stored.bytes += stored.width;
       };
-      decode(kinds, [blanks](sim::Request& request, std::uint64_t kind) { request = blanks[kind]; });
-      decode(steps, [&](sim::Request& request, std::uint64_t step) {
-        time = std::min(time + step, last_time);
-        request.at = Instant{Duration{time}};
-      });
-      decode(keys, [](sim::Request& request, std::uint64_t key) { request.key = sim::KeyId{key}; });
+      const bool is_one_instant = steps.is_zero(first, tile.size());
+      sim::Request blank = block_.kinds[kinds[first]];
+      blank.at = Instant{Duration{time}};
+      decode(keys,
+             [blank](sim::Request& request, std::uint64_t key) { request = blank, request.key = sim::KeyId{key}; });
+      if (kinds.width > 0) {
+        decode(kinds, [blanks = block_.kinds.data()](sim::Request& request, std::uint64_t kind) {
+          // Everything after the time and the key.
+          constexpr std::size_t start = offsetof(sim::Request, ttl);
+          static_assert(start == sizeof request.at + sizeof request.key);
+          std::memcpy(reinterpret_cast<char*>(&request) + start, reinterpret_cast<const char*>(&blanks[kind]) + start,
+                      sizeof request - start);
+        });
+      }
+      if (!is_one_instant) {
+        decode(steps, [time](sim::Request& request, std::uint64_t step) mutable {
+          time = std::min(time + step, std::uint64_t{last_time});
+          request.at = Instant{Duration{time}};
+        });
+        time = (tile.back().at - time_zero).count();
+      }
       if (sizes.width > 0)
         decode(sizes, [](sim::Request& request, std::uint64_t size) {
           request.value.value_bytes = static_cast<std::uint32_t>(size);
