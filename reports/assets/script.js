@@ -16,7 +16,7 @@ function dataset(line, index, lines) {
     type: line.stroke === "bars" ? "bar" : "line",
     label: line.name,
     data: line.points,
-    order: isArea || line.stroke === "bars" ? 1 : 0,
+    order: isArea || line.stroke === "bars" ? 2 : line.stroke === "dashed" ? 0 : 1,
     stack: isArea ? "areas" : `line ${index}`,
     fill: isArea && (areaBelow < 0 ? "origin" : areaBelow),
     showLine: line.stroke !== "dots",
@@ -45,13 +45,19 @@ function axis(description) {
   };
 }
 
+// At most two short lines; the tooltip has the whole name.
+function labelLines(name) {
+  const lines = name.match(/.{1,22}(?=\s|$)|.{22}/gu) ?? [""];
+  return lines.length > 2 ? [`${lines[0]}…`, [...name].slice(-22).join("")] : lines;
+}
+
 function categoryAxis(description, across) {
   return {
     type: "category",
-    labels: description.categories.map((name) => (name.length > 40 ? `${name.slice(0, 19)}…${name.slice(-20)}` : name)),
+    labels: description.categories.map(labelLines),
     title: { display: !across && description.x.label !== "", text: description.x.label },
     grid: { display: false },
-    ticks: { autoSkip: !across, maxRotation: 0 },
+    ticks: { autoSkip: !across, maxRotation: 0, font: { size: 11 } },
   };
 }
 
@@ -140,7 +146,7 @@ function draw(canvas, description) {
   const values = { ...axis(description.y), stacked: lines.some((line) => line.stroke === "area") };
   // Charts above one another then share their time axis.
   if (!across) values.afterFit = (scale) => (scale.width = Math.max(scale.width, 84));
-  if (across) canvas.parentNode.style.minHeight = `${90 + categories.length * (8 + 12 * lines.length)}px`;
+  if (across) canvas.parentNode.style.minHeight = `${90 + categories.length * Math.max(32, 8 + 12 * lines.length)}px`;
 
   Chart.getChart(canvas)?.destroy();
   new Chart(canvas, {

@@ -87,7 +87,8 @@ std::vector<Highlight> run_highlights(const Result& result) {
   show("used_memory_peak", fmt::format("{} keys kept", human(totals.gauges.keys)));
   show("evicted_keys",
        counters.evicted_keys() == 0 ? "" : human(share(counters.evicted_live, counters.evicted_keys())) + " were live");
-  show("expired_keys", totals.gauges.stale_keys == 0 ? "" : human(totals.gauges.stale_bytes) + " not yet freed");
+  if (counters.expired_keys() + totals.gauges.expires > 0)
+    show("expired_keys", totals.gauges.stale_keys == 0 ? "" : human(totals.gauges.stale_bytes) + " not yet freed");
   if (counters.rejected_writes > 0)
     show("rejected_writes", "from " + human(total(result, "first_rejected_write_s")), Tone::bad);
   if (const sim::Stall& stall = result.outcome.highlights.worst_stall; stall.length > 0s)

@@ -154,7 +154,7 @@ Chart survivors_chart(const Result& result, const Result* exact_lru) {
   constexpr int bins = 40;
   const auto oldest = [](const Result& run) { return run.outcome.totals.resident_idle.quantile(0.999); };
   const Duration width = std::max(oldest(result), exact_lru != nullptr ? oldest(*exact_lru) : 0s) / (bins - 2) + 1ms;
-  // Keys are stamped with the server's clock, in whole seconds.
+  // Keys are stamped with the server's clock, in whole seconds, so bins end on half seconds.
   const Duration step = std::chrono::ceil<std::chrono::seconds>(width);
   Chart chart{.title = "Which keys survive",
               .x_axis = {"Time since last use", Unit::seconds},
@@ -168,7 +168,7 @@ Chart survivors_chart(const Result& result, const Result* exact_lru) {
               .stroke = run == &result ? Stroke::area : Stroke::dashed};
     const sim::Histogram& idle = run->outcome.totals.resident_idle;
     for (int bin = 0; bin < count; ++bin)
-      line.y.push_back(idle.count_below(step * (bin + 1)) - idle.count_below(step * bin));
+      line.y.push_back(idle.count_below(step * (bin + 1) - 500ms) - idle.count_below(step * bin - 500ms));
     chart.lines.push_back(std::move(line));
   }
   return chart;

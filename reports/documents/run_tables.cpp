@@ -108,13 +108,12 @@ Table host_table(const Result& result) {
   const scenarios::Host& host = result.scenario.host;
   if (!host.ram) return {};
   const bool fits = result.host.fits.value_or(true);
-  return {
-      .title = "Host (an assumption, not a prediction of RSS)",
-      .rows = {{"Peak of the fullest node", result.host.peak_used_memory},
-               {"Fragmentation ratio", Quantity{host.fragmentation, Unit::number}},
-               {"Fork allowance", share(host.fork_allowance)},
-               {"RAM needed", result.host.needed},
-               {fits ? "RAM given: enough" : "RAM given: too little", Cell{*host.ram, fits ? Tone::good : Tone::bad}}}};
+  return {.title = "Host RAM, by assumption",
+          .rows = {{"Fullest node's peak", result.host.peak_used_memory},
+                   {"Fragmentation ratio", Quantity{host.fragmentation, Unit::number}},
+                   {"Fork allowance", share(host.fork_allowance)},
+                   {"Needed", result.host.needed},
+                   {fits ? "Given: enough" : "Given: too little", Cell{*host.ram, fits ? Tone::good : Tone::bad}}}};
 }
 
 }  // namespace

@@ -20,7 +20,9 @@ std::string write_openmetrics(const Document& document, const WriteOptions& opti
   for (std::size_t row = 0; row < series->values.size(); row += width)
     timestamps.push_back(fmt::format(" {:.3f}\n", start + series->values[row]));
 
+  constexpr std::size_t typical_sample_size = 80;
   std::string out;
+  out.reserve(series->values.size() * typical_sample_size);
   for (const scenarios::Metric& metric : scenarios::metrics()) {
     const auto column = static_cast<std::size_t>(std::ranges::find(series->names, metric.name) - series->names.begin());
     if (column == width) continue;

@@ -76,16 +76,19 @@ void dead_keys(const Result& result, Findings& found) {
     return;
   }
   // The server itself tolerates a tenth of its keys with a TTL being dead.
-  const auto last_quarter = std::span{rows}.last(rows.size() / 4);
-  const sim::Gauges& end = result.outcome.totals.gauges;
-  if (last_quarter.size() > 1 && end.stale_bytes >= mebibytes(1) &&
-      std::ranges::all_of(last_quarter, [&](const sim::Reading* row) { return dead_share(row) >= 0.2; })) {
-    found.push_back(
-        {"dead-keys-linger", Severity::warning,
-         fmt::format("At the end, {} dead keys hold {}, which is {} of the data: active expiry is not keeping up.",
-                     human(end.stale_keys), human(end.stale_bytes), human(share(dead_share(rows.back())))),
-         faster_expiry(result)});
+  const sim::Reading* worst = nullptr;
+  std::size_t streak = 0;
+  for (const sim::Reading* row : rows) {
+    streak = dead_share(row) >= 0.2 ? streak + 1 : 0;
+    const Bytes to_beat = worst != nullptr ? worst->gauges.stale_bytes : mebibytes(1);
+    if (streak > std::max<std::size_t>(1, rows.size() / 4) && row->gauges.stale_bytes > to_beat) worst = row;
   }
+  if (worst == nullptr) return;
+  found.push_back({"dead-keys-linger", Severity::warning,
+                   fmt::format("At {}, {} dead keys hold {}, which is {} of the data: active expiry is not keeping up.",
+                               human(worst->time), human(worst->gauges.stale_keys), human(worst->gauges.stale_bytes),
+                               human(share(dead_share(worst)))),
+                   faster_expiry(result)});
 }
 
 void stampede(const Result& result, Findings& found) {

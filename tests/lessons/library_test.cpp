@@ -73,7 +73,7 @@ TEST_CASE("dead-keys: hz and effort help, and a SCAN clears them") {
   CHECK(static_cast<double>(row_at(plain, 250s).gauges.stale_keys) < dead / 10);
   CHECK(total(run_with("dead-keys", {{"duration", "3m"}, {"hz", "100"}}), "stale_keys") < 0.9 * dead);
   CHECK(total(run_with("dead-keys", {{"duration", "3m"}, {"active-expire-effort", "10"}}), "stale_keys") < 0.95 * dead);
-  CHECK(found_in(run_with("dead-keys", {{"duration", "3m"}})) == "dead-keys-linger");
+  CHECK(found_in(plain) == "dead-keys-linger");
 }
 
 TEST_CASE("late-notifications: they come minutes late, and sooner with a higher hz") {
