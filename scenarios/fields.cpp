@@ -242,9 +242,9 @@ Scenario load_scenario(const std::string& path) {
   workloads::InputFile file{path};
   file.decode_text();
   const std::string_view head = file.peek(1000);
-  if (const std::size_t first = head.find_first_not_of(" \t\r\n"); first == std::string::npos)
-    throw workloads::InputError{file.name(), "the file is empty"};
-  else if (head[first] != '{' && head[first] != '/')
+  const std::size_t first = head.find_first_not_of(" \t\r\n");
+  if (first == std::string::npos) throw workloads::InputError{file.name(), "the file is empty"};
+  if (head[first] != '{' && head[first] != '/')
     throw workloads::InputError{file.name(),
                                 "not a scenario, which is a JSON object; give a trace with --trace, a dump with "
                                 "--snapshot and a redis.conf with --config"};

@@ -21,6 +21,27 @@ Duration cold_start_of(const Result& result) {
   return warm - time_zero;
 }
 
+/// A cold cache's misses only fall, so a sharp rise is the workload's doing.
+Duration first_surge_of(const Result& result) {
+  constexpr double deviations = 4;
+  const std::vector<sim::Reading>& series = result.outcome.series;
+  const auto misses_in = [&](std::size_t row) {
+    const std::int64_t before = row == 0 ? 0 : series[row - 1].counters.keyspace_misses;
+    return static_cast<double>(series[row].counters.keyspace_misses - before) /
+           static_cast<double>(result.setup.sampling);
+  };
+  double later_peak = 0;
+  for (std::size_t row = series.size() / 2; row < series.size(); ++row)
+    later_peak = std::max(later_peak, misses_in(row));
+  std::size_t calmest = 0;
+  for (std::size_t row = 1; row < series.size() / 2; ++row) {
+    const double surely = misses_in(row) - deviations * std::sqrt(misses_in(row));
+    if (surely > 2 * misses_in(calmest) && surely > later_peak) return series[calmest].time - time_zero;
+    if (misses_in(row) < misses_in(calmest)) calmest = row;
+  }
+  return result.duration;
+}
+
 void average(Figures& mean, const std::vector<const Figures*>& runs) {
   for (std::size_t index = 0; index < mean.size(); ++index) {
     double sum = 0;
@@ -46,6 +67,7 @@ Measurement measurement_of(const Result& result) {
                           .notes = result.notes,
                           .duration = result.duration,
                           .cold_start = cold_start_of(result),
+                          .first_surge = first_surge_of(result),
                           .has_settled = result.settled_at.has_value(),
                           .most_keys = static_cast<double>(result.outcome.totals.gauges.keys),
                           .fullest_node_bytes = static_cast<double>(result.host.peak_used_memory.count),

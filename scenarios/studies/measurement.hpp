@@ -25,7 +25,8 @@ struct Measurement {
   std::vector<Finding> findings;
   std::vector<std::string> notes;
   Duration duration{};
-  Duration cold_start{};  ///< How long its figures were still shaped by how it began.
+  Duration cold_start{};   ///< How long its figures were still shaped by how it began.
+  Duration first_surge{};  ///< Of misses, beyond any in the second half of the run; its duration if there is none.
   bool has_settled = false;
   double most_keys = 0;
   double fullest_node_bytes = 0;  ///< At its peak.

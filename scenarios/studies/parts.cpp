@@ -70,6 +70,7 @@ Codec<Measurement> measurement() {
               member("findings", &Measurement::findings, json::list_of(finding, largest_part)),
               member("notes", &Measurement::notes, texts()), member("duration_ns", &Measurement::duration, nanoseconds),
               member("cold_start_ns", &Measurement::cold_start, nanoseconds),
+              member("first_surge_ns", &Measurement::first_surge, nanoseconds),
               member("has_settled", &Measurement::has_settled, json::truth()),
               member("most_keys", &Measurement::most_keys, any_number()),
               member("fullest_node_bytes", &Measurement::fullest_node_bytes, any_number()),
@@ -104,17 +105,19 @@ Codec<Scenario> stored_scenario() {
       [](const Node& node) { return parse_costs(node.text(), node.place()).costs; },
       [](const sim::CostTable& table) { return json::string_text(costs_text({.costs = table})); }};
   // An object's members are read in the order of their names, so "file" comes before the rest.
-  return json::object<Scenario>(
-      "scenario", {{{.name = "file", .need = Need::required},
-                    [](Scenario& scenario, const Node& node) { scenario = parse_scenario(node.text(), node.place());
- scenario.server_origin = scenario.allocator_origin = ""; },
-                    [](const Scenario& scenario) { return json::string_text(scenario_text(scenario)); }},
-                   member("given_costs", &Scenario::costs, json::maybe(costs)),
-                   member("name", &Scenario::name, any_text()),
-                   member("notes", &Scenario::notes, texts()),
-                   member("origin_of_allocator", &Scenario::allocator_origin, any_text()),
-                   member("origin_of_server", &Scenario::server_origin, any_text()),
-                   member("settings", &Scenario::settings, json::list_of(setting, largest_part))});
+  return json::object<Scenario>("scenario",
+                                {{{.name = "file", .need = Need::required},
+                                  [](Scenario& scenario, const Node& node) {
+                                    scenario = parse_scenario(node.text(), node.place());
+                                    scenario.server_origin = scenario.allocator_origin = "";
+                                  },
+                                  [](const Scenario& scenario) { return json::string_text(scenario_text(scenario)); }},
+                                 member("given_costs", &Scenario::costs, json::maybe(costs)),
+                                 member("name", &Scenario::name, any_text()),
+                                 member("notes", &Scenario::notes, texts()),
+                                 member("origin_of_allocator", &Scenario::allocator_origin, any_text()),
+                                 member("origin_of_server", &Scenario::server_origin, any_text()),
+                                 member("settings", &Scenario::settings, json::list_of(setting, largest_part))});
 }
 
 Codec<Study> study() {

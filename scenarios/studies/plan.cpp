@@ -73,7 +73,8 @@ Duration choose_warmup(const Scenario& scenario, const std::vector<Measurement>&
   warmup = std::min(warmup, std::ranges::min_element(runs, {}, &Measurement::duration)->duration / 2);
   // A dump brings its own warm cache, and its own deadlines, which may well fall early.
   if (!scenario.snapshot.empty()) return 0s;
-  warmup = std::min(warmup, first_incident(scenario) - time_zero);
+  warmup = std::min({warmup, first_incident(scenario) - time_zero,
+                     std::ranges::min_element(runs, {}, &Measurement::first_surge)->first_surge});
   return warmup < 10s ? std::chrono::floor<std::chrono::milliseconds>(warmup)
                       : Duration{std::chrono::floor<std::chrono::seconds>(warmup)};
 }

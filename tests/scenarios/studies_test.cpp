@@ -93,6 +93,11 @@ TEST_CASE("no warm-up hides an incident") {
   Study study = study_of(uniform_reads, {"hz=10"});
   study.scenario.events.push_back({time_zero + 1s, sim::Flush{}});
   CHECK(answered(compare, study).plan.warmup <= 1s);
+
+  // Keys that are first read together expire together, most sharply the first time.
+  const Study waves = study_of(
+      R"({"duration": "100s", "families": [{"name": "a", "keys": 2000, "rate": 4000, "ttl": "20s"}]})", {"hz=10"});
+  CHECK(answered(compare, waves).plan.warmup < 20s);
 }
 
 TEST_CASE("a fitted scenario's range is kept apart from the noise of its seeds, and stops at its evidence") {
