@@ -15,7 +15,7 @@ namespace {
 // buffer. More would take memory from the keys.
 constexpr std::size_t pipeline_requests = 24;
 constexpr std::int64_t pipeline_value_bytes = 8192;
-constexpr Duration pipeline_span = 2ms;
+constexpr Duration pipeline_span = 5ms;
 
 /// A time in the 1970s is moved on by whole turns of both the LRU and the LFU clock, which a server cannot tell apart.
 Duration plausible_unix_time(Duration unix_time) {
@@ -91,11 +91,8 @@ Observation Replay::read(Instant time) {
   flush();
   run_agenda_until(time - 1ns);
   flush();
-  Observation observed = carried_;
-  if (time >= up_at_) {
-    server_.advance_to(time);
-    observed = observe();
-  }
+  server_.advance_to(time);  // While the server is down, this reads it as it will be once it has loaded.
+  Observation observed = observe();
   observed.time = time;
   observed.cpu += server_.cpu_time();
   return observed;

@@ -1,1 +1,2 @@
 evictsim_tests(fidelity fidelity evictsim::live)
+add_dependencies(fidelity_tests evictsim)

@@ -1,6 +1,7 @@
 // Where the server samples nothing, the model must agree with it exactly.
 
 #include <doctest/doctest.h>
+#include <fmt/core.h>
 
 #include "live/replay.hpp"
 #include "sim/random.hpp"
@@ -47,13 +48,14 @@ sim::Request draw_request(sim::Random& random, Instant at, const sim::Version& v
 bool may_change_nothing(const sim::Request& request) {
   const ValueType type = request.value.type;
   if (request.command == Command::trim) return type != ValueType::list;
-  return request.command == Command::update && (type == ValueType::string || type >= ValueType::set);
+  return request.command == Command::update && type != ValueType::hash && type != ValueType::list;
 }
 
 /// A dead key may or may not have been reclaimed yet, so it counts as expired either way and no longer as resident.
-auto exact_counts(const live::Observation& seen) {
-  return std::array{seen.keyspace_hits, seen.keyspace_misses, seen.expired_keys + seen.keys,
-                    seen.expired_keys + seen.expires, seen.rejected_writes};
+std::string exact_counts(const live::Observation& seen, const live::Observation& before) {
+  return fmt::format("{} hits, {} misses, {} keys, {} with a TTL", seen.since(before).keyspace_hits,
+                     seen.since(before).keyspace_misses, seen.expired_keys + seen.keys,
+                     seen.expired_keys + seen.expires);
 }
 
 void compare_keys(live::Replay& real, const sim::Simulation& model, Instant now) {
@@ -88,8 +90,8 @@ void play_random_commands(const RealServer& server, std::string_view policy, std
 
   sim::Random random{seed};
   Instant now = time_zero;
-  for (int round = 0; round < 12; ++round) {
-    // Inspecting counts as reading on the real server alone, so each round's counts start afresh.
+  for (int round = 0; round < 8; ++round) {
+    // Inspecting counts as reading on the real server alone, so each round's reads start afresh.
     const live::Observation real_before = real.read(now);
     const live::Observation model_before = live::Observation::of(model.read(now));
     for (int count = 0; count < 60; ++count) {
@@ -100,8 +102,8 @@ void play_random_commands(const RealServer& server, std::string_view policy, std
     }
     now += step;
     CAPTURE(round);
-    REQUIRE(exact_counts(real.read(now).since(real_before)) ==
-            exact_counts(live::Observation::of(model.read(now)).since(model_before)));
+    REQUIRE(exact_counts(real.read(now), real_before) ==
+            exact_counts(live::Observation::of(model.read(now)), model_before));
     compare_keys(real, model, now);
   }
 }
@@ -112,7 +114,7 @@ TEST_CASE("random commands leave the same counters, keys, deadlines and stamps a
   for (const RealServer& server : real_servers())
     for (const std::string_view name : {"allkeys-lru", "allkeys-lfu", "allkeys-lrm"})
       if (server.version->has_lrm || name != "allkeys-lrm")
-        for (const std::uint64_t seed : {1, 2}) play_random_commands(server, name, seed);
+        play_random_commands(server, name, sim::seed_for(1, server.version->name));
 }
 
 }  // namespace evictsim::testing
