@@ -57,14 +57,6 @@ std::span<const sim::StoredKey> DumpReader::next_batch() {
   return batch_;
 }
 
-ServerFacts DumpReader::facts() const {
-  ServerFacts facts{.origin = rdb_.file().name()};
-  if (metadata().release.empty()) return facts;
-  facts.set_release(metadata().is_valkey, metadata().release);
-  facts.is_32_bit = metadata().is_32_bit;
-  return facts;
-}
-
 std::vector<std::string> DumpReader::notes() const {
   std::vector<std::string> notes;
   if (!metadata().saved_at && unix_time_at_zero_)

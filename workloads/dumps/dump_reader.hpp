@@ -6,7 +6,6 @@
 #include <vector>
 
 #include "workloads/dumps/rdb_reader.hpp"
-#include "workloads/server_files/server_facts.hpp"
 #include "workloads/traces/keys.hpp"
 
 namespace evictsim::workloads {
@@ -23,8 +22,7 @@ class DumpReader {
   [[nodiscard]] std::span<const DumpEntry> entries() const { return entries_; }
 
   [[nodiscard]] const DumpMetadata& metadata() const { return rdb_.metadata(); }
-  /// The server that saved it.
-  [[nodiscard]] ServerFacts facts() const;
+  [[nodiscard]] ServerFacts facts() const { return rdb_.facts(); }
   /// When it was saved. Dumps before RDB 7 do not say; then it is the earliest deadline of the first keys, or zero.
   [[nodiscard]] Duration unix_time_at_zero() const { return unix_time_at_zero_.value_or(Duration{}); }
   [[nodiscard]] std::optional<double> progress() const { return rdb_.file().progress(); }

@@ -56,6 +56,15 @@ RdbReader::RdbReader(InputFile file)
                  : throw InputError{file.name(), "is not a dump: it does not start as an RDB file does"}} {
   read_signature();
   while (Opcode{next_code_ = input_.byte()} == Opcode::metadata) read_metadata();
+  if (const sim::Version* saver = facts().version) shapes_ = ShapeFitter{*saver};
+}
+
+ServerFacts RdbReader::facts() const {
+  ServerFacts facts{.origin = file().name()};
+  if (metadata_.release.empty()) return facts;
+  facts.set_release(metadata_.is_valkey, metadata_.release);
+  facts.is_32_bit = metadata_.is_32_bit;
+  return facts;
 }
 
 void RdbReader::read_signature() {
@@ -140,8 +149,7 @@ bool RdbReader::next(DumpEntry& entry, std::string& names) {
       default:
         names += read_name();
         entry.database = database_;
-        lot_ += 0x9E3779B9;  // Steps of the golden ratio spread evenly over any run of keys.
-        read_rdb_value(input_, next_code_, metadata_.is_valkey, lot_ * 0x1p-32, entry);
+        read_rdb_value(input_, next_code_, metadata_.is_valkey, shapes_, entry);
         next_code_ = input_.byte();
         return true;
     }

@@ -6,6 +6,8 @@
 
 #include "workloads/dumps/dump_entry.hpp"
 #include "workloads/dumps/rdb_input.hpp"
+#include "workloads/dumps/value_shapes.hpp"
+#include "workloads/server_files/server_facts.hpp"
 
 namespace evictsim::workloads {
 
@@ -26,6 +28,8 @@ class RdbReader {
   bool next(DumpEntry& entry, std::string& names);
 
   [[nodiscard]] const DumpMetadata& metadata() const { return metadata_; }
+  /// The server that saved it.
+  [[nodiscard]] ServerFacts facts() const;
   [[nodiscard]] const InputFile& file() const { return input_.file(); }
 
  private:
@@ -36,9 +40,9 @@ class RdbReader {
 
   RdbInput input_;
   DumpMetadata metadata_;
+  ShapeFitter shapes_{*sim::default_version};
   std::uint8_t next_code_ = 0;
   std::uint8_t database_ = 0;
-  std::uint32_t lot_ = 0;
   bool ended_ = false;
 };
 

@@ -7,8 +7,6 @@
 #include <charconv>
 #include <utility>
 
-#include "workloads/dumps/value_shapes.hpp"
-
 namespace evictsim::workloads {
 namespace {
 
@@ -92,7 +90,7 @@ struct Packed {
 
 class ValueReader {
  public:
-  ValueReader(RdbInput& input, double lot, DumpEntry& entry) : input_{input}, lot_{lot}, entry_{entry} {}
+  ValueReader(RdbInput& input, ShapeFitter& shapes, DumpEntry& entry) : input_{input}, shapes_{shapes}, entry_{entry} {}
 
   void string() {
     constexpr std::uint64_t longest_integer = 20;
@@ -109,16 +107,14 @@ class ValueReader {
 
   /// A count, then that many elements, each with what `before` and `after` step over.
   void listed(ValueType type, auto before, auto after) {
-    ElementLengths fields;
-    ElementLengths values;
-    for (std::uint64_t left = input_.length(); left > 0; --left) {
+    const std::uint64_t count = input_.length();
+    for (std::uint64_t left = count; left > 0; --left) {
       before();
-      if (type == ValueType::hash) fields.add(input_.skip_string());
-      values.add(input_.skip_string());
+      if (type == ValueType::hash) shapes_.add_field(input_.skip_string());
+      shapes_.add_value(input_.skip_string());
       after();
     }
-    if (type == ValueType::list) return packed(type, {values.count, values.total + 2 * values.count});
-    finish(dump_type_of(type), values.count, listed_shape(type, values, fields, lot_));
+    finish(dump_type_of(type), count, shapes_.listed(type));
   }
 
   Packed block(const PackedForm& form) {
@@ -139,7 +135,7 @@ class ValueReader {
 
   void packed(ValueType type, Packed content, std::uint64_t entries_per_element = 1) {
     const std::uint64_t elements = content.entries / entries_per_element;
-    finish(dump_type_of(type), elements, packed_shape(type, elements, content.content_bytes, lot_));
+    finish(dump_type_of(type), elements, shapes_.packed(type, elements, content.content_bytes));
   }
 
   void list_of_blocks(const PackedForm& form, bool has_containers) {
@@ -174,17 +170,16 @@ class ValueReader {
       const std::uint8_t lead = byte_at(input_, bytes, at++);
       return lead < 254 ? lead : little_endian_number(bytes.substr(std::exchange(at, at + 4), 4));
     };
-    ElementLengths fields;
-    ElementLengths values;
-    while (byte_at(input_, bytes, at) != 0xFF) {
+    std::uint64_t count = 0;
+    for (; byte_at(input_, bytes, at) != 0xFF; ++count) {
       const std::uint64_t field = next_length();
       at += field;
       const std::uint64_t value = next_length();
       at += 1 + value + byte_at(input_, bytes, at);  // That byte counts the unused ones after the value.
-      fields.add(field);
-      values.add(value);
+      shapes_.add_field(field);
+      shapes_.add_value(value);
     }
-    finish(DumpType::hash, values.count, listed_shape(ValueType::hash, values, fields, lot_));
+    finish(DumpType::hash, count, shapes_.listed(ValueType::hash));
   }
 
   void stream(RdbType form) {
@@ -283,7 +278,7 @@ class ValueReader {
   }
 
   RdbInput& input_;
-  double lot_;
+  ShapeFitter& shapes_;
   DumpEntry& entry_;
 };
 
@@ -304,8 +299,8 @@ std::uint64_t skip_module_items(RdbInput& input) {
   }
 }
 
-void read_rdb_value(RdbInput& input, std::uint8_t code, bool is_valkey, double lot, DumpEntry& entry) {
-  ValueReader read{input, lot, entry};
+void read_rdb_value(RdbInput& input, std::uint8_t code, bool is_valkey, ShapeFitter& shapes, DumpEntry& entry) {
+  ValueReader read{input, shapes, entry};
   const auto nothing = [] {};
   const auto eight_bytes = [&] { input.skip(8); };
   const auto field_ttl = [&] { input.length(); };

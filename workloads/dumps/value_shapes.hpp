@@ -1,30 +1,46 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
+#include <vector>
 
-#include "sim/request.hpp"
+#include "sim/memory_model.hpp"
 
-// The model knows a collection by one count and one length. These pick the pair that takes the memory of the real one.
 namespace evictsim::workloads {
 
-/// The lengths of a collection's fields, or of its values.
-struct ElementLengths {
-  std::uint64_t count = 0;
-  std::uint64_t total = 0;
-  std::uint64_t longest = 0;
-  std::uint64_t allocated = 0;  ///< If each has a block of its own.
+/// The model knows a collection by one count and one length. This picks the pair that takes the memory of the real one.
+/// Where that lies between two lengths, keys take each in turn, so that the errors cancel.
+class ShapeFitter {
+ public:
+  explicit ShapeFitter(const sim::Version& version);
 
-  void add(std::uint64_t length);
+  void add_field(std::uint64_t length);
+  void add_value(std::uint64_t length);
+  /// The collection of what was added since the last call.
+  [[nodiscard]] sim::ValueShape listed(sim::ValueType type);
+
+  /// A collection whose elements take `content_bytes` of ziplists or listpacks.
+  [[nodiscard]] sim::ValueShape packed(sim::ValueType type, std::uint64_t elements, std::uint64_t content_bytes);
+
+ private:
+  struct Lengths {
+    std::uint64_t count = 0;
+    std::uint64_t total = 0;
+
+    [[nodiscard]] std::uint64_t mean() const { return count == 0 ? 0 : (total + count / 2) / count; }
+  };
+
+  /// Whether to take `other` in place of `first`, so as to give `truth` on average.
+  bool lot_falls_on_other(double first, double other, double truth);
+
+  sim::MemoryModel model_;
+  std::uint32_t lot_ = 0;
+  Lengths fields_;
+  std::uint64_t field_blocks_ = 0;
+  std::uint64_t longest_ = 0;
+  std::array<Lengths, 256> values_{};  ///< By the allocator's class.
+  std::vector<std::size_t> classes_used_;
 };
-
-/// A collection that the dump lists element by element. `lot`, from 0 to 1, decides between two lengths where the
-/// truth lies between them; over many keys with evenly spread lots, the errors cancel.
-[[nodiscard]] sim::ValueShape listed_shape(sim::ValueType type, const ElementLengths& values,
-                                           const ElementLengths& fields, double lot);
-
-/// A collection whose elements take `content_bytes` of ziplists or listpacks.
-[[nodiscard]] sim::ValueShape packed_shape(sim::ValueType type, std::uint64_t elements, std::uint64_t content_bytes,
-                                           double lot);
 
 /// Stands in for a type that the model lacks.
 [[nodiscard]] sim::ValueShape opaque_shape(std::uint64_t bytes);
