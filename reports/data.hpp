@@ -14,8 +14,15 @@
 namespace evictsim::reports {
 
 class Data;
-struct Member;
 
+/// A template, so that Data can hold these before it is itself complete.
+template <class Value>
+struct Named {
+  std::string name;
+  Value data;
+};
+
+using Member = Named<Data>;
 using List = std::vector<Data>;
 
 /// Members keep their order, and names are the caller's to keep distinct:
@@ -47,21 +54,13 @@ class Data {
   Data(std::string text) : value{std::move(text)} {}
   Data(std::string_view text) : value{std::string{text}} {}
   Data(const char* text) : value{std::string{text}} {}
-  Data(List list);
-  Data(Record record);
+  Data(List list) : value{std::move(list)} {}
+  Data(Record record) : value{std::move(record)} {}
   Data(Grid grid) : value{std::move(grid)} {}
   template <class Value>
   Data(const std::optional<Value>& maybe) : Data{maybe ? Data(*maybe) : Data()} {}
 
   std::variant<std::monostate, bool, std::int64_t, std::uint64_t, double, std::string, List, Record, Grid> value;
 };
-
-struct Member {
-  std::string name;
-  Data data;
-};
-
-inline Data::Data(List list) : value{std::move(list)} {}
-inline Data::Data(Record record) : value{std::move(record)} {}
 
 }  // namespace evictsim::reports

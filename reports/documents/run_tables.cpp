@@ -76,6 +76,7 @@ Table families_table(const Result& result) {
 
 Table nodes_table(const sim::Outcome& outcome) {
   std::vector<std::pair<std::string, const sim::Summary*>> parts;
+  parts.reserve(outcome.nodes.size());
   for (const sim::Summary& node : outcome.nodes) parts.emplace_back(std::to_string(parts.size() + 1), &node);
   if (parts.empty()) return {};
   std::ranges::stable_sort(parts, std::greater{},

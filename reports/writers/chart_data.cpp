@@ -52,7 +52,7 @@ Record line_data(const Chart& chart, const Line& line) {
     if (at >= std::min(line.y.size(), std::max(xs.size(), chart.categories.size()))) break;
     const bool is_category = at < chart.categories.size();
     std::string title = is_category ? printable(chart.categories[at]) : human({xs[at], chart.x_axis.unit});
-    if (at < line.labels.size()) title = printable(line.labels[at]) + ": " + title;
+    if (at < line.labels.size()) title.insert(0, printable(line.labels[at]) + ": ");
     Record dot{{"x", is_category ? static_cast<double>(at) : xs[at]}, {"y", line.y[at]}, {"title", std::move(title)}};
     std::string text = spelled(line.y[at]);
     if (at < std::min(line.low.size(), line.high.size()) && std::isfinite(line.low[at] + line.high[at])) {

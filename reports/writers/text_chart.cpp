@@ -99,7 +99,7 @@ void add_x_axis(std::vector<std::string>& rows, const Chart& chart, const Scale&
   std::string legend;
   for (const Marker& marker : chart.markers) {
     const double place = across.place(marker.x);
-    if (!(place >= 0 && place <= 1)) continue;
+    if (std::isnan(place) || place < 0 || place > 1) continue;
     rule[column_at(place)] = "▲";
     const std::string where = human({marker.x, chart.x_axis.unit});
     legend += fmt::format("▲ {}{}   ", marker.label.ends_with(where) ? "" : where + ": ", marker.label);

@@ -35,11 +35,14 @@ void risky_limit(const ServerFacts& facts, Findings& found) {
 
 void unit_slip(const sim::Config& config, Findings& found) {
   if (config.maxmemory == Bytes{} || config.maxmemory >= mebibytes(1)) return;
-  found.push_back({"maxmemory-unit-slip", Severity::critical,
-                   fmt::format("maxmemory {} is {}, as a bare number means bytes. An empty server needs about 1 MB.",
-                               config.maxmemory.count, human(config.maxmemory)),
-                   fmt::format("Give it a unit, such as {}{}.", config.maxmemory.count,
-                               config.maxmemory.count <= 64 ? "gb" : "mb")});
+  const std::int64_t count = config.maxmemory.count;
+  const std::string meant = count <= 64        ? fmt::format("{}gb", count)
+                            : count <= 131'072 ? fmt::format("{}mb", count)
+                                               : "512mb";
+  found.push_back(
+      {"maxmemory-unit-slip", Severity::critical,
+       fmt::format("maxmemory {} is {}, and an empty server needs about 1 MB.", count, human(config.maxmemory)),
+       fmt::format("A bare number means bytes; check the unit, as in {}.", meant)});
 }
 
 void fragmentation(const ServerFacts& facts, Findings& found) {

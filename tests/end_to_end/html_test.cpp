@@ -73,11 +73,19 @@ TEST_CASE("a report draws its charts offline, and a hostile name stays text" * d
 
 TEST_CASE("each study's report draws its charts" * doctest::skip(!has_chromium())) {
   const ScratchFolder folder;
-  for (const std::string study : {"compare", "size --require 'hit_rate>=0.6'", "tune"}) {
-    const std::string workload =
-        " --keys 20000 --zipf 0.9 --duration 30s --maxmemory 2mb --maxmemory-policy allkeys-lru";
-    CHECK(text_in_browser(folder, "evictsim " + study + workload).find("To reproduce") != std::string::npos);
+  for (const std::string_view study : {"compare", "size --require 'hit_rate>=0.6'", "tune"}) {
+    const std::string_view workload =
+        "--keys 20000 --zipf 0.9 --duration 30s --maxmemory 2mb --maxmemory-policy allkeys-lru";
+    CHECK(text_in_browser(folder, fmt::format("evictsim {} {}", study, workload)).find("To reproduce") !=
+          std::string::npos);
   }
+}
+
+TEST_CASE("the report of a trace draws its charts" * doctest::skip(!has_chromium())) {
+  const ScratchFolder folder;
+  const std::string text =
+      text_in_browser(folder, "evictsim inspect '" EVICTSIM_SOURCE_FOLDER "/docs/samples/pages.csv.zst'");
+  CHECK(text.find("pages.csv.zst") != std::string::npos);
 }
 
 }  // namespace evictsim::testing
