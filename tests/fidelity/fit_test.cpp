@@ -1,19 +1,17 @@
 #include "scenarios/studies/fit/fit.hpp"
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 
+#include "live/replay.hpp"
 #include "scenarios/fields.hpp"
 #include "tests/fidelity/servers.hpp"
-#include "tests/fidelity/watched_node.hpp"
 
 namespace evictsim::testing {
 namespace {
-
-constexpr Bytes fitted_node_size = mebibytes(12);
 
 struct FitCase {
   std::string_view name;
@@ -24,36 +22,36 @@ struct FitCase {
 
 constexpr std::array fit_cases{
     FitCase{"Zipf 0.7", 15s,
-            R"({"name": "item", "keys": 150000, "popularity": {"zipf": 0.7}, "rate": 1000, "value_size": 700})"},
+            R"({"name": "item", "keys": 450000, "popularity": {"zipf": 0.7}, "rate": 3000, "value_size": 200})"},
     FitCase{"Zipf 1.05", 40s,
-            R"({"name": "item", "keys": 400000, "popularity": {"zipf": 1.05}, "rate": 1200, "value_size": 700})"},
+            R"({"name": "item", "keys": 1200000, "popularity": {"zipf": 1.05}, "rate": 3600, "value_size": 200})"},
     FitCase{"uniform", 20s,
-            R"({"name": "item", "keys": 33000, "popularity": "uniform", "rate": 900, "value_size": 700})"},
+            R"({"name": "item", "keys": 99000, "popularity": "uniform", "rate": 2700, "value_size": 200})"},
     FitCase{
         "hot set", 30s,
-        R"({"name": "item", "keys": 100000, "popularity": {"hot": {"keys": 0.03, "requests": 0.6}}, "rate": 1000, "value_size": 700})"},
+        R"({"name": "item", "keys": 300000, "popularity": {"hot": {"keys": 0.03, "requests": 0.6}}, "rate": 3000, "value_size": 200})"},
     FitCase{
         "drift", 30s,
-        R"({"name": "item", "keys": 200000, "popularity": {"zipf": 0.95}, "drift": 40, "rate": 1200, "value_size": 700})"},
+        R"({"name": "item", "keys": 600000, "popularity": {"zipf": 0.95}, "drift": 120, "rate": 3600, "value_size": 200})"},
     FitCase{
         "TTLs near the eviction age", 30s,
-        R"({"name": "item", "keys": 90000, "popularity": {"zipf": 0.85}, "rate": 1000, "value_size": 700, "ttl": "50s", "ttl_jitter": 0.4})"},
+        R"({"name": "item", "keys": 270000, "popularity": {"zipf": 0.85}, "rate": 3000, "value_size": 200, "ttl": "50s", "ttl_jitter": 0.4})"},
     FitCase{"one-off reads", 25s,
-            R"({"name": "item", "keys": 20000, "popularity": {"zipf": 0.9}, "rate": 700, "value_size": 700},
-               {"name": "report", "popularity": "unique", "rate": 300, "value_size": 700})"},
+            R"({"name": "item", "keys": 60000, "popularity": {"zipf": 0.9}, "rate": 2100, "value_size": 200},
+               {"name": "report", "popularity": "unique", "rate": 900, "value_size": 200})"},
     FitCase{
         "three families of many sizes", 25s,
-        R"({"name": "page", "keys": 120000, "popularity": {"zipf": 0.9}, "rate": 700, "ttl": "2m", "ttl_jitter": 0.3,
-                "value_size": {"lognormal": {"median": 700, "sigma": 0.7}}},
-               {"name": "user", "keys": 4000, "popularity": {"zipf": 0.5}, "rate": 300, "value_size": 200},
-               {"name": "log", "popularity": "unique", "rate": 80, "mix": {"set": 1}, "ttl": "1h", "value_size": 400})"},
+        R"({"name": "page", "keys": 360000, "popularity": {"zipf": 0.9}, "rate": 2100, "ttl": "2m", "ttl_jitter": 0.3,
+                "value_size": {"lognormal": {"median": 200, "sigma": 0.7}}},
+               {"name": "user", "keys": 12000, "popularity": {"zipf": 0.5}, "rate": 900, "value_size": 60},
+               {"name": "log", "popularity": "unique", "rate": 240, "mix": {"set": 1}, "ttl": "1h", "value_size": 400})"},
     FitCase{"overwrites and deletes", 25s,
-            R"({"name": "item", "keys": 80000, "popularity": {"zipf": 0.8}, "rate": 1000, "value_size": 700,
+            R"({"name": "item", "keys": 240000, "popularity": {"zipf": 0.8}, "rate": 3000, "value_size": 200,
                 "mix": {"get": 0.85, "set": 0.12, "del": 0.03}})"},
     FitCase{
         "volatile-lru, 3 samples", 30s,
-        R"({"name": "item", "keys": 100000, "popularity": {"zipf": 0.9}, "rate": 900, "value_size": 700, "ttl": "1d"},
-               {"name": "config", "keys": 1000, "popularity": "uniform", "rate": 200, "value_size": 100})",
+        R"({"name": "item", "keys": 300000, "popularity": {"zipf": 0.9}, "rate": 2700, "value_size": 200, "ttl": "1d"},
+               {"name": "config", "keys": 3000, "popularity": "uniform", "rate": 600, "value_size": 100})",
         R"("maxmemory-policy": "volatile-lru", "maxmemory-samples": 3)"},
 };
 
@@ -78,59 +76,110 @@ Prediction predicted_at(const scenarios::Fit& fit, Bytes maxmemory) {
   return prediction;
 }
 
+/// A new real server under a case's traffic. Its keys have no prefixes, so fit gets no help from families.
+class RealNode {
+ public:
+  RealNode(const FitCase& traffic, Bytes maxmemory)
+      : real_{real_servers()[(&traffic - fit_cases.data()) % real_servers().size()]},
+        scenario_{scenarios::parse_scenario(
+            fmt::format(
+                R"({{"format": 1, "server": "{}", "duration": "1d", "settings": {{"maxmemory": {}, {}}}, "families": [{}]}})",
+                real_.version->name, maxmemory.count, traffic.settings, traffic.families),
+            "truth")},
+        source_{open_requests(scenario_)},
+        replay_{real_.binary, make_setup(scenario_)} {}
+
+  /// The hit rate of `span`, after `settling`. INFO is read before and after it.
+  double measure(Duration settling, Duration span) {
+    const live::Observation before = run_for(settling);
+    return run_for(span).since(before).hit_rate();
+  }
+
+  scenarios::Fit fit(bool with_dump) {
+    const workloads::InfoHistory info = workloads::read_info(workloads::InputFile{"info", replies_});
+    const scenarios::Scenario server{.version = info.facts.version,
+                                     .allocator = info.facts.allocator.value_or(sim::Allocator::jemalloc),
+                                     .settings = scenario_.settings,
+                                     .startup_memory = info.facts.startup_memory};
+    if (!with_dump) return fit_server(server, info, std::nullopt);
+    live::Connection{replay_.server()}.call({"SAVE"});
+    workloads::Keys keys;
+    workloads::DumpReader dump{workloads::InputFile{replay_.server().folder() / "dump.rdb"}, keys};
+    return fit_server(server, info, scenarios::FitDump{dump, keys});
+  }
+
+  [[nodiscard]] std::string_view version() const { return real_.version->name; }
+
+ private:
+  live::Observation run_for(Duration span) {
+    for (now_ += span; unsent_.empty() || unsent_.front().at < now_;) {
+      if (unsent_.empty()) unsent_ = source_->next_batch();
+      const std::size_t due = std::ranges::lower_bound(unsent_, now_, {}, &sim::Request::at) - unsent_.begin();
+      replay_.serve(unsent_.first(due));
+      unsent_ = unsent_.subspan(due);
+    }
+    const live::Observation counters = replay_.read(now_);
+    replies_ += live::Connection{replay_.server()}.call({"INFO", "all"}).text;
+    return counters;
+  }
+
+  const RealServer& real_;
+  scenarios::Scenario scenario_;
+  std::unique_ptr<workloads::RequestSource> source_;
+  live::Replay replay_;
+  std::span<const sim::Request> unsent_;
+  Instant now_;
+  std::string replies_;
+};
+
 }  // namespace
 
-TEST_CASE("fit answers within 1.5 points from INFO and a dump, and with a covering range from INFO alone") {
-  int covered = 0;
-  std::string table =
-      "\n| Workload | Server | Real: full, half, quarter | Error with a dump | INFO alone: half | INFO alone: double "
-      "|\n";
+TEST_CASE("from two INFO replies and a dump, fit gives the hit rate within 1.5 points, down to a quarter of the size") {
+  constexpr Bytes size = mebibytes(16);
+  std::string table = "\n| Workload | Server | Real: full, half, quarter | Error |\n";
   for (const FitCase& each : fit_cases) {
     CAPTURE(each.name);
-    const RealServer& real = real_servers()[(&each - fit_cases.data()) % real_servers().size()];
-    const scenarios::Scenario truth = scenarios::parse_scenario(
-        fmt::format(R"({{"format": 1, "duration": "1d", "settings": {{"maxmemory": {}, {}}}, "families": [{}]}})",
-                    fitted_node_size.count, each.settings, each.families),
-        "truth");
-    WatchedNode node{real.binary, truth};
-    node.run_for(3 * each.turnover);
-    const std::string first_reply = node.info("all");
-    const double at_full = node.run_for(2 * each.turnover + 430ms);
-    const auto info = workloads::read_info(workloads::InputFile{"info", first_reply + node.info("all")});
-
-    scenarios::Scenario server{
-        .version = info.facts.version, .settings = truth.settings, .startup_memory = info.facts.startup_memory};
-    workloads::Keys keys;
-    workloads::DumpReader dump{workloads::InputFile{node.save()}, keys};
-    if (info.facts.allocator) server.allocator = *info.facts.allocator, server.allocator_origin = "info";
-    const scenarios::Fit with_dump = fit_server(server, info, scenarios::FitDump{dump, keys});
-    const scenarios::Fit info_alone = fit_server(server, info, std::nullopt);
-    CHECK(with_dump.method == scenarios::FitMethod::idle_times);
-    CHECK(with_dump.agrees);
-    CHECK(info_alone.agrees);
-
-    const double at_double = node.hit_rate_at(fitted_node_size * 2, 4 * each.turnover, 2 * each.turnover);
-    // A node that is shrunk in place keeps its large tables, so these start anew.
-    const auto on_new_node = [&](int parts) {
-      return WatchedNode{real.binary, truth}.hit_rate_at(fitted_node_size / parts, 2 * each.turnover / parts,
-                                                         2 * each.turnover);
-    };
-    const double at_half = on_new_node(2);
-    const double at_quarter = on_new_node(4);
-    std::string errors;
-    for (const auto& [parts, hit_rate] : {std::pair{1, at_full}, {2, at_half}, {4, at_quarter}}) {
+    RealNode node{each, size};
+    const double at_full = node.measure(2 * each.turnover, each.turnover + 430ms);
+    const scenarios::Fit fit = node.fit(true);
+    CHECK(fit.method == scenarios::FitMethod::idle_times);
+    CHECK(fit.agrees);
+    std::vector<double> real;
+    std::vector<double> errors;
+    for (const int parts : {1, 2, 4}) {
       CAPTURE(parts);
-      const double error = predicted_at(with_dump, fitted_node_size / parts).hit_rate - hit_rate;
-      CHECK(std::abs(error) <= 0.015);
-      errors += fmt::format("{}{:+.1f}", parts == 1 ? "" : ", ", 100 * error);
+      real.push_back(
+          100 * (parts == 1 ? at_full
+                            : RealNode{each, size / parts}.measure(3 * each.turnover / 2 / parts, each.turnover / 2)));
+      errors.push_back(100 * predicted_at(fit, size / parts).hit_rate - real.back());
+      CHECK(std::abs(errors.back()) <= 1.5);
     }
-    const Prediction half = predicted_at(info_alone, fitted_node_size / 2);
-    const Prediction twice = predicted_at(info_alone, fitted_node_size * 2);
-    covered += half.covers(at_half) && twice.covers(at_double) ? 1 : 0;
-    table +=
-        fmt::format("| {} | {} | {:.1f}, {:.1f}, {:.1f} | {} | {:.1f} to {:.1f} | {:.1f} to {:.1f} (real {:.1f}) |\n",
-                    each.name, real.version->name, 100 * at_full, 100 * at_half, 100 * at_quarter, errors,
-                    100 * half.low, 100 * half.high, 100 * twice.low, 100 * twice.high, 100 * at_double);
+    table += fmt::format("| {} | {} | {:.1f} | {:+.1f} |\n", each.name, node.version(), fmt::join(real, ", "),
+                         fmt::join(errors, ", "));
+  }
+  MESSAGE(table);
+}
+
+TEST_CASE("from INFO alone, fit's range covers the hit rate at half and at double in at least 8 of 10 workloads") {
+  constexpr Bytes size = mebibytes(4);
+  int covered = 0;
+  std::string table = "\n| Workload | Real | Range at half (real) | Range at double (real) |\n";
+  for (const FitCase& each : fit_cases) {
+    CAPTURE(each.name);
+    const Duration turnover = each.turnover / 5;
+    RealNode node{each, size};
+    table += fmt::format("| {} | {:.1f} |", each.name, 100 * node.measure(2 * turnover, 2 * turnover));
+    const scenarios::Fit fit = node.fit(false);
+    CHECK(fit.agrees);
+    bool covers_both = true;
+    for (const auto& [other, settling] : {std::pair{size / 2, turnover}, {size * 2, 4 * turnover}}) {
+      const double real = RealNode{each, other}.measure(settling, 2 * turnover);
+      const Prediction range = predicted_at(fit, other);
+      covers_both = covers_both && range.covers(real);
+      table += fmt::format(" {:.1f} to {:.1f} ({:.1f}) |", 100 * range.low, 100 * range.high, 100 * real);
+    }
+    covered += covers_both ? 1 : 0;
+    table += '\n';
   }
   MESSAGE(table);
   CHECK(covered >= 8);

@@ -10,6 +10,14 @@
 namespace evictsim::scenarios::fitting {
 namespace {
 
+/// The live keys that have been idle for between two numbers of ticks.
+struct IdleSpan {
+  double from = 0;
+  double to = 0;
+  double keys = 0;
+  bool is_blurred = false;  ///< By eviction.
+};
+
 /// A group's part in the fit.
 struct Part {
   const KeyGroup* group = nullptr;
@@ -17,6 +25,7 @@ struct Part {
   bool is_lasting = false;
   std::vector<double> rates;
   std::vector<RequestMix> streams;
+  std::vector<IdleSpan> spans;
 };
 
 /// The ticks of idle time that keys of this `weight` exceed.
@@ -46,11 +55,13 @@ class IdleFitter {
       Part& part = parts_.emplace_back(&group, Population{.family = group.family(model)});
       set_mix(part.population, std::max(split.reads, 1e-9), split.overwrites, split.deletes);
       if (group.has_ttl) part.population.ttls = {{usual_longest_ttl(group.left_at_touch)}};
-      part.is_lasting = part.population.family.preload = outlasts_run(seen, config.maxmemory_policy, part.population.ttls[0].value);
+      part.is_lasting = part.population.family.preload =
+          outlasts_run(seen, config.maxmemory_policy, part.population.ttls[0].value);
       part.rates = rates_to_try(part, split.keyed_requests());
       const bool takes_new_keys = !part.is_lasting || group.has_ttl || seen.lasting_keys_grow();
       if (takes_new_keys && part.is_lasting) part.streams.push_back({.reads = 1, .writes = 0});
-      if (takes_new_keys && std::ranges::any_of(seen.splits, &TrafficSplit::unread_writes)) part.streams.push_back({.reads = 0, .writes = 1});
+      if (takes_new_keys && std::ranges::any_of(seen.splits, &TrafficSplit::unread_writes))
+        part.streams.push_back({.reads = 0, .writes = 1});
       if (!seen.evicts() || !part.is_lasting) passing_idle_.add(group.idle), passing_keys_ += group.keys;
       if (is_evictable(part)) evictable_in_[group.database] += group.keys;
     }
@@ -59,6 +70,7 @@ class IdleFitter {
       for (const Bins* bins : {&part.group->idle, &part.group->dead_idle})
         for (std::size_t bin = 0; bin < bins->size() && is_evictable(part); ++bin)
           sampled_idle_.add(bin, {(*bins)[bin].keys / evictable_in_[part.group->database]});
+    for (Part& part : parts_) part.spans = spans_of(part);
   }
 
   IdleFit fit() {
@@ -94,24 +106,52 @@ class IdleFitter {
   };
 
   [[nodiscard]] bool is_evictable(const Part& part) const { return seen_.evicts() && !part.is_lasting; }
-  [[nodiscard]] double idle_at_share(double part) const { return idle_exceeded_by(passing_idle_, (1 - part) * passing_keys_); }
+  [[nodiscard]] double idle_at_share(double part) const {
+    return idle_exceeded_by(passing_idle_, (1 - part) * passing_keys_);
+  }
   [[nodiscard]] double true_idle(double ticks) const { return std::max(0.0, ticks - 1 + phase_); }
 
   /// An eviction takes one key, so one in all that it samples is past the threshold.
   [[nodiscard]] EvictionRisk risk_of(const Part& part) const {
     if (!is_evictable(part)) return {};
     const double samples = std::max(1.0, samples_ * sampling_yield_);
-    return {true_idle(idle_exceeded_by(sampled_idle_, 1 / samples)), samples * seen_.evictions / evictable_in_.at(part.group->database)};
+    return {true_idle(idle_exceeded_by(sampled_idle_, 1 / samples)),
+            samples * seen_.evictions / evictable_in_.at(part.group->database)};
   }
 
-  /// Its own equations are one for each bin of idle time, one for what lies beyond, and then two others.
-  [[nodiscard]] RateBlock block_of(const Part& part) const {
+  /// Few and wide, as the error of a late clock tick cancels between neighbouring seconds.
+  [[nodiscard]] std::vector<IdleSpan> spans_of(const Part& part) const {
     const Bins& bins = part.group->idle;
+    const double blurred_from = is_evictable(part) ? idle_exceeded_by(sampled_idle_, 1.4 / samples_) : endless;
+    std::vector<IdleSpan> spans{{}};
+    for (std::size_t bin = 0; bin < bins.size(); ++bin) {
+      IdleSpan& span = spans.back();
+      span.keys += bins[bin].keys;
+      span.to = start_of_bin(bin + 1);
+      const bool is_next_blurred = start_of_bin(bin + 2) > blurred_from;
+      if (span.to >= 1.4 * span.from || is_next_blurred != span.is_blurred || bin + 1 == bins.size())
+        spans.push_back({.from = span.to, .is_blurred = is_next_blurred});
+    }
+    spans.back().to = endless;
+    return spans;
+  }
+
+  /// Its own equations are one for each span of idle time, and then two others.
+  [[nodiscard]] RateBlock block_of(const Part& part) const {
     const EvictionRisk risk = risk_of(part);
     const std::vector<double> zeros(part.rates.size() + part.streams.size());
-    RateBlock block{part.rates, part.streams.size(), std::vector(bins.size() + 1, Equation{zeros}), std::vector(4, zeros)};
+    RateBlock block{part.rates, part.streams.size(), {}, std::vector(4, zeros)};
     Equation all_keys{zeros};
-    Equation hottest{zeros};
+    for (const auto& [from, to, keys, is_blurred] : part.spans) {
+      // Traffic is never quite steady, the clock ticks up to 100 ms late, and the model of the pool is rough.
+      const double doubt = is_blurred ? 0.15 * keys + 0.002 * part.group->keys : keys * (0.003 + 0.02 / (to - from));
+      block.own.push_back({zeros, keys, std::sqrt(keys + 4 + doubt * doubt)});
+      all_keys.target += keys;
+    }
+    all_keys.tolerance = 1 + (part.is_lasting ? 0.001 : 0.004) * all_keys.target;
+    // Nothing shows which group's hottest keys take the most requests. This shares them out by recently used keys.
+    Equation hottest{zeros, 0, 30 * (1 + split_.keyed_requests()) * std::sqrt((1 + part.spans[0].keys) / seen_.keys)};
+
     for (std::size_t i = 0; i < zeros.size(); ++i) {
       const bool is_stream = i >= part.rates.size();
       const double rate = is_stream ? once : part.rates[i];
@@ -122,25 +162,14 @@ class IdleFitter {
         const Residence life{rate, mix, ttl, risk};
         block.shared[1][i] += weight * life.misses();
         all_keys.factors[i] += weight * life.resident();
-        for (std::size_t bin = 0; bin <= bins.size(); ++bin)
-          block.own[bin].factors[i] += weight * life.idle_between(true_idle(start_of_bin(bin)), bin < bins.size() ? true_idle(start_of_bin(bin + 1)) : endless);
+        for (std::size_t row = 0; row < part.spans.size(); ++row)
+          block.own[row].factors[i] +=
+              weight * life.idle_between(true_idle(part.spans[row].from), true_idle(part.spans[row].to));
       }
       block.shared[mix.reads > 0 ? 0 : 2][i] = rate;
       block.shared[3][i] = pull_.age > 0 ? rate * std::exp(-rate * pull_.age) : 0;
       hottest.factors[i] = rate > 1 ? rate : 0;
     }
-
-    for (std::size_t bin = 0; bin <= bins.size(); ++bin) {
-      const double keys = block.own[bin].target = bin < bins.size() ? bins[bin].keys : 0;
-      // Traffic is never quite steady, the clock ticks up to 100 ms late, and the model of the pool is rough.
-      const double doubt = 0.01 + 0.03 / (start_of_bin(bin + 1) - start_of_bin(bin));
-      const bool is_blurred = true_idle(start_of_bin(bin + 1)) > 0.9 * risk.safe_for;
-      block.own[bin].tolerance = std::sqrt(keys + 4 + std::pow(is_blurred ? 0.1 * keys + 0.002 * part.group->keys : doubt * keys, 2));
-      all_keys.target += keys;
-    }
-    all_keys.tolerance = 1 + (part.is_lasting ? 0.001 : 0.005) * all_keys.target;
-    // Nothing shows which group's hottest keys take the most requests. This shares them out by recently used keys.
-    hottest.tolerance = 30 * (1 + split_.keyed_requests()) * std::sqrt((1 + block.own[0].target) / seen_.keys);
     block.own.insert(block.own.end(), {std::move(all_keys), std::move(hottest)});
     return block;
   }
@@ -151,8 +180,10 @@ class IdleFitter {
     const auto total = [&](double rate, double doubt, double leeway) {
       return Total{rate, doubt * rate + std::sqrt(1 + rate * seen_.seconds) / seen_.seconds, leeway};
     };
-    solution_ = solver(blocks_, {total(split_.keyed_requests(), 0.001, 0.5), total(split_.fills, 0.003, 0.03),
-                                 total(split_.unread_writes, 0.01, 0.1), {pull_.rate, 0.05 * seen_.reads}});
+    solution_ = solver(blocks_, {total(split_.keyed_requests(), 0.001, 0.5),
+                                 total(split_.fills, 0.003, 0.03),
+                                 total(split_.unread_writes, 0.01, 0.1),
+                                 {pull_.rate, 0.05 * seen_.reads}});
   }
 
   /// Leaves `parameter` at the value that fits best, and the solution with it.
@@ -199,7 +230,8 @@ class IdleFitter {
     for (std::size_t i = 0; i < part.rates.size() && !law; ++i)
       if (keys[i] > 0) populations[0].classes.push_back({keys[i], part.rates[i]});
     for (std::size_t i = 0; i < part.streams.size(); ++i) {
-      Population& stream = populations.emplace_back(one_off_stream(part.population, keys[part.rates.size() + i] * once, part.streams[i].reads > 0));
+      Population& stream = populations.emplace_back(
+          one_off_stream(part.population, keys[part.rates.size() + i] * once, part.streams[i].reads > 0));
       if (part.is_lasting) stream.family.keys = std::llround(stream.one_off_rate * longest_idle(*part.group));
       stream.family.preload = stream.family.keys > 0;
     }
@@ -207,8 +239,10 @@ class IdleFitter {
   }
 
   [[nodiscard]] Explanation explanation(std::string label) const {
-    Explanation found{.label = std::move(label), .turnover = std::max(1.0, idle_at_share(seen_.evicts() ? 0.95 : 0.75))};
-    for (std::size_t part = 0; part < parts_.size(); ++part) std::ranges::move(populations_of(part), std::back_inserter(found.workload));
+    Explanation found{.label = std::move(label),
+                      .turnover = std::max(1.0, idle_at_share(seen_.evicts() ? 0.95 : 0.75))};
+    for (std::size_t part = 0; part < parts_.size(); ++part)
+      std::ranges::move(populations_of(part), std::back_inserter(found.workload));
     for (const Population& population : found.workload)
       if (population.family.preload && !seen_.evicts()) found.piling_up += population.one_off_rate;
     found.workload.push_back(absent_keys(split_.absent_reads));
@@ -216,16 +250,18 @@ class IdleFitter {
   }
 
   void trace_curve(IdleFit& found) const {
-    std::size_t bins = 0;
-    for (const Part& part : parts_) bins = std::max(bins, part.group->idle.size() + 1);
-    IdlePoint point;
-    for (std::size_t bin = 0; bin < bins; ++bin) {
-      for (std::size_t part = 0; part < parts_.size(); ++part) {
-        if (bin > parts_[part].group->idle.size()) continue;
-        point.fitted += blocks_[part].own[bin].sum(solution_.blocks[part].keys);
-        point.observed += blocks_[part].own[bin].target;
+    std::map<double, IdlePoint> steps;
+    for (std::size_t part = 0; part < parts_.size(); ++part) {
+      for (std::size_t row = 0; row < parts_[part].spans.size(); ++row) {
+        const IdleSpan& span = parts_[part].spans[row];
+        IdlePoint& step = steps[span.to < endless ? span.to : span.from];
+        step.observed += span.keys;
+        step.fitted += blocks_[part].own[row].sum(solution_.blocks[part].keys);
       }
-      point.seconds = true_idle(start_of_bin(bin + 1));
+    }
+    IdlePoint point;
+    for (const auto& [ticks, step] : steps) {
+      point = {true_idle(ticks), point.observed + step.observed, point.fitted + step.fitted};
       found.worst_gap = std::max(found.worst_gap, std::abs(point.fitted - point.observed));
       found.curve.push_back(point);
     }
