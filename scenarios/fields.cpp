@@ -22,9 +22,8 @@ using workloads::Family;
 constexpr std::size_t longest_text = 10'000;
 
 /// Names with values that somebody else checks: server settings, or a trace's flags, which may repeat.
-Codec<SettingValues> named_values(std::string words, const std::vector<std::string_view>& names) {
-  return {{std::move(words),
-           {{"type", R"("object")"}, {"propertyNames", json::object_text(json::choice(names).form.schema)}}},
+Codec<SettingValues> named_values(const std::string& words, const std::vector<std::string_view>& names) {
+  return {{words, {{"type", R"("object")"}, {"propertyNames", json::object_text(json::choice(names).form.schema)}}},
           [names](const Node& node) {
             SettingValues values;
             for (const auto& [spelling, given] : node.members()) {

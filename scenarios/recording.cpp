@@ -17,8 +17,8 @@ constexpr std::size_t block_size = 1 << 16;
 
 class ReplayedSource final : public workloads::RequestSource {
  public:
-  explicit ReplayedSource(std::shared_ptr<const Recording> recording)
-      : recording_{std::move(recording)}, stored_keys_{recording_->stored_keys} {}
+  explicit ReplayedSource(const std::shared_ptr<const Recording>& recording)
+      : recording_{recording}, stored_keys_{recording_->stored_keys} {}
 
   std::span<const sim::Request> next_batch() override {
     if (next_block_ == recording_->blocks.size()) return {};
@@ -92,10 +92,9 @@ std::shared_ptr<const Recording> record(Feed feed, std::int64_t sampling, const 
   return recording;
 }
 
-Feed replay(std::shared_ptr<const Recording> recording) {
-  Feed feed{.ledgers = recording->ledgers, .salt = recording->salt};
-  feed.source = std::make_unique<ReplayedSource>(std::move(recording));
-  return feed;
+Feed replay(const std::shared_ptr<const Recording>& recording) {
+  return {
+      .source = std::make_unique<ReplayedSource>(recording), .ledgers = recording->ledgers, .salt = recording->salt};
 }
 
 std::vector<std::uint32_t> next_uses_in(const Recording& recording) {

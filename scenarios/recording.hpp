@@ -36,7 +36,7 @@ struct Recording {
 [[nodiscard]] std::shared_ptr<const Recording> record(Feed feed, std::int64_t sampling, const Progress& progress,
                                                       std::int64_t most_requests = INT64_MAX);
 
-[[nodiscard]] Feed replay(std::shared_ptr<const Recording> recording);
+[[nodiscard]] Feed replay(const std::shared_ptr<const Recording>& recording);
 
 /// For each request, the position of the next read of its key, which is what the belady policy needs to know.
 [[nodiscard]] std::vector<std::uint32_t> next_uses_in(const Recording& recording);

@@ -194,7 +194,7 @@ Record answer_data(const Study& study, const SizedRow& row) {
   for (const SizePoint& point : row.main().curve) {
     if (!study.scenario.evidence.covers(point.maxmemory)) break;
     Record record{{"maxmemory", point.maxmemory}, {"passes", point.passes()}};
-    for (Member& figure : figures_data(point.run.totals))
+    for (Member& figure : metrics_data(point.run.totals))
       if (figure.name != "maxmemory") record.push_back(std::move(figure));
     curve.emplace_back(std::move(record));
   }

@@ -173,7 +173,7 @@ Record changes_data(const scenarios::Changes& changes) {
   return record;
 }
 
-Record figures_data(const scenarios::Figures& figures, bool of_family) {
+Record metrics_data(const scenarios::Figures& figures, bool of_family) {
   Record record;
   for (std::size_t index = 0; index < figures.size(); ++index) {
     const scenarios::Metric& metric = scenarios::metrics()[index];
@@ -183,7 +183,7 @@ Record figures_data(const scenarios::Figures& figures, bool of_family) {
 }
 
 Record totals_data(const Measurement& run) {
-  Record record = figures_data(run.totals);
+  Record record = metrics_data(run.totals);
   record.insert(record.begin(), {"time", run.duration});
   return record;
 }
@@ -204,7 +204,7 @@ Record row_data(const Row& row, const Row& baseline) {
   }
   Record families;
   for (const scenarios::FamilyFigures& family : row.mean().families)
-    families.push_back({family.name, figures_data(family.figures, true)});
+    families.push_back({family.name, metrics_data(family.figures, true)});
   Record record{{"varied", changes_data(row.changes)},  {"passes", row.passes()},
                 {"failures", texts_data(row.failures)}, {"effect", effects_cell(row, baseline).text},
                 {"settled", row.mean().has_settled},    {"totals", totals_data(row.mean())},

@@ -49,7 +49,7 @@ struct Column {
 [[nodiscard]] std::string listed(const std::vector<std::string>& phrases);
 
 [[nodiscard]] Record changes_data(const scenarios::Changes& changes);
-[[nodiscard]] Record figures_data(const scenarios::Figures& figures, bool of_family = false);
+[[nodiscard]] Record metrics_data(const scenarios::Figures& figures, bool of_family = false);
 [[nodiscard]] Record totals_data(const scenarios::Measurement& run);
 [[nodiscard]] List texts_data(const std::vector<std::string>& texts);
 /// Its changes, verdict and figures, with intervals, and its differences from the baseline.

@@ -50,17 +50,19 @@ Codec<std::string> words(std::size_t longest) {
 }
 
 Codec<double> number(double min, double max) {
-  return {
-      bounded("number", min, max),
-      [=](const Node& node) { return node.parsed([&](auto text) { return workloads::parse_number(text, min, max); }); },
-      [](double value) { return fmt::to_string(value); }};
+  return {bounded("number", min, max),
+          [=](const Node& node) {
+            return node.parsed([&](std::string_view text) { return workloads::parse_number(text, min, max); });
+          },
+          [](double value) { return fmt::to_string(value); }};
 }
 
 Codec<std::int64_t> count(std::int64_t min, std::int64_t max) {
-  return {
-      bounded("whole number", min, max),
-      [=](const Node& node) { return node.parsed([&](auto text) { return workloads::parse_count(text, min, max); }); },
-      [](std::int64_t value) { return fmt::to_string(value); }};
+  return {bounded("whole number", min, max),
+          [=](const Node& node) {
+            return node.parsed([&](std::string_view text) { return workloads::parse_count(text, min, max); });
+          },
+          [](std::int64_t value) { return fmt::to_string(value); }};
 }
 
 Codec<Duration> duration(Duration shortest) {

@@ -69,9 +69,10 @@ void ArrivalClock::advance(Instant end, const sim::Request& pattern, std::vector
     const auto emit = [&, since = since_](auto next_gap) {
       double next = next_;
       RandomStream random = random_;
-      for (; next * gap + 0.5 < limit; next += next_gap(random)) {
+      // The half rounds to the nearest nanosecond, without a call.
+      for (double offset = 0; (offset = next * gap + 0.5) < limit; next += next_gap(random)) {
         requests.push_back(pattern);
-        requests.back().at = since + Duration{static_cast<std::int64_t>(next * gap + 0.5)};
+        requests.back().at = since + Duration{static_cast<std::int64_t>(offset)};
       }
       next_ = next;
       random_ = random;
