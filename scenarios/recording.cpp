@@ -4,6 +4,7 @@
 
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <limits>
+#include <ranges>
 #include <utility>
 
 #include "scenarios/human.hpp"
@@ -102,12 +103,12 @@ std::vector<std::uint32_t> next_uses_in(const Recording& recording) {
   std::vector<std::uint32_t> next_uses(recording.requests);
   boost::unordered_flat_map<sim::KeyId, std::uint32_t> next_reads;
   auto position = static_cast<std::uint32_t>(recording.requests);
-  for (auto block = recording.blocks.rbegin(); block != recording.blocks.rend(); ++block) {
-    for (auto request = block->rbegin(); request != block->rend(); ++request) {
+  for (const auto& block : std::views::reverse(recording.blocks)) {
+    for (const sim::Request& request : std::views::reverse(block)) {
       std::uint32_t& next =
-          next_reads.try_emplace(workloads::key_in_database(request->key, request->database), none).first->second;
+          next_reads.try_emplace(workloads::key_in_database(request.key, request.database), none).first->second;
       next_uses[--position] = next;
-      if (request->command <= sim::Command::peek) next = position;
+      if (request.command <= sim::Command::peek) next = position;
     }
   }
   return next_uses;

@@ -44,10 +44,11 @@ std::optional<Comparison> compare(const Study& study, Laboratory& laboratory) {
   Plan& plan = comparison.plan =
       plan_study(laboratory, study, comparison.criteria, rows, static_cast<double>(rows.size()));
 
-  const std::vector<Trial> error = error_trials(plan, rows.front());
-  std::vector<Trial> trials = trials_for(study.scenario, plan, rows);
+  const std::vector<StudyTrial> error = error_trials(plan, rows.front());
+  std::vector<StudyTrial> trials = trials_for(study.scenario, plan, rows);
   // Neighbours then have the same requests, and a shard's share of them can still be generated together.
-  std::ranges::stable_sort(trials, {}, [](const Trial& trial) { return std::pair{trial.alternative, trial.seed}; });
+  std::ranges::stable_sort(trials, {},
+                           [](const StudyTrial& trial) { return std::pair{trial.alternative, trial.seed}; });
   trials.insert(trials.begin(), error.begin(), error.end());
   (void)laboratory.measure(laboratory.own_part(trials));
   if (laboratory.is_shard()) return std::nullopt;

@@ -62,7 +62,7 @@ int passes_at_once(const Scenario& scenario) {
 
 }  // namespace
 
-std::string Trial::key() const {
+std::string StudyTrial::key() const {
   std::string text = fmt::format("1/{} after {} ns, seed +{}, workload {}{}", sampling, warmup.count(), seed,
                                  alternative, measures_sampling_error ? ", in parts" : "");
   for (const Change& change : changes) text += fmt::format(", {}={}", change.name, change.value);
@@ -85,7 +85,7 @@ double Laboratory::requests() {
   return *(notebook_.requests = count);
 }
 
-Laboratory::Job Laboratory::job_for(const Trial& trial) const {
+Laboratory::Job Laboratory::job_for(const StudyTrial& trial) const {
   Scenario scenario = scenario_.with_alternative(trial.alternative);
   scenario.sample = 1 / static_cast<double>(trial.sampling);
   scenario.warmup = trial.warmup;
@@ -125,10 +125,10 @@ std::shared_ptr<const Recording> Laboratory::recording_for(const Scenario& scena
   return nullptr;
 }
 
-std::vector<Measurement> Laboratory::measure(const std::vector<Trial>& trials) {
+std::vector<Measurement> Laboratory::measure(const std::vector<StudyTrial>& trials) {
   std::map<std::pair<std::string, std::int64_t>, std::vector<Job>> by_reading;
   std::set<std::string> wanted;
-  for (const Trial& trial : trials) {
+  for (const StudyTrial& trial : trials) {
     if (notebook_.by_trial.contains(trial.key()) || !wanted.insert(trial.key()).second) continue;
     Job job = job_for(trial);
     refuse_if_too_big(job.scenario);
@@ -151,7 +151,7 @@ std::vector<Measurement> Laboratory::measure(const std::vector<Trial>& trials) {
   }
   std::vector<Measurement> measurements;
   measurements.reserve(trials.size());
-  for (const Trial& trial : trials) measurements.push_back(notebook_.by_trial.at(trial.key()));
+  for (const StudyTrial& trial : trials) measurements.push_back(notebook_.by_trial.at(trial.key()));
   return measurements;
 }
 

@@ -14,7 +14,7 @@
 namespace evictsim::scenarios {
 
 /// One run of a study.
-struct Trial {
+struct StudyTrial {
   Changes changes;
   std::int64_t sampling = 1;
   Duration warmup{};
@@ -50,7 +50,7 @@ class Laboratory {
   /// About how many requests one unsampled run has.
   [[nodiscard]] double requests();
 
-  [[nodiscard]] std::vector<Measurement> measure(const std::vector<Trial>& trials);
+  [[nodiscard]] std::vector<Measurement> measure(const std::vector<StudyTrial>& trials);
 
   /// The items of a list that this shard works on: all of them, unless the study is split.
   template <class Item>
@@ -70,7 +70,7 @@ class Laboratory {
     bool measures_sampling_error = false;
   };
 
-  [[nodiscard]] Job job_for(const Trial& trial) const;
+  [[nodiscard]] Job job_for(const StudyTrial& trial) const;
   /// Null if the scenario must be read from its files, as it needs more keys than are held.
   [[nodiscard]] std::shared_ptr<const Recording> recording_for(const Scenario& scenario);
   void run_jobs(std::vector<Job> jobs, const Progress& progress);

@@ -56,7 +56,7 @@ std::vector<Measurement> pilot(Laboratory& laboratory, const std::vector<Changes
       std::min(power_of_two_within(laboratory.requests() / requests), coarsest_sampling(scenario, rows));
   while (true) {
     sampling = std::max(sampling, scenario.sampling());
-    std::vector<Trial> trials;
+    std::vector<StudyTrial> trials;
     trials.reserve(rows.size());
     for (const Changes& changes : rows) trials.push_back({.changes = changes, .sampling = sampling});
     std::vector<Measurement> runs = laboratory.measure(trials);
@@ -120,9 +120,9 @@ Plan plan_study(Laboratory& laboratory, const Study& study, const Criteria& crit
   return plan;
 }
 
-std::vector<Trial> error_trials(const Plan& plan, const Changes& changes) {
+std::vector<StudyTrial> error_trials(const Plan& plan, const Changes& changes) {
   if (plan.sampling == 1) return {};
-  Trial trial = plan.trial(changes);
+  StudyTrial trial = plan.trial(changes);
   trial.measures_sampling_error = true;
   return {trial};
 }

@@ -16,7 +16,7 @@ struct Plan {
   int seeds = 1;
   double sampling_error = 0;  ///< Half the width of its 95% interval around a hit rate.
 
-  [[nodiscard]] Trial trial(const Changes& changes, int seed = 0, std::size_t alternative = 0) const {
+  [[nodiscard]] StudyTrial trial(const Changes& changes, int seed = 0, std::size_t alternative = 0) const {
     return {.changes = changes, .sampling = sampling, .warmup = warmup, .seed = seed, .alternative = alternative};
   }
 };
@@ -41,7 +41,7 @@ struct Plan {
                               const std::vector<Changes>& rows, double runs_per_seed);
 
 /// The trial that measures Plan::sampling_error, or none if every key is simulated.
-[[nodiscard]] std::vector<Trial> error_trials(const Plan& plan, const Changes& changes);
+[[nodiscard]] std::vector<StudyTrial> error_trials(const Plan& plan, const Changes& changes);
 
 /// The largest power of two that is at most `limit`, and at least 1.
 [[nodiscard]] std::int64_t power_of_two_within(double limit);

@@ -25,9 +25,9 @@ std::pair<double, double> Row::range(std::string_view metric_name) const {
   return {(*least)[metric_name], (*most)[metric_name]};
 }
 
-std::vector<Trial> trials_for(const Scenario& scenario, const Plan& plan, const std::vector<Changes>& rows,
-                              int first_seed) {
-  std::vector<Trial> trials;
+std::vector<StudyTrial> trials_for(const Scenario& scenario, const Plan& plan, const std::vector<Changes>& rows,
+                                   int first_seed) {
+  std::vector<StudyTrial> trials;
   for (const Changes& changes : rows) {
     for (int seed = 0; seed < plan.seeds; ++seed) trials.push_back(plan.trial(changes, first_seed + seed));
     for (std::size_t index = 1; index <= scenario.alternatives.size(); ++index)

@@ -28,8 +28,8 @@ struct Row {
 };
 
 /// The trials behind `rows`, with the plan's number of seeds from `first_seed`.
-[[nodiscard]] std::vector<Trial> trials_for(const Scenario& scenario, const Plan& plan,
-                                            const std::vector<Changes>& rows, int first_seed = 0);
+[[nodiscard]] std::vector<StudyTrial> trials_for(const Scenario& scenario, const Plan& plan,
+                                                 const std::vector<Changes>& rows, int first_seed = 0);
 
 [[nodiscard]] std::vector<Row> measure_rows(Laboratory& laboratory, const Plan& plan, const Criteria& criteria,
                                             const std::vector<Changes>& rows, int first_seed = 0);

@@ -28,7 +28,7 @@ double bytes_of(Bytes size) { return static_cast<double>(size.count); }
 /// Measures each subject at the sizes that `sizes_for` gives, into one of its curves. False if there were none.
 bool extend(Laboratory& laboratory, const Plan& plan, const Criteria& criteria, std::vector<Subject>& subjects,
             SizeCurve SizeSearch::* curve, const std::function<std::vector<Bytes>(const SizeSearch&)>& sizes_for) {
-  std::vector<Trial> trials;
+  std::vector<StudyTrial> trials;
   std::vector<std::pair<SizeCurve*, Bytes>> places;
   for (Subject& subject : subjects) {
     for (const Bytes size : sizes_for(subject.search)) {
@@ -149,7 +149,7 @@ std::vector<Subject> survey(const Study& study, Laboratory& laboratory, const st
       std::min({power_of_two_within(pilots.front().most_keys / curve_keys),
                 power_of_two_within(laboratory.requests() / curve_requests), coarsest_sampling(scenario, rows)}));
   std::vector<Subject> subjects;
-  std::vector<Trial> unlimited;
+  std::vector<StudyTrial> unlimited;
   for (const Changes& changes : rows) {
     for (std::size_t index = 0; index <= study.scenario.alternatives.size(); ++index) {
       subjects.push_back({.changes = changes, .alternative = index});
@@ -183,7 +183,9 @@ std::optional<Bytes> SizedRow::maxmemory() const {
   return main().answer && !is_past_evidence ? std::optional{main().answer->maxmemory} : std::nullopt;
 }
 
-bool SizedRow::refuses_writes() const { return main().answer && !std::isnan(main().answer->run["first_rejected_write_s"]); }
+bool SizedRow::refuses_writes() const {
+  return main().answer && !std::isnan(main().answer->run["first_rejected_write_s"]);
+}
 
 Scenario grown(const Study& study) {
   Scenario scenario = study.scenario;
@@ -237,7 +239,9 @@ std::optional<Sizing> find_size(const Study& study, Laboratory& laboratory) {
   const std::size_t workloads = 1 + scenario.alternatives.size();
   for (std::size_t first = 0; first < own.size(); first += workloads)
     sizing.rows.push_back(sized_row(scenario, std::span{own}.subspan(first, workloads), growth));
-  const auto need = [](const SizedRow& row) { return std::tuple{!row.maxmemory(), row.refuses_writes(), row.maxmemory()}; };
+  const auto need = [](const SizedRow& row) {
+    return std::tuple{!row.maxmemory(), row.refuses_writes(), row.maxmemory()};
+  };
   sizing.best = std::ranges::min_element(sizing.rows, {}, need) - sizing.rows.begin();
   if (const SizePoint* answer = first_passing(own[sizing.best * workloads].search.exact))
     for (const Measurement& run :
