@@ -2,7 +2,7 @@
 
 build_packages=(g++ cmake ninja-build libboost1.81-dev libcli11-dev nlohmann-json3-dev libeigen3-dev libfmt-dev
   libtbb-dev libarchive-dev libhiredis-dev libjs-chart.js libkainjow-mustache-dev libxxhash-dev liblzf-dev
-  libfast-float-dev libisal-dev libsodium-dev)
+  libisal-dev libsodium-dev)
 
 # redis-tools holds a whole Redis 7.0 server, and starts no service.
 test_packages=(doctest-dev redis-tools python3 parallel zstd xz-utils)

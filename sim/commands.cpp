@@ -74,7 +74,7 @@ bool Commands::may_create(const Request& request, Database& database, Hash hash,
 }
 
 [[gnu::flatten]] void Commands::write(const Request& request, Database& database, Hash hash) {
-  if (request.command <= Command::append) {
+  if (brings_value(request.command)) {
     if (admit_write(request, request.command, database, hash)) store_value(request, database, hash);
     return;
   }

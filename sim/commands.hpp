@@ -57,7 +57,8 @@ class Commands {
     ++counters.keyspace_hits;
     if (touches(request)) [[likely]]
       store_.touch(database, *entry);
-    if (request.command == Command::get) store_.cpu.spend(Work::value_kib, entry->reply_bytes() / 1024);
+    if (entry->size >= 1024 && request.command == Command::get)
+      store_.cpu.spend(Work::value_kib, entry->reply_bytes() / 1024);
     return true;
   }
 
@@ -69,6 +70,9 @@ class Commands {
     }
     answer(request, sent);
   }
+
+  /// Such commands are refused when memory is short.
+  static bool brings_value(Command command) { return command >= Command::set && command <= Command::append; }
 
   [[nodiscard]] bool touches(const Request& request) const {
     return request.command == Command::get || store_.version.peek_touches;
@@ -84,11 +88,11 @@ class Commands {
     store_.cpu.spend(Work::command);
     const bool fits = store_.keyspace.heap().has_room_for(arguments) || evictor_.make_room(arguments);
     if (!used_[static_cast<std::size_t>(command)][static_cast<std::size_t>(type)]) [[unlikely]]
-      note_first_use(command, type);
+      if (fits || !brings_value(command)) note_first_use(command, type);
     return fits;
   }
 
-  /// admit(), for a command that brings a value and is refused when memory is short.
+  /// admit(), for a command that brings a value.
   bool admit_write(const Request& request, Command command, Database& database, Hash hash) {
     const bool simple = request.value.type == ValueType::string && request.value.value_bytes < big_argument;
     const Bytes value =
@@ -131,6 +135,7 @@ class Commands {
 
   void pay_for_write(const Request& request) {
     ++store_.tally.families[request.family].counters.writes;
+    if (!is_collection(request.value.type) && request.value.value_bytes < 1024) return store_.cpu.spend(Work::write);
     const std::int64_t elements = is_collection(request.value.type) ? request.value.elements : 1;
     store_.cpu.spend(Work::write, elements);
     store_.cpu.spend(Work::value_kib, elements * request.value.value_bytes / 1024);
@@ -167,7 +172,7 @@ class Commands {
   std::array<std::array<bool, 8>, static_cast<std::size_t>(Command::persist) + 1> used_{};  // By command and type.
   std::vector<DelayedFill> delayed_;
   std::vector<std::size_t> vacant_;  // Places in delayed_.
-  Random random_;
+  QuickRandom random_;
 };
 
 }  // namespace evictsim::sim

@@ -25,22 +25,6 @@ auto& candidates_in(Database& database) {
     return database.ttls;
 }
 
-/// Of equal scores the pool evicts the one offered first, so the order within a bucket counts when scores are coarse:
-/// a chain starts with its newest key, which is the likeliest to be cold.
-template <class Slot, std::size_t Size>
-void put_equals_in_server_order(const HashTable<Slot>& table, std::span<Slot*, Size> sample, const auto& score_of) {
-  const Hash within = table.scanned_array().within;
-  const std::size_t size = sample.size();
-#pragma GCC unroll 4
-  for (std::size_t i = 1; i < size; ++i) {
-    const std::uint64_t differs =
-        ((sample[i - 1]->hash ^ sample[i]->hash) & ~within) | (score_of(*sample[i - 1]) ^ score_of(*sample[i]));
-    if (differs != 0) [[likely]]
-      continue;
-    if (table.order_of(*sample[i]) < table.order_of(*sample[i - 1])) std::swap(sample[i - 1], sample[i]);
-  }
-}
-
 }  // namespace
 
 Evictor::Evictor(Store& store, std::uint64_t seed) : store_{store}, random_{seed} { configure(); }
@@ -136,9 +120,10 @@ void Evictor::offer_sample(Database& database) {
 
   TableHost& host = store_.keyspace.host();
   const auto score_of = [&](const Slot& slot) { return Ranker::score(store_.stamps, database, slot); };
+  const auto order_of = [&](const Slot& slot) { return table.order_of(slot); };
   const auto offer = [&](auto sample) {
-    put_equals_in_server_order(table, sample, score_of);
-    pool_.offer(sample, database.number, score_of);
+    __asm__ volatile("" ::: "memory");  // Or GCC carries the walk's values over, and runs out of registers.
+    pool_.offer(sample, database.number, table.scanned_array().within, score_of, order_of);
     store_.cpu.spend(Work::eviction_sample, std::ssize(sample));
   };
   constexpr std::size_t default_size = Config{}.maxmemory_samples;

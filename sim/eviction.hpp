@@ -62,7 +62,7 @@ class Evictor {
   EvictionBurst burst_;
   EvictionBurst Highlights::* burst_kind_ = nullptr;
   EvictionPool pool_;
-  Random random_;
+  QuickRandom random_;
 };
 
 }  // namespace evictsim::sim

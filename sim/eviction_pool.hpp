@@ -25,18 +25,29 @@ class EvictionPool {
  public:
   using Score = std::uint64_t;  ///< At most 42 bits.
 
-  /// `score_of` gives the score of each slot. At most 256 at a time.
+  /// At most 256 slots at a time. Of equal scores the one offered first goes first, so the server's order within a
+  /// bucket counts when scores are coarse: a chain starts with its newest key, which is the likeliest to be cold.
+  /// `within` masks the bits of a hash that vary in a bucket, and `order_of` gives a slot's place there.
   template <class Slot, std::size_t Size>
-  void offer(std::span<Slot*, Size> sample, std::uint8_t database, auto&& score_of) {
+  void offer(std::span<Slot*, Size> sample, std::uint8_t database, Hash within, auto&& score_of, auto&& order_of) {
     if (next_ticket_ < sample.size()) [[unlikely]]
       reissue_tickets();
     Ranks ranks = ranks_;
     std::size_t ticket = next_ticket_;
     std::uint64_t best = best_;
+    const Slot* previous = nullptr;
+    std::uint64_t previous_kind = 0;
 #pragma GCC unroll 5
     for (const Slot* slot : sample) {
+      const Score score = score_of(*slot);
+      const std::uint64_t kind = (slot->hash | within) - score;  // The same for equals in one bucket.
       keys_[--ticket] = {slot->hash, database};
-      const std::uint64_t bits = std::bit_cast<std::uint64_t>(1.0) | score_of(*slot) * tickets | ticket;
+      if (std::exchange(previous_kind, kind) == kind && previous != nullptr && order_of(*slot) < order_of(*previous))
+          [[unlikely]]
+        std::swap(keys_[ticket], keys_[ticket + 1]);
+      else
+        previous = slot;
+      const std::uint64_t bits = std::bit_cast<std::uint64_t>(1.0) | score * tickets | ticket;
       best = std::max(best, bits);
       const auto rank = std::bit_cast<double>(bits);
       const Lanes offered{rank, rank, rank, rank};

@@ -60,7 +60,7 @@ class Expirer {
   std::int64_t ticks_ = 0;
   std::vector<Hash> dead_ = std::vector<Hash>(64);
   std::int64_t expired_in_batch_ = 0;
-  Random random_;
+  QuickRandom random_;
 };
 
 }  // namespace evictsim::sim

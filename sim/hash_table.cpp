@@ -1,5 +1,6 @@
 #include "sim/hash_table.hpp"
 
+#include <algorithm>
 #include <bit>
 #include <limits>
 
@@ -82,8 +83,6 @@ template <class Slot>
 void HashTable<Slot>::rehash(std::int64_t buckets, TableHost& host) {
   constexpr std::int64_t empty_buckets_per_step = 10;  // dictRehash gives up after these.
   std::int64_t patience = buckets * empty_buckets_per_step;
-  const bool order_matters =
-      host.kind != TableKind::chained || host.version->chain_sampling == ChainSampling::newest_first;
   auto walk = slots_.walk_from(front_);
   Hash hash = walk.next().hash;
   for (; buckets > 0 && hash != no_hash; --buckets) {
@@ -95,7 +94,7 @@ void HashTable<Slot>::rehash(std::int64_t buckets, TableHost& host) {
     }
     patience -= empties;
     const Hash last = current_.last_in_bucket_of(hash);
-    if (order_matters) move_bucket(hash, last, host);
+    move_bucket(hash, last, host);
     host.cpu->spend(Work::rehash_bucket);
     front_ = std::min(last, no_hash - 2) + 2;
     while (hash <= last) hash = walk.next().hash;
@@ -108,20 +107,24 @@ void HashTable<Slot>::move_bucket(Hash first, Hash last, TableHost& host) {
   // When shrinking, keys moved earlier may already be in the new bucket.
   auto walk = slots_.walk_from(first & ~next_.within);
   Hash previous = no_hash;
+  moving_.clear();
   for (Slot* slot = &walk.next(); slot->hash <= last; previous = slot->hash, slot = &walk.next()) {
     if (slot->hash < first) continue;
-    switch (host.kind) {
-      case TableKind::chained:  // Each key goes to the head of its new chain, which reverses their order.
-        slot->set_arrival((latest_arrival() + order_of(*slot) + arrival_mask / 2) & arrival_mask);
-        break;
-      case TableKind::chained_compact:
-        set_node(*slot, previous != no_hash && (previous ^ slot->hash) <= next_.within, host);
-        break;
-      case TableKind::bucketed:
-        if (!current_.fills.empty()) give_up_place(current_, *slot, host);
-        slot->set_arrival(take_place(next_, slot->hash, host));
-        break;
+    if (host.kind == TableKind::bucketed) {
+      moving_.push_back(slot);
+      continue;
     }
+    // Each key goes to the head of its new chain, which reverses their order. Halving keeps the reversed ages in the
+    // younger half of their range, where they have room to grow.
+    slot->set_arrival((latest_arrival() - (arrival_mask - order_of(*slot)) / 2) & arrival_mask);
+    if (host.kind == TableKind::chained_compact)
+      set_node(*slot, previous != no_hash && (previous ^ slot->hash) <= next_.within, host);
+  }
+  // A cache-line bucket is emptied from its first place, so its keys keep their order.
+  std::ranges::sort(moving_, {}, [](const Slot* slot) { return std::pair{slot->arrival(), slot->hash}; });
+  for (Slot* slot : moving_) {
+    if (!current_.fills.empty()) give_up_place(current_, *slot, host);
+    slot->set_arrival(take_place(next_, slot->hash, host));
   }
 }
 

@@ -104,7 +104,7 @@ class HashTable {
 
   /// The start of a random sample. Starts are drawn a few samples early, so that their slots are in cache by then.
   template <int Lines>
-  Hash draw_start(Random& random) {
+  Hash draw_start(QuickRandom& random) {
     if (upcoming_[0] == 0) [[unlikely]]
       for (Hash& start : upcoming_) start = random();
     const Hash drawn = random();
@@ -140,6 +140,7 @@ class HashTable {
   std::int64_t grow_at_ = 0;
   std::int64_t shrink_at_ = -1;
   std::uint64_t arrivals_ = 0;
+  std::vector<Slot*> moving_;  // The keys of the bucket being moved.
   std::array<Hash, 8> upcoming_{};
   std::size_t draws_ = 0;
   Bytes bytes_;

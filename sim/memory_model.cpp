@@ -218,7 +218,7 @@ Bytes MemoryModel::separate_value_bytes(const Entry& entry) const {
     case Encoding::hash: break;
   }
   // Servers without a node for each field keep a short value in the field's block.
-  const std::int64_t joined = sds_size(field) + sds_size(element) + 2;
+  const std::int64_t joined = sds_size(field) + std::max(sds_size(element), element + embedded_string_overhead);
   const Bytes pair = kind == TableKind::chained ? round_(sds_size(field)) + round_(sds_size(element))
                      : joined <= 128            ? round_(joined)
                                                 : round_(sds_size(field) + 10) + round_(sds_size(element));

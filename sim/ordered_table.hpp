@@ -27,12 +27,20 @@ class OrderedTable {
   class Walk {
    public:
     Walk(const OrderedTable& table, std::size_t index)
-        : table_{&table}, first_{table.slots()}, base_{index}, ahead_{table.window(index)} {}
+        : table_{&table}, from_{table.slots() + index}, ahead_{table.window(index)} {}
 
     Slot& next() {
       Slot& slot = peek();
       ahead_ &= ahead_ - 1;
       return slot;
+    }
+
+    /// Whether next_at_hand() may be called `count` times. It is next() with no test for the end of the window.
+    [[nodiscard]] bool has_at_hand(std::size_t count) const {
+      return std::cmp_greater_equal(std::popcount(ahead_), count);
+    }
+    Slot& next_at_hand() {
+      return from_[static_cast<unsigned>(__builtin_ctzll(std::exchange(ahead_, ahead_ & (ahead_ - 1))))];
     }
 
     /// Calls `visit(slot, true)` for the slots up to hash `last`. How many those are is hard to predict, so the first
@@ -50,15 +58,16 @@ class OrderedTable {
 
    private:
     Slot& peek() {
-      while (ahead_ == 0) [[unlikely]]
-        ahead_ = table_->window(base_ += window_slots);
-      return first_[static_cast<unsigned>(std::countr_zero(ahead_)) + base_];
+      while (ahead_ == 0) [[unlikely]] {
+        from_ += window_slots;
+        ahead_ = table_->window(static_cast<std::size_t>(from_ - table_->slots()));
+      }
+      return from_[static_cast<unsigned>(std::countr_zero(ahead_))];
     }
 
     const OrderedTable* table_;
-    Slot* first_;
-    std::size_t base_;
-    std::uint64_t ahead_;
+    Slot* from_;
+    std::uint64_t ahead_;  // A bit for each slot from there on that is occupied and not yet passed.
   };
 
   OrderedTable() { clear(); }

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <boost/random/linear_congruential.hpp>
 #include <boost/random/mersenne_twister.hpp>
 #include <cstdint>
 #include <string_view>
@@ -7,6 +8,11 @@
 namespace evictsim::sim {
 
 using Random = boost::random::mt19937_64;
+
+/// For the server's own coin tosses, of which each request has some: two instructions a draw, with Knuth's MMIX
+/// constants. Its low bits are poor, so use the top ones, as scale_to() does.
+using QuickRandom =
+    boost::random::linear_congruential_engine<std::uint64_t, 6364136223846793005U, 1442695040888963407U, 0>;
 
 /// A one-to-one mix in which every input bit reaches every output bit.
 constexpr std::uint64_t scramble(std::uint64_t bits) {

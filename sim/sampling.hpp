@@ -29,88 +29,52 @@ void offer_surplus(std::span<Slot*, Size> sample, Slot* slot, std::uint64_t seen
   *(sample.data() + std::min(place, sample.size())) = slot;
 }
 
-/// dictGetSomeKeys walks consecutive buckets from a random one. This is one stretch of that walk.
-template <class Slot>
-class ChainWalk {
- public:
-  ChainWalk(const HashTable<Slot>& table, Hash start, std::size_t sample_size, std::int64_t steps)
-      : array_{table.array_of(start)},
-        walk_{table.slots().walk_from(start & ~array_.within)},
-        shift_{std::countr_zero(array_.within + 1)},
-        patience_{std::max<std::int64_t>(5, static_cast<std::int64_t>(sample_size) + 1)},
-        visited_{static_cast<std::int64_t>(start >> shift_) - 1},
-        last_step_{visited_ + steps} {}
-
-  /// Fills `sample`, unless a run of empty buckets, the end of the steps or the end of the table comes first.
-  template <std::size_t Size>
-  std::size_t take(std::span<Slot*, Size> sample) {
-    const Hash last = array_.last_in_bucket_of(static_cast<Hash>(std::min(last_step_, array_.buckets - 1)) << shift_);
-    const std::size_t size = sample.size();
-#pragma GCC unroll 5
-    for (std::size_t taken = 0; taken < size; ++taken) {
-      Slot& slot = walk_.next();
-      const auto bucket = static_cast<std::int64_t>(slot.hash >> shift_);
-      if (bucket - visited_ > patience_ || slot.hash > last) [[unlikely]] {
-        stride_ = std::min(bucket - visited_, patience_);
-        return taken;
-      }
-      visited_ = bucket;
-      sample[taken] = &slot;
-    }
-    return sample.size();
-  }
-
-  /// After take() fell short.
-  [[nodiscard]] std::int64_t steps_left() const { return last_step_ - visited_ - stride_; }
-  [[nodiscard]] bool jumps() const { return stride_ == patience_; }
-
-  /// After take() filled `sample`: gives the rest of the last chain its chance.
-  template <std::size_t Size>
-  void finish_chain(const HashTable<Slot>& table, std::span<Slot*, Size> sample, ChainSampling chains,
-                    std::uint64_t bits) {
-    const Hash last = array_.last_in_bucket_of(sample.back()->hash);
-    if (chains == ChainSampling::newest_first) {
-      for (Slot* slot = &walk_.next(); slot->hash <= last; slot = &walk_.next()) {
-        Slot* spare = slot;
-#pragma GCC unroll 5
-        for (Slot*& kept : sample) {
-          const bool newer = kept->hash >= (last & ~array_.within) && table.order_of(*spare) < table.order_of(*kept);
-          if (newer) std::swap(spare, kept);
-        }
-      }
-      return;
-    }
+/// `sample` is full, and `walk` is just past it: gives the rest of the last chain its chance.
+template <class Slot, std::size_t Size>
+void finish_chain(const HashTable<Slot>& table, typename OrderedTable<Slot>::Walk& walk, std::span<Slot*, Size> sample,
+                  const BucketArray& array, ChainSampling chains, std::uint64_t bits) {
+  const Hash last = array.last_in_bucket_of(sample.back()->hash);
+  if (chains == ChainSampling::fair) [[likely]] {
     std::uint64_t seen = sample.size();
-    walk_.template visit_up_to<1>(
+    walk.template visit_up_to<1>(
         last, [&](Slot& slot, bool in_chain) { offer_surplus(sample, &slot, ++seen, bits, in_chain); });
+    return;
   }
+  for (Slot* spare = &walk.next(); spare->hash <= last; spare = &walk.next())
+    for (Slot*& kept : sample)
+      if (kept->hash >= (last & ~array.within) && table.order_of(*spare) < table.order_of(*kept))
+        std::swap(spare, kept);
+}
 
- private:
-  const BucketArray& array_;
-  typename OrderedTable<Slot>::Walk walk_;
-  int shift_;
-  std::int64_t patience_;
-  std::int64_t visited_;
-  std::int64_t last_step_;
-  std::int64_t stride_ = 0;
-};
+/// A walk jumps elsewhere after this many empty buckets in a row.
+constexpr std::int64_t patience_for(std::size_t sample_size) {
+  return std::max<std::int64_t>(5, static_cast<std::int64_t>(sample_size) + 1);
+}
 
-inline constexpr std::int64_t steps_per_sampled_key = 10;
-
-/// dictGetSomeKeys. Returns the part of `sample` that it filled.
+/// dictGetSomeKeys: consecutive buckets from a random one, for at most ten steps a key. Returns the part of `sample`
+/// that it filled.
 template <class Slot>
 std::span<Slot*> sample_chains(HashTable<Slot>& table, std::span<Slot*> sample, Hash start, ChainSampling chains,
-                               Random& random) {
+                               QuickRandom& random) {
+  const std::int64_t patience = patience_for(sample.size());
   std::size_t stored = 0;
-  for (std::int64_t steps = steps_per_sampled_key * std::ssize(sample); steps > 0;) {
-    ChainWalk walk{table, start, sample.size(), steps};
-    stored += walk.take(sample.subspan(stored));
-    if (stored == sample.size()) {
-      walk.finish_chain(table, sample, chains, spare_bits(start));
-      break;
+  for (std::int64_t steps = 10 * std::ssize(sample); steps > 0;) {
+    const BucketArray& array = table.array_of(start);
+    auto walk = table.slots().walk_from(start & ~array.within);
+    for (auto visited = static_cast<std::int64_t>(array.index_of(start)) - 1;;) {
+      Slot& slot = walk.next();
+      const std::int64_t stride = static_cast<std::int64_t>(array.index_of(slot.hash)) - visited;
+      steps -= std::min(stride, patience);
+      if (stride > patience || steps < 0 || slot.hash == no_hash) [[unlikely]] {
+        start = stride < patience ? 0 : table.template draw_start<sample_lines<Slot>>(random);  // Wraps, or jumps.
+        break;
+      }
+      visited += stride;
+      sample[stored] = &slot;
+      if (++stored < sample.size()) continue;
+      finish_chain(table, walk, sample, array, chains, spare_bits(start));
+      return sample;
     }
-    steps = walk.steps_left();
-    start = walk.jumps() ? table.template draw_start<sample_lines<Slot>>(random) : 0;
   }
   return sample.first(stored);
 }
@@ -118,7 +82,8 @@ std::span<Slot*> sample_chains(HashTable<Slot>& table, std::span<Slot*> sample, 
 /// hashtableSampleEntries: whole buckets, each picked at random, until there are enough keys, of which a random few
 /// stay.
 template <class Slot, std::size_t Size>
-void sample_buckets(HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash start, Random& random) {
+[[gnu::noinline, gnu::flatten]] void sample_buckets(HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash start,
+                                                    QuickRandom& random) {
   const BucketArray& array = table.scanned_array();
   for (std::size_t seen = 0;; start = table.template draw_start<sample_lines<Slot>>(random)) {
     const Hash last = array.last_in_bucket_of(start);
@@ -138,7 +103,7 @@ void sample_buckets(HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash 
 /// Fills as much of `room` as eviction's sampling would, from `start`.
 template <class Slot>
 [[gnu::noinline, gnu::flatten]] std::span<Slot*> sample_keys(HashTable<Slot>& table, std::span<Slot*> room, Hash start,
-                                                             TableHost& host, Random& random) {
+                                                             TableHost& host, QuickRandom& random) {
   const std::span<Slot*> sample = room.first(std::min(room.size(), table.slots().size()));
   if (host.kind == TableKind::bucketed) {
     sample_buckets(table, sample, start, random);
@@ -148,19 +113,30 @@ template <class Slot>
   return sample_chains(table, sample, start, host.version->chain_sampling, random);
 }
 
-/// sample_keys() for a size known when compiling, which keeps the sample in registers. False, with nothing changed,
-/// unless the sample is whole after one stretch.
+/// sample_keys() in the usual case, and for a size known when compiling: the first keys that follow `start`, if no
+/// gap between them would make the walk jump. Otherwise false, with nothing changed.
 template <class Slot, std::size_t Size>
 bool sample_at_once(HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash start, const TableHost& host,
-                    Random& random) {
-  if (table.slots().size() < Size || table.rehashing()) return false;
+                    QuickRandom& random) {
+  constexpr auto patience = static_cast<Hash>(patience_for(Size));
+  if (table.slots().size() < 64 || table.rehashing()) return false;
   if (host.kind == TableKind::bucketed) {
     sample_buckets(table, sample, start, random);
     return true;
   }
-  ChainWalk walk{table, start, Size, steps_per_sampled_key * std::int64_t{Size}};
-  if (walk.take(sample) < Size) return false;
-  walk.finish_chain(table, sample, host.version->chain_sampling, spare_bits(start));
+  const BucketArray& array = table.scanned_array();
+  auto walk = table.slots().walk_from(start & ~array.within);
+  if (!walk.has_at_hand(Size + 1)) return false;
+  Hash passed = (start & ~array.within) - 1;
+  const Hash widest_stride = patience * (array.within + 1);
+#pragma GCC unroll 5
+  for (Slot*& slot : sample) {
+    slot = &walk.next_at_hand();
+    const Hash reached = slot->hash | array.within;
+    if (reached - std::exchange(passed, reached) > widest_stride) [[unlikely]]
+      return false;
+  }
+  finish_chain(table, walk, sample, array, host.version->chain_sampling, spare_bits(start));
   return true;
 }
 
@@ -172,7 +148,7 @@ struct Pick {
 
 /// One try of dictGetRandomKey: a random bucket, and a random key in it if it has any.
 template <class Slot>
-Pick<Slot> try_random_key(HashTable<Slot>& table, TableHost& host, Random& random) {
+Pick<Slot> try_random_key(HashTable<Slot>& table, TableHost& host, QuickRandom& random) {
   if (host.kind == TableKind::bucketed) {
     std::array<Slot*, table_rules::bucket_slots + 1> room{};
     const Hash start = table.template draw_start<sample_lines<Slot>>(random);

@@ -89,7 +89,7 @@ class Stamps {
   Instant now_;
   Duration unix_time_at_zero_;
   std::array<std::uint64_t, counter_max + 1> rise_below_{};  // A counter rises if 63 random bits are below this.
-  Random random_;
+  QuickRandom random_;
 };
 
 }  // namespace evictsim::sim

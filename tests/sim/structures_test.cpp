@@ -47,7 +47,9 @@ TEST_CASE("the pool keeps the 16 best offers, and gives up the earlier of equals
       sample.push_back(&offer);
       model.push_back(offer);
     }
-    pool.offer(std::span{sample}, 0, [](const Entry& entry) { return EvictionPool::Score{entry.stamp}; });
+    pool.offer(
+        std::span{sample}, 0, 0, [](const Entry& entry) { return entry.stamp; },
+        [](const Entry& entry) { return entry.hash; });
     std::ranges::stable_sort(model, std::greater{}, &Entry::stamp);
     model.resize(std::min<std::size_t>(model.size(), 16));
     for (std::uint64_t taken = scale_to(random(), 5); taken > 0 && !model.empty(); --taken) {
