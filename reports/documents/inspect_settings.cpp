@@ -53,7 +53,7 @@ Document info_document(const workloads::InfoHistory& info, const scenarios::Scen
   const Quantity used{reply.number("used_memory").value_or(no_value), Unit::bytes};
   const double hits = info.rise("keyspace_hits");
   const Quantity hit_rate = share({hits, Unit::count}, {hits + info.rise("keyspace_misses"), Unit::count});
-  const bool has_span = info.span() > 0s && !(info.counters_were_reset && info.replies.size() == 1);
+  const bool has_span = info.span() > 0s && (!info.counters_were_reset || info.replies.size() > 1);
   const double seconds = has_span ? to_seconds(info.span()) : no_value;
   const std::string stretch = info.replies.size() > 1 ? fmt::format("in the {} between the replies", human(info.span()))
                                                       : "since its counters started";
@@ -77,7 +77,8 @@ Document info_document(const workloads::InfoHistory& info, const scenarios::Scen
                                              {"expires", std::llround(expires.value)},
                                              {"hit_rate", hit_rate}});
 
-  Table counters{.title = "Counters " + stretch, .headings = {"field", "count", "rate"}};
+  Table counters{.title = info.replies.size() > 1 ? "Counters " + stretch : "Counters",
+                 .headings = {"field", "count", "rate"}};
   for (const std::string_view name : info_counters) {
     if (!reply.fields.contains(name)) continue;
     counters.rows.push_back({name, Quantity{info.rise(name), Unit::count}, per_second(info.rise(name) / seconds)});

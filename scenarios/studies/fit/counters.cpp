@@ -28,27 +28,24 @@ CounterFit::CounterFit(Shape shape, const Observation& seen, const Scenario& ser
       seen_{seen},
       config_{config_of(server)},
       model_{*server.version, server.allocator, config_},
-      fills_{seen.splits[0].fills},
-      expiries_{seen.expiries},
-      key_memory_{(seen.used_memory - seen.fixed_memory) / seen.keys} {
+      aims_{seen.splits[0].fills, seen.expiries, (seen.used_memory - seen.fixed_memory) / seen.keys} {
   const auto table = [&](double keys) { return static_cast<double>(model_.table_bytes(std::llround(keys)).count); };
-  key_memory_ -= (table(seen.keys) + table(seen.expires)) / seen.keys;
-  // Under steady traffic a TTL is between the mean time left and twice that.
+  aims_.key_memory -= (table(seen.keys) + table(seen.expires)) / seen.keys;
   const double ttl = 1.5 * seen.mean_time_left;
   if (outlasts_run(seen, config_.maxmemory_policy, endless)) lasting_keys_ = seen.keys - seen.expires;
   if (outlasts_run(seen, config_.maxmemory_policy, ttl) || lasting_keys_ > 0.999 * seen.keys) {
     lasting_keys_ = seen.keys;
     if (seen.expires > 0 && ttl > 0) lasting_ttl_ = ttl;
   }
-  if (lasting_keys_ == 0) ttl_share_ = seen.expires / seen.keys;
-  passing_keys_ = seen.keys - lasting_keys_;
+  if (lasting_keys_ == 0) aims_.ttl_share = seen.expires / seen.keys;
+  aims_.passing_keys = seen.keys - lasting_keys_;
 
   // A steep law cannot miss often, however many keys it has.
   const auto falls_short = [&] {
     return std::ranges::max(explain().workload[0].classes, {}, &RateClass::keys).keys >
-           0.1 * widest_spread * passing_keys_;
+           0.1 * widest_spread * aims_.passing_keys;
   };
-  while (shape == Shape::zipf && passing_keys_ > 0 && exponent_ > 0.25 && falls_short())
+  while (shape == Shape::zipf && aims_.passing_keys > 0 && exponent_ > 0.25 && falls_short())
     exponent_ = rounded(exponent_ - 0.1);
 }
 
@@ -65,19 +62,19 @@ Population CounterFit::population_named(std::string name, bool has_ttl) const {
   Population population{.family = {.name = std::move(name), .key_size = assumed_key_bytes}};
   const TrafficSplit& split = seen_.splits[0];
   set_mix(population, std::max(split.reads, 1e-9), split.overwrites, split.deletes);
-  set_sizes(population.family, std::array{workloads::Choice{key_memory_}}, std::array{1.0}, has_ttl, model_);
+  set_sizes(population.family, std::array{workloads::Choice{aims_.key_memory}}, std::array{1.0}, has_ttl, model_);
   return population;
 }
 
 double CounterFit::solve(Population& cache, Population& unread, double requests, double misses) const {
   // No key can be idle for less than the time that it takes to ask for them all once.
-  const double shortest = 0.5 * passing_keys_ / (requests + unread.one_off_rate);
+  const double shortest = 0.5 * aims_.passing_keys / (requests + unread.one_off_rate);
   const double longest = 1e7 * shortest;
   const bool is_random = config_.maxmemory_policy.ranking == sim::Ranking::random;
   const double samples = is_random ? 1 : static_cast<double>(config_.maxmemory_samples);
   double age = 0;
   const auto set_ttl = [&](double ttl) {
-    cache.ttls = {{ttl, ttl_share_}, {endless, 1 - ttl_share_}};
+    cache.ttls = {{ttl, aims_.ttl_share}, {endless, 1 - aims_.ttl_share}};
     std::erase_if(cache.ttls, [](const workloads::Choice& choice) { return choice.weight < 0.001; });
     unread.ttls = cache.ttls;
   };
@@ -90,9 +87,9 @@ double CounterFit::solve(Population& cache, Population& unread, double requests,
   };
   // The search runs over the excess of the spread, which resolves hit rates near 1.
   const auto load_with = [&](double excess) {
-    cache.classes =
-        classes_of(passing_keys_, requests, (shape_ == Shape::plateau || unread.one_off_rate == 0 ? 1 : 1e-3) + excess);
-    age = where_reaches([&](double time) { return load_at(time).keys; }, passing_keys_, shortest, longest);
+    cache.classes = classes_of(aims_.passing_keys, requests,
+                               (shape_ == Shape::plateau || unread.one_off_rate == 0 ? 1 : 1e-3) + excess);
+    age = where_reaches([&](double time) { return load_at(time).keys; }, aims_.passing_keys, shortest, longest);
     return load_at(age);
   };
   const auto fitted_load = [&] {
@@ -100,21 +97,24 @@ double CounterFit::solve(Population& cache, Population& unread, double requests,
         where_reaches([&](double excess) { return load_with(excess).misses; }, misses, 1e-7, widest_spread));
   };
 
-  if (seen_.evicts() && seen_.expiries > 0.01 * seen_.created() && ttl_share_ >= 0.001) {
+  if (seen_.evicts() && seen_.expiries > 0.01 * seen_.created() && aims_.ttl_share >= 0.001) {
     const auto fewer_expiries = [&](double ttl) { return set_ttl(ttl), -fitted_load().expiries; };
-    set_ttl(where_reaches(fewer_expiries, -expiries_, shortest, longest));
+    // Under steady traffic a TTL is between the mean time left and twice that.
+    const double left = seen_.mean_time_left;
+    set_ttl(
+        where_reaches(fewer_expiries, -aims_.expiries, left > 0 ? left : shortest, left > 0 ? 2.5 * left : longest));
   } else {
-    set_ttl(std::max(seen_.mean_time_left, 100 * passing_keys_ / std::max(seen_.created(), 1e-9)));
+    set_ttl(std::max(seen_.mean_time_left, 100 * aims_.passing_keys / std::max(seen_.created(), 1e-9)));
   }
   fitted_load();
   // Keys outlive the mean age at which they leave only by chance, and that is at most this.
-  return std::min(age, 2 * passing_keys_ / std::max(seen_.created(), 1e-9));
+  return std::min(age, 2 * aims_.passing_keys / std::max(seen_.created(), 1e-9));
 }
 
 Explanation CounterFit::explain(double shift) const {
   const TrafficSplit& split = seen_.splits[0];
-  const double fills = std::clamp(fills_ - shift * seen_.reads, 0.0, split.reads);
-  const bool all_last = passing_keys_ == 0;
+  const double fills = std::clamp(aims_.fills - shift * seen_.reads, 0.0, split.reads);
+  const bool all_last = aims_.passing_keys == 0;
   // Keys that a policy may not evict cushion a smaller node, so the worst case gives them no traffic.
   const bool is_idle = shape_ == Shape::uniform && config_.maxmemory_policy.keys == sim::KeySet::with_ttl && !all_last;
   const double lasting_requests =
@@ -125,7 +125,7 @@ Explanation CounterFit::explain(double shift) const {
     lasting.ttls = {{lasting_ttl_, seen_.expires / seen_.keys}, {endless, 1 - seen_.expires / seen_.keys}};
   lasting.family.preload = lasting_keys_ >= 1;
   if (lasting.family.preload) lasting.classes = classes_of(lasting_keys_, std::max(lasting_requests, 1e-9), 1);
-  Population cache = population_named("keys", ttl_share_ > 0.5);
+  Population cache = population_named("keys", aims_.ttl_share > 0.5);
   Population unread = one_off_stream(all_last ? lasting : cache, split.unread_writes, false);
   if (shape_ == Shape::zipf) cache.zipf = lasting.zipf = exponent_;
 
@@ -143,31 +143,45 @@ Explanation CounterFit::explain(double shift) const {
   return explanation;
 }
 
-bool CounterFit::correct(const Trial& trial) {
+void CounterFit::refine(const std::function<Trial(const Explanation&)>& try_out) {
+  Aims best = aims_;
+  double least = endless;
+  for (int round = 0; round < 5 && least > 1; ++round) {
+    const Trial trial = try_out(explain());
+    if (const double distance = distance_of(trial.figures); distance < least) least = distance, best = aims_;
+    correct(trial);
+  }
+  aims_ = best;
+}
+
+double CounterFit::distance_of(const Figures& simulated) const {
+  const double tolerated_hit_rate = std::clamp(0.03 * (1 - seen_.hit_rate()), 1e-5, 0.0015);
+  return std::max({std::abs(simulated.hit_rate - seen_.hit_rate()) / tolerated_hit_rate,
+                   std::abs(simulated.keys / seen_.keys - 1) / 0.01,
+                   std::abs(simulated.used_memory / seen_.used_memory - 1) / 0.01});
+}
+
+void CounterFit::correct(const Trial& trial) {
   const Figures& got = trial.figures;
-  const auto near = [](double a, double b, double share) { return std::abs(a - b) <= share * b; };
   const double missed = (1 - got.hit_rate) * seen_.reads;
   const double memory_gap = (seen_.used_memory - seen_.fixed_memory) / seen_.keys -
                             (got.used_memory - trial.overhead_bytes) / std::max(1.0, got.keys);
-  if (std::abs(missed - seen_.misses) <= std::min(0.0015 * seen_.reads, 0.03 * seen_.misses) &&
-      near(got.keys, seen_.keys, 0.01) && near(got.used_memory, seen_.used_memory, 0.01) &&
-      std::abs(got.expiries - seen_.expiries) <= 0.03 * seen_.created())
-    return false;
-
   const TrafficSplit& split = seen_.splits[0];
   const double reads = std::max(split.reads, 1e-9);
   // A cache that held too many or too few keys will miss differently once it holds the right number.
-  if (!seen_.evicts() || near(got.keys, seen_.keys, 0.01))
-    fills_ = reads * odds_corrected(fills_ / reads, split.fills / reads, (missed - split.absent_reads) / reads);
-  key_memory_ += memory_gap;
-  if (!seen_.evicts() && passing_keys_ > 0)
-    passing_keys_ *= std::clamp((seen_.keys - lasting_keys_) / std::max(1.0, got.keys - lasting_keys_), 0.5, 2.0);
+  if (!seen_.evicts() || std::abs(memory_gap) < 0.01 * aims_.key_memory)
+    aims_.fills =
+        reads * odds_corrected(aims_.fills / reads, split.fills / reads, (missed - split.absent_reads) / reads);
+  aims_.key_memory += memory_gap;
+  if (!seen_.evicts() && aims_.passing_keys > 0)
+    aims_.passing_keys *= std::clamp((seen_.keys - lasting_keys_) / std::max(1.0, got.keys - lasting_keys_), 0.5, 2.0);
   if (got.expiries > 0 && seen_.created() > 0)
-    expiries_ = seen_.created() * odds_corrected(expiries_ / seen_.created(), seen_.expiries / seen_.created(),
-                                                 got.expiries / (got.expiries + got.evictions));
-  if (ttl_share_ > 0 && ttl_share_ < 1)
-    ttl_share_ = odds_corrected(ttl_share_, seen_.expires / seen_.keys, trial.expires / std::max(1.0, got.keys));
-  return true;
+    aims_.expiries =
+        seen_.created() * odds_corrected(aims_.expiries / seen_.created(), seen_.expiries / seen_.created(),
+                                         got.expiries / (got.expiries + got.evictions));
+  if (aims_.ttl_share > 0 && aims_.ttl_share < 1)
+    aims_.ttl_share =
+        odds_corrected(aims_.ttl_share, seen_.expires / seen_.keys, trial.expires / std::max(1.0, got.keys));
 }
 
 }  // namespace evictsim::scenarios::fitting

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 
 #include "scenarios/studies/fit/trial.hpp"
 
@@ -22,10 +23,22 @@ class CounterFit {
   /// With its hit rate moved by `shift`.
   [[nodiscard]] Explanation explain(double shift = 0) const;
 
-  /// Takes in a trial of explain(). Returns false if that was close enough, and nothing was changed.
-  bool correct(const Trial& trial);
+  /// Corrects the formulas in a few rounds of trials, and keeps the best.
+  void refine(const std::function<Trial(const Explanation&)>& try_out);
 
  private:
+  /// What the formulas are asked for, so that a trial gives what was observed.
+  struct Aims {
+    double fills = 0;
+    double expiries = 0;
+    double key_memory = 0;
+    double passing_keys = 0;  ///< Those that are not lasting.
+    double ttl_share = 1;
+  };
+
+  /// Below 1 is close enough.
+  [[nodiscard]] double distance_of(const Figures& simulated) const;
+  void correct(const Trial& trial);
   [[nodiscard]] std::vector<RateClass> classes_of(double keys, double requests, double spread) const;
   [[nodiscard]] Population population_named(std::string name, bool has_ttl) const;
   /// Finds the spread, and the TTL or the eviction age, of the keys that come and go. Returns that time.
@@ -39,12 +52,7 @@ class CounterFit {
   double lasting_ttl_ = endless;
   double exponent_ = 0.9;
 
-  // What the formulas are asked for, so that a trial gives what was observed.
-  double fills_;
-  double expiries_;
-  double passing_keys_;
-  double ttl_share_ = 1;
-  double key_memory_;
+  Aims aims_;
 };
 
 }  // namespace evictsim::scenarios::fitting

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <cmath>
 
 namespace evictsim::scenarios::fitting {
@@ -15,7 +16,7 @@ struct Figures {
 
 /// Evictions and expiries are left out: they come in waves, which a few minutes of INFO can miss.
 [[nodiscard]] inline bool agree(const Figures& observed, const Figures& simulated) {
-  return std::abs(simulated.hit_rate - observed.hit_rate) <= 0.015 &&
+  return std::abs(simulated.hit_rate - observed.hit_rate) <= std::min(0.015, 0.002 + 0.2 * (1 - observed.hit_rate)) &&
          std::abs(simulated.used_memory - observed.used_memory) <= 0.1 * observed.used_memory &&
          std::abs(simulated.keys - observed.keys) <= 0.1 * observed.keys;
 }

@@ -119,7 +119,8 @@ class ServerFitter {
       fit_.idle_curve = fits[0].curve;
       caveat(fmt::format(
           "No steady traffic at the rates of INFO gives the dump's idle times (the best is off by {} of the keys), "
-          "so they are not used. The traffic was bursty or ran in a loop, or the dump is a replica's.",
+          "so they are not used. The dump is a replica's, or the traffic was bursty or ran in a loop, which can fall "
+          "below the range.",
           human(share(least_gap))));
       return false;
     }
@@ -128,10 +129,13 @@ class ServerFitter {
       if (explanations_.empty()) fit_.idle_curve = fits[i].curve;
       const fitting::TrafficSplit& split = seen_.splits[i];
       explanations_.push_back(std::move(fits[i].explanation));
-      if (fits.size() > 1) explanations_.back().label = fmt::format("{:.0f}% overwrites", 100 * split.overwrites / split.keyed_requests());
+      if (fits.size() > 1)
+        explanations_.back().label = fmt::format("{:.0f}% overwrites", 100 * split.overwrites / split.keyed_requests());
       if (explanations_.size() > 1 || fits[i].extremes.empty()) continue;
       std::ranges::move(fits[i].extremes, std::back_inserter(explanations_));
-      caveat("A fifth of the keys were used within a second of the dump, which is as fine as its clock goes, so small sizes come as a range.");
+      caveat(
+          "A fifth of the keys were used within a second of the dump, which is as fine as its clock goes, so small "
+          "sizes come as a range.");
     }
     account_for_memory(statistics);
     fit_.method = FitMethod::idle_times;
@@ -176,15 +180,15 @@ class ServerFitter {
     for (const Shape shape : {Shape::zipf, Shape::uniform, Shape::plateau}) shapes.emplace_back(shape, seen_, server());
     set_fixed_memory(seen_.fixed_memory, trial_of(shapes[0].explain()).overhead_bytes);
     tbb::parallel_for(std::size_t{0}, shapes.size(), [&](std::size_t i) {
-      for (int round = 0; round < 4 && shapes[i].correct(trial_of(shapes[i].explain()));) ++round;
+      shapes[i].refine([&](const Explanation& explanation) { return trial_of(explanation); });
     });
     // A real workload can be one of the two bounds, so each is taken at both ends of what the measurement leaves open.
     const double miss_rate = 1 - seen_.hit_rate();
     const double doubt = std::min({0.01, 0.1 * miss_rate, 0.5 * seen_.hit_rate()});
     explanations_ = {shapes[0].explain()};
     for (const std::size_t bound : {1, 2})
-      for (const double shift : {-doubt, doubt})
-        explanations_.emplace_back(shapes[bound].explain(shift)).label += shift < 0 ? ", low" : ", high";
+      for (const bool is_low : {true, false})
+        explanations_.emplace_back(shapes[bound].explain(is_low ? -doubt : doubt)).label += is_low ? ", low" : ", high";
     fit_.method = FitMethod::counters;
     fit_.next_measurement = dump_would_narrow;
     caveat(
@@ -232,10 +236,10 @@ class ServerFitter {
       caveat("The fitted workload does not reproduce the server's own figures, so its answers are unsupported.");
 
     const bool has_range = fit_.method == FitMethod::counters;
-    double seconds = 60;
-    for (const Explanation& explanation : explanations_)
-      seconds = std::max(seconds, settling_time(explanation, seen_, config_));
-    set_workloads(server(), explanations_, seconds * (has_range && seen_.evicts() ? 2.5 : 1));
+    // The hit rate of a bounding workload settles long before its cache is full.
+    double seconds = std::max(60.0, settling_time(explanations_[0], seen_, config_));
+    if (has_range && seen_.evicts()) seconds = std::clamp(affordable_seconds(seen_), seconds, 2.5 * seconds);
+    set_workloads(server(), explanations_, seconds);
     fitting::set_sample(server(), seen_.keys, has_range ? 25'000 : 60'000,
                         4e7 / static_cast<double>(explanations_.size()));
     // A server that evicts nothing has shown all that a larger one would keep.

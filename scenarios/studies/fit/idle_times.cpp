@@ -40,7 +40,7 @@ double longest_idle(const KeyGroup& group) { return std::max(1.0, idle_exceeded_
 /// In close steps where idle times can tell rates apart.
 std::vector<double> rates_to_try(const Part& part, double all_requests) {
   const double reach = longest_idle(*part.group);
-  std::vector rates{(part.is_lasting ? 0.5 : 0.01) / reach};
+  std::vector rates{0.01 / reach};
   for (double rate = rates[0]; rate < all_requests || rates.size() < 2; rates.push_back(rate))
     rate *= rate * reach < 0.1 ? 2 : rate * reach < 30 ? 1.25 : rate < 10 ? 1.6 : 3;
   return rates;
@@ -111,6 +111,9 @@ class IdleFitter {
   }
   [[nodiscard]] double true_idle(double ticks) const { return std::max(0.0, ticks - 1 + phase_); }
 
+  /// New keys that last are preloaded for this long a past; older ones count among the coldest keys.
+  [[nodiscard]] double piling_time(const Part& part) const { return std::max(0.01, true_idle(part.spans.back().from)); }
+
   /// An eviction takes one key, so one in all that it samples is past the threshold.
   [[nodiscard]] EvictionRisk risk_of(const Part& part) const {
     if (!is_evictable(part)) return {};
@@ -123,13 +126,19 @@ class IdleFitter {
   [[nodiscard]] std::vector<IdleSpan> spans_of(const Part& part) const {
     const Bins& bins = part.group->idle;
     const double blurred_from = is_evictable(part) ? idle_exceeded_by(sampled_idle_, 1.4 / samples_) : endless;
+    // Keys that pile up end abruptly at the server's start, which preloaded ones do not, so the oldest are only
+    // counted.
+    const double pooled_from =
+        part.is_lasting && !part.streams.empty() ? idle_exceeded_by(bins, 0.2 * part.group->keys) : endless;
     std::vector<IdleSpan> spans{{}};
     for (std::size_t bin = 0; bin < bins.size(); ++bin) {
       IdleSpan& span = spans.back();
       span.keys += bins[bin].keys;
       span.to = start_of_bin(bin + 1);
       const bool is_next_blurred = start_of_bin(bin + 2) > blurred_from;
-      if (span.to >= 1.4 * span.from || is_next_blurred != span.is_blurred || bin + 1 == bins.size())
+      if (span.from >= pooled_from) continue;
+      if (span.to >= std::min(1.4 * span.from, pooled_from) || is_next_blurred != span.is_blurred ||
+          bin + 1 == bins.size())
         spans.push_back({.from = span.to, .is_blurred = is_next_blurred});
     }
     spans.back().to = endless;
@@ -156,8 +165,7 @@ class IdleFitter {
       const bool is_stream = i >= part.rates.size();
       const double rate = is_stream ? once : part.rates[i];
       const RequestMix mix = is_stream ? part.streams[i - part.rates.size()] : part.population.mix;
-      // New keys that last have piled up since the oldest of them came.
-      const std::vector<workloads::Choice> lasting{{is_stream ? longest_idle(*part.group) : endless}};
+      const std::vector<workloads::Choice> lasting{{is_stream ? piling_time(part) : endless}};
       for (const auto& [ttl, weight] : part.is_lasting ? lasting : part.population.ttls) {
         const Residence life{rate, mix, ttl, risk};
         block.shared[1][i] += weight * life.misses();
@@ -232,7 +240,7 @@ class IdleFitter {
     for (std::size_t i = 0; i < part.streams.size(); ++i) {
       Population& stream = populations.emplace_back(
           one_off_stream(part.population, keys[part.rates.size() + i] * once, part.streams[i].reads > 0));
-      if (part.is_lasting) stream.family.keys = std::llround(stream.one_off_rate * longest_idle(*part.group));
+      if (part.is_lasting) stream.family.keys = std::llround(stream.one_off_rate * piling_time(part));
       stream.family.preload = stream.family.keys > 0;
     }
     return populations;
@@ -254,7 +262,7 @@ class IdleFitter {
     for (std::size_t part = 0; part < parts_.size(); ++part) {
       for (std::size_t row = 0; row < parts_[part].spans.size(); ++row) {
         const IdleSpan& span = parts_[part].spans[row];
-        IdlePoint& step = steps[span.to < endless ? span.to : span.from];
+        IdlePoint& step = steps[std::min(span.to, start_of_bin(parts_[part].group->idle.size()))];
         step.observed += span.keys;
         step.fitted += blocks_[part].own[row].sum(solution_.blocks[part].keys);
       }

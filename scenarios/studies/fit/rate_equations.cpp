@@ -15,7 +15,9 @@ namespace {
 constexpr double price_of_free_rates = 10;
 constexpr double price_of_exponent = 3;
 
-double dot(const std::vector<double>& a, const std::vector<double>& b) { return std::inner_product(a.begin(), a.end(), b.begin(), 0.0); }
+double dot(const std::vector<double>& a, const std::vector<double>& b) {
+  return std::inner_product(a.begin(), a.end(), b.begin(), 0.0);
+}
 
 double own_squares(const RateBlock& block, const std::vector<double>& keys) {
   double squares = 0;
@@ -25,12 +27,14 @@ double own_squares(const RateBlock& block, const std::vector<double>& keys) {
 
 double total_of(const std::vector<RateBlock>& blocks, const std::vector<BlockSolution>& solved, std::size_t total) {
   double sum = 0;
-  for (std::size_t i = 0; i < blocks.size(); ++i) sum += solved[i].keys.empty() ? 0 : dot(blocks[i].shared[total], solved[i].keys);
+  for (std::size_t i = 0; i < blocks.size(); ++i)
+    sum += solved[i].keys.empty() ? 0 : dot(blocks[i].shared[total], solved[i].keys);
   return sum;
 }
 
 /// Solves for the blocks that follow no law, and scores the whole.
-RateSolution completed(const std::vector<RateBlock>& blocks, const std::vector<Total>& totals, std::vector<BlockSolution> solved) {
+RateSolution completed(const std::vector<RateBlock>& blocks, const std::vector<Total>& totals,
+                       std::vector<BlockSolution> solved) {
   std::vector<std::size_t> starts{0};
   for (std::size_t i = 0; i < blocks.size(); ++i) {
     if (!solved[i].law) solved[i].keys.clear();
@@ -40,7 +44,8 @@ RateSolution completed(const std::vector<RateBlock>& blocks, const std::vector<T
   std::vector<double> targets;
   const auto add_row = [&](double target) { rows.emplace_back(starts.back()), targets.push_back(target); };
   const auto put = [&](std::size_t block, const std::vector<double>& factors, double tolerance) {
-    for (std::size_t j = 0; j < starts[block + 1] - starts[block]; ++j) rows.back()[starts[block] + j] = factors[j] / tolerance;
+    for (std::size_t j = 0; j < starts[block + 1] - starts[block]; ++j)
+      rows.back()[starts[block] + j] = factors[j] / tolerance;
   };
   for (std::size_t total = 0; total < totals.size(); ++total) {
     add_row((totals[total].target - total_of(blocks, solved, total)) / totals[total].tolerance);
@@ -49,12 +54,15 @@ RateSolution completed(const std::vector<RateBlock>& blocks, const std::vector<T
   for (std::size_t i = 0; i < blocks.size(); ++i)
     for (const Equation& equation : blocks[i].own)
       if (!solved[i].law) add_row(equation.target / equation.tolerance), put(i, equation.factors, equation.tolerance);
-  const std::vector<double> keys = starts.back() > 0 ? non_negative_least_squares(rows, targets) : std::vector<double>{};
+  const std::vector<double> keys =
+      starts.back() > 0 ? non_negative_least_squares(rows, targets) : std::vector<double>{};
 
   double score = 0;
   for (std::size_t i = 0; i < blocks.size(); ++i) {
     if (!solved[i].law) solved[i].keys.assign(keys.data() + starts[i], keys.data() + starts[i + 1]);
-    score += own_squares(blocks[i], solved[i].keys) + (!solved[i].law ? price_of_free_rates : solved[i].law->exponent > 0 ? price_of_exponent : 0);
+    score += own_squares(blocks[i], solved[i].keys) + (!solved[i].law                ? price_of_free_rates
+                                                       : solved[i].law->exponent > 0 ? price_of_exponent
+                                                                                     : 0);
   }
   for (std::size_t total = 0; total < totals.size(); ++total)
     score += std::pow((total_of(blocks, solved, total) - totals[total].target) / totals[total].tolerance, 2);
@@ -99,18 +107,24 @@ std::optional<LawfulBlock> law_for(const RateBlock& block, const std::vector<dou
   double keys = 1;
   double requests = 1e-9;
   for (std::size_t i = 0; i < block.rates.size(); ++i)
-    keys += free_keys[i] * std::min(1.0, 0.1 * block.rates[i] / block.rates.front()), requests += free_keys[i] * std::min(block.rates[i], 1.0);
+    keys += free_keys[i] * std::min(1.0, 0.1 * block.rates[i] / block.rates.front()),
+        requests += free_keys[i] * std::min(block.rates[i], 1.0);
   std::optional<LawfulBlock> best;
   double least = own_squares(block, free_keys) + price_of_free_rates + 5;
   for (const double exponent : {0.0, 0.6, 1.1}) {
-    LawfulBlock law{&block, exponent == 0, {std::log(keys * (1 + 3 * exponent)), std::log(requests * (1 + exponent)), std::log(std::max(exponent, 0.1))}};
+    LawfulBlock law{
+        &block,
+        exponent == 0,
+        {std::log(keys * (1 + 3 * exponent)), std::log(requests * (1 + exponent)), std::log(std::max(exponent, 0.1))}};
     for (std::size_t stream = 0; stream < block.streams; ++stream)
       law.parameters.push_back(std::log(free_keys[block.rates.size() + stream] * once + 0.01 * requests));
-    law.parameters = least_squares([&](const std::vector<double>& logarithms) {
-      std::vector<double> errors;
-      law.add_errors(logarithms, errors);
-      return errors;
-    }, law.parameters);
+    law.parameters = least_squares(
+        [&](const std::vector<double>& logarithms) {
+          std::vector<double> errors;
+          law.add_errors(logarithms, errors);
+          return errors;
+        },
+        law.parameters);
     const double score = own_squares(block, law.at(law.parameters).keys) + (law.is_uniform ? 0 : price_of_exponent);
     if (score < least) least = score, best = law;
   }

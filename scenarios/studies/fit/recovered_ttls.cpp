@@ -87,8 +87,8 @@ std::vector<Choice> recovered_ttls(const Bins& left_at_touch, const Workload& tr
     for (std::size_t row = 0; row < count; ++row)
       rows[row].push_back(keys[row] / tolerance(row)), keys_under.back() += keys[row];
   }
-  std::vector<double> targets;
-  for (std::size_t bin = 0; bin < count; ++bin) targets.push_back(left_at_touch[bin].keys / tolerance(bin));
+  std::vector<double> targets(count);
+  for (std::size_t bin = 0; bin < count; ++bin) targets[bin] = left_at_touch[bin].keys / tolerance(bin);
   const std::vector<double> weights = ttls.empty() ? std::vector<double>{} : non_negative_least_squares(rows, targets);
 
   // Noise alone gives small weights to short TTLs, which would add many misses.

@@ -107,7 +107,11 @@ Trial try_out(Scenario server, Explanation explanation, const Observation& seen,
   const bool is_costly =
       requests_in(explanation.workload) * seconds * std::min(1.0, trial_keys / seen.keys) > trial_requests;
   const double sure_hits = is_costly ? calm_hottest_keys(explanation) : 0;
-  set_workloads(server, {&explanation, 1}, seconds);
+  // Waves of expiry are the first thing to give up, where they are far apart.
+  const double affordable =
+      2 * trial_requests * std::max(1.0, seen.keys / fewest_sampled_keys) / requests_in(explanation.workload);
+  set_workloads(server, {&explanation, 1},
+                seen.evicts() ? std::min(seconds, std::max(affordable, 4 * explanation.turnover)) : seconds);
   set_sample(server, seen.keys, trial_keys, trial_requests);
   const sim::Outcome outcome = run_workload(server, {}).outcome;
 
