@@ -83,10 +83,11 @@ void Expirer::skip_cycles(std::int64_t cycles) {
 
 void Expirer::run_slow_cycle(std::int64_t hz) {
   if (store_.cpu.now() < quiet_until()) return skip_cycles(1);
-  // On a sample of one key in n, a cycle stands for n real ones. It starts every n ticks, or at once if the real ones
+  // On a sample of one key in n, a cycle stands for n real ones. It starts every n ticks, or sooner if the real ones
   // would run to their limit, and is given each tick an n-th of the budget.
   const std::int64_t sampling = store_.setup.sampling;
-  if (++ticks_ % sampling == 0 || timed_out_ || is_overwhelmed())
+  constexpr std::int64_t ticks_between_looks = 16;
+  if (++ticks_ % sampling == 0 || timed_out_ || (ticks_ % ticks_between_looks == 0 && is_overwhelmed()))
     run_cycle(Duration{1s} * (25 + 2 * effort()) / hz / 100);
 }
 

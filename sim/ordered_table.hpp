@@ -99,15 +99,27 @@ class OrderedTable {
     if (run == window_slots || size_ >= size_limit_ || index + run + probe_width >= end_) [[unlikely]]
       std::tie(index, run) = make_way_for(slot.hash);
     mark(index + run);
-    for (Slot* to = slots() + index + run; run > 0; --run, --to) to[0] = to[-1];
+    Slot* const place = slots() + index;
+    Slot* gap = place + run;
+    // Most runs are short, but how short is hard to predict, so the first steps may copy a slot onto itself.
+    const auto step = [&] { gap = &pull(*gap, gap[-std::ptrdiff_t{gap != place}]); };
+    step();
+    step();
+    while (gap != place) step();
     ++size_;
-    return slots()[index] = slot;
+    return *place = slot;
   }
 
   void erase(Slot& slot) {
     auto index = static_cast<std::size_t>(&slot - slots());
     Slot* gap = &slot;
-    for (; home(gap[1].hash) <= index && gap[1].hash != no_hash; ++gap, ++index) gap[0] = gap[1];
+    const auto next_is_displaced = [&] { return std::size_t{home(gap[1].hash) <= index} & std::size_t{gap[1].hash != no_hash}; };
+    const auto step = [&](std::size_t moves) {
+      gap = &pull(*gap, gap[moves]);
+      index += moves;
+    };
+    step(next_is_displaced());
+    while (next_is_displaced() != 0) step(1);
     gap->hash = no_hash;
     unmark(index);
     --size_;
@@ -141,6 +153,12 @@ class OrderedTable {
 
   [[nodiscard]] Slot* slots() const { return static_cast<Slot*>(block_.data()); }
   [[nodiscard]] std::size_t home(Hash hash) const { return scale_to(hash, capacity_); }
+
+  /// Fills `gap` from `source`, which is then the gap.
+  static Slot& pull(Slot& gap, Slot& source) {
+ gap = source;
+ return source;
+}
 
   /// Where `hash` is or belongs. Empty slots compare above every hash, so the first probes need no branch.
   [[nodiscard]] std::size_t position(Hash hash) const {

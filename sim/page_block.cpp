@@ -22,7 +22,7 @@ PageBlock::PageBlock(std::size_t size) : size_{size} {
 
 PageBlock::PageBlock(const PageBlock& other) : PageBlock{other.size_} { std::memcpy(data(), other.data(), size_); }
 
-void PageBlock::discard_before(std::size_t offset) {
+void PageBlock::discard_before(std::size_t offset) const {
   if (offset >= huge_page) madvise(data(), offset / huge_page * huge_page, MADV_DONTNEED);
 }
 

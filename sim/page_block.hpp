@@ -19,7 +19,7 @@ class PageBlock {
 
   [[nodiscard]] void* data() const { return data_.get(); }
   /// Returns the pages before `offset` to the system, so that a table and its resized copy are never both whole.
-  void discard_before(std::size_t offset);
+  void discard_before(std::size_t offset) const;
 
  private:
   struct Free {

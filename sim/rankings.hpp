@@ -7,21 +7,19 @@
 /// How the pooled policies score a sampled key of either table. The highest score is evicted first.
 namespace evictsim::sim {
 
-inline const Entry& entry_of(const Database& /*database*/, const Entry& entry) { return entry; }
-inline const Entry& entry_of(const Database& database, const TtlEntry& ttl) {
-  return *database.keys.slots().find(ttl.hash);
-}
+inline const Entry* entry_of(const Database& /*database*/, const Entry* entry) { return entry; }
+inline const Entry* entry_of(const Database& database, const TtlEntry* ttl) { return database.keys.slots().find(ttl->hash); }
 
 /// LRU, and LRM, whose stamps only writes refresh.
 struct ByIdleTime {
   static EvictionPool::Score score(const Stamps& stamps, const Database& database, const auto& slot) {
-    return stamps.idle_seconds(entry_of(database, slot));
+    return stamps.idle_seconds(*entry_of(database, &slot));
   }
 };
 
 struct ByFrequency {
   static EvictionPool::Score score(const Stamps& stamps, const Database& database, const auto& slot) {
-    return 255 - stamps.counter(entry_of(database, slot));
+    return 255 - stamps.counter(*entry_of(database, &slot));
   }
 };
 

@@ -2,11 +2,11 @@
 
 namespace evictsim::sim {
 
-Replica::Replica(const Setup& setup, const Config& config, const Keyspace& primary, Stamps stamps)
+Replica::Replica(const Setup& setup, const Config& config, const Keyspace& primary, const Stamps& stamps)
     : lag_{setup.replication.lag},
       gets_deadlines_{setup.version->replicates_deadlines},
       keyspace_{primary},
-      stamps_{std::move(stamps)} {
+      stamps_{stamps} {
   keyspace_.host().cpu = &cpu_;
   keyspace_.host().child_running = false;
   keyspace_.heap().limit = no_limit;

@@ -13,7 +13,7 @@ namespace evictsim::sim {
 /// only of writes and of its own reads.
 class Replica {
  public:
-  Replica(const Setup& setup, const Config& config, const Keyspace& primary, Stamps stamps);
+  Replica(const Setup& setup, const Config& config, const Keyspace& primary, const Stamps& stamps);
   Replica(const Replica&) = delete;
   Replica& operator=(const Replica&) = delete;
   ~Replica() = default;
