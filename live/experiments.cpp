@@ -8,7 +8,8 @@ namespace {
 // Enough keys to outgrow a processor's caches, as a production server's do.
 constexpr std::int64_t many_keys = 300'000;
 constexpr std::uint16_t typical_key_bytes = 20;
-constexpr sim::ValueShape typical_value{.value_bytes = 100};
+constexpr sim::ValueShape typical_value{.value_bytes = 150};
+constexpr sim::ValueShape short_value{.value_bytes = 16};  // Every version keeps it in the value's header.
 constexpr Instant soon = time_zero + 200ms;
 constexpr Instant much_later = time_zero + 24h;
 
@@ -39,8 +40,9 @@ void configure(Experiment& experiment, std::string_view name, std::string_view v
   sim::apply_setting(experiment.setup.config, *experiment.setup.version, name, value);
 }
 
-void evict_in_bulk(Experiment& experiment, std::string_view policy, std::int64_t samples, Bytes limit) {
-  store(experiment, many_keys);
+void evict_in_bulk(Experiment& experiment, std::string_view policy, std::int64_t samples, Bytes limit,
+                   sim::ValueShape value = typical_value) {
+  store(experiment, many_keys, {}, value);
   configure(experiment, "maxmemory", "1gb");
   configure(experiment, "maxmemory-policy", policy);
   experiment.setup.config.maxmemory_samples = samples;
@@ -98,14 +100,21 @@ std::vector<ExperimentRecipe> experiment_recipes() {
          store(e, many_keys, soon);
          e.end = time_zero + 5s;
        }},
+      {"mass expiry of short values",
+       [](Experiment& e) {
+         store(e, many_keys, soon, short_value);
+         e.end = time_zero + 5s;
+       }},
       {"expiry of three keys in five",
        [](Experiment& e) {
          for (std::int64_t key = 0; key < many_keys; ++key) store(e, 1, key % 5 < 3 ? soon : much_later);
          e.end = time_zero + 5s;
        }},
-      {"eviction with 5 samples", [](Experiment& e) { evict_in_bulk(e, "allkeys-lru", 5, mebibytes(24)); }},
-      {"eviction with 20 samples", [](Experiment& e) { evict_in_bulk(e, "allkeys-lru", 20, mebibytes(32)); }},
-      {"random eviction", [](Experiment& e) { evict_in_bulk(e, "allkeys-random", 5, mebibytes(24)); }},
+      {"eviction with 5 samples", [](Experiment& e) { evict_in_bulk(e, "allkeys-lru", 5, mebibytes(32)); }},
+      {"eviction of short values",
+       [](Experiment& e) { evict_in_bulk(e, "allkeys-lru", 5, mebibytes(12), short_value); }},
+      {"eviction with 20 samples", [](Experiment& e) { evict_in_bulk(e, "allkeys-lru", 20, mebibytes(44)); }},
+      {"random eviction", [](Experiment& e) { evict_in_bulk(e, "allkeys-random", 5, mebibytes(32)); }},
       {"expiry of a big hash", [](Experiment& e) { free_big_keys(e, sim::ValueType::hash); }},
       {"flush",
        [](Experiment& e) {

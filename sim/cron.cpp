@@ -11,6 +11,9 @@ std::int64_t effective_hz(const Store& store) {
   return hz;
 }
 
+/// Up to 7.2 the limit is read from a clock of whole milliseconds, so it falls between one and two.
+Duration rehash_budget(const Store& store) { return store.version.eager_resize ? 1000us : 1500us; }
+
 /// False if the budget ran out, or if this version rehashes only one table a tick and that was it.
 bool rehash_for_a_while(auto& table, Store& store, Instant stop) {
   if (!table.rehashing()) return true;
@@ -33,8 +36,7 @@ bool tend_tables(Store& store) {
     rehashing = rehashing || database.keys.rehashing() || database.ttls.rehashing();
   }
   if (!rehashing || !store.config.activerehashing) return host.heap.tables != before;
-  // Up to 7.2 the limit is read from a clock of whole milliseconds, so it falls between one and two.
-  const Instant stop = store.cpu.now() + Duration{store.version.eager_resize ? 1000us : 1500us} / store.setup.sampling;
+  const Instant stop = store.cpu.now() + rehash_budget(store) / store.setup.sampling;
   for (Database& database : store.keyspace.databases())
     if (!rehash_for_a_while(database.keys, store, stop) || !rehash_for_a_while(database.ttls, store, stop)) break;
   return true;
@@ -53,6 +55,10 @@ void run_cron(Store& store, Expirer& expirer, Instant horizon) {
   const Instant rehash_start = cpu.now();
   const bool busy = tend_tables(store);
   store.tally.note_stall(rehash_start, cpu.now(), Cause::rehashing);
+  if (busy && store.setup.sampling > 1)
+    store.tally.note_unsampled_stall(rehash_start,
+                                     std::min(rehash_budget(store), (cpu.now() - rehash_start) * store.setup.sampling),
+                                     Cause::rehashing);
 
   const Duration pause = std::chrono::milliseconds{1000 / hz};
   horizon = std::min({horizon, quiet_until, store.timers.next()});

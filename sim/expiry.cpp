@@ -121,7 +121,11 @@ void Expirer::run_cycle(Duration budget) {
     timed_out_ = !visit(databases[next_database_], start + budget / store_.setup.sampling);
   }
   ServerCounters& counters = store_.tally.server;
-  if (timed_out_ && (store_.setup.sampling == 1 || is_overwhelmed())) ++counters.expired_time_cap_reached_count;
+  const bool sampled = store_.setup.sampling > 1;
+  if (timed_out_ && (!sampled || is_overwhelmed())) {
+    ++counters.expired_time_cap_reached_count;
+    if (sampled) store_.tally.note_unsampled_stall(start, budget, Cause::expiry);
+  }
   counters.expire_cycle_time += store_.cpu.now() - start;
   store_.tally.note_stall(start, store_.cpu.now(), Cause::expiry);
 }

@@ -32,11 +32,15 @@ class MemoryModel {
     if (layout_ <= KeyLayout::in_entry) [[likely]]
       return entry_bytes(entry) + argument_bytes(entry.size);
     const std::int64_t object = object_size(entry);
-    const std::int64_t embedded = object + entry.size + embedded_string_overhead;
-    // A large object reuses its value pointer's eight bytes for the value itself.
-    if (layout_ == KeyLayout::in_large_object && embedded - 8 <= 128) return round_(embedded - 8);
-    if (entry.key_bytes() + entry.size <= 41) return round_(embedded);
-    return round_(object) + round_(sds_size(entry.size));
+    if (has_own_block(entry)) return round_(object) + round_(sds_size(entry.size));
+    return round_(embedding_size(entry));
+  }
+
+  /// Whether a string's bytes are an allocation apart from its header.
+  [[nodiscard]] bool has_own_block(const Entry& entry) const {
+    if (entry.encoding() != Encoding::string) return entry.encoding() == Encoding::grown_string;
+    if (layout_ <= KeyLayout::in_entry) return entry.size > 44;
+    return layout_ == KeyLayout::in_large_object ? embedding_size(entry) > 128 : entry.key_bytes() + entry.size > 41;
   }
 
   /// A string object, as the server holds each argument of a command while it checks maxmemory.
@@ -81,6 +85,10 @@ class MemoryModel {
   /// Where the value's header holds the key: its size. A long key gets room for a deadline in advance.
   static std::int64_t object_size(const Entry& entry) {
     return object_header + 1 + sds_size(entry.key_bytes()) + (entry.has_ttl() || entry.key_bytes() >= 128 ? 8 : 0);
+  }
+  /// With the value in it too. A large object reuses its value pointer's eight bytes for that.
+  [[nodiscard]] std::int64_t embedding_size(const Entry& entry) const {
+    return object_size(entry) + entry.size + embedded_string_overhead - (layout_ == KeyLayout::in_large_object ? 8 : 0);
   }
   [[nodiscard, gnu::noinline]] Bytes key_with_node_bytes(std::int64_t length) const;
   [[nodiscard, gnu::noinline]] Bytes string_object_bytes(std::int64_t length) const;

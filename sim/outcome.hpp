@@ -96,7 +96,8 @@ struct Summary : Reading {
   Histogram eviction_idle;  ///< How long each victim had gone untouched.
   Histogram expiry_delay;   ///< From deadline to deletion, which is when the `expired` notification fires.
   Histogram resident_idle;  ///< Of the keys that remain. Not kept by family.
-  std::optional<Instant> first_eviction;  ///< These two look at the warm-up too.
+  std::optional<Instant> first_eviction;  ///< These three look at the warm-up too.
+  std::optional<Instant> first_live_eviction;
   std::optional<Instant> first_rejected_write;
 };
 

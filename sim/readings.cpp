@@ -65,6 +65,7 @@ void summarise(Store& store, Instant end, Summary& node, std::vector<Summary>& f
     const FamilyTally& family = tally.families[number];
     Summary part;
     part.first_eviction = family.first_eviction;
+    part.first_live_eviction = family.first_live_eviction;
     part.first_rejected_write = family.first_rejected_write;
     part.eviction_idle.merge(family.eviction_idle, sampling);
     part.expiry_delay.merge(family.expiry_delay, sampling);
@@ -93,6 +94,7 @@ void merge_distributions(Summary& whole, const Summary& part) {
   whole.expiry_delay.merge(part.expiry_delay);
   whole.resident_idle.merge(part.resident_idle);
   keep_earlier(whole.first_eviction, part.first_eviction);
+  keep_earlier(whole.first_live_eviction, part.first_live_eviction);
   keep_earlier(whole.first_rejected_write, part.first_rejected_write);
 }
 

@@ -197,7 +197,7 @@ Outcome Recorder::finish(Instant end) {
     outcome.families[family].time = end;
     families_[family].leave_out_warmup(outcome.families[family]);
   }
-  outcome.series = series_;
+  outcome.series = std::move(series_);
   outcome.interval = interval_;
   return outcome;
 }

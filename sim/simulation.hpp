@@ -35,7 +35,7 @@ class Simulation {
   /// A resident key, dead or alive, without touching it.
   [[nodiscard]] std::optional<KeyState> inspect(KeyId key, std::uint8_t database = 0) const;
 
-  /// Lets time pass up to `end`, and sums up.
+  /// Lets time pass up to `end`, and sums up. Call it once, last.
   [[nodiscard]] Outcome finish(Instant end);
 
  private:

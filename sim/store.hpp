@@ -88,10 +88,13 @@ class Store {
   void evict(Database& database, Entry& entry) {
     TtlEntry* ttl = entry.has_ttl() ? database.ttls.slots().find(entry.hash) : nullptr;
     FamilyTally& family = family_of(entry);
-    ++(ttl != nullptr && is_dead(ttl->deadline()) ? family.counters.evicted_dead : family.counters.evicted_live);
+    const bool dead = ttl != nullptr && is_dead(ttl->deadline());
+    ++(dead ? family.counters.evicted_dead : family.counters.evicted_live);
     family.eviction_idle.add(stamps.idle(entry));
-    if (!family.first_eviction) [[unlikely]]
-      family.first_eviction = cpu.now();
+    if (!family.first_live_eviction) [[unlikely]] {
+      family.first_eviction = family.first_eviction.value_or(cpu.now());
+      if (!dead) family.first_live_eviction = cpu.now();
+    }
     cpu.spend(Work::eviction_delete);
     remove(database, entry, ttl, KeyEvent::evicted, config.lazyfree_lazy_eviction);
   }
@@ -135,6 +138,7 @@ class Store {
       announce_removal(database, entry, event);
     if (is_collection(entry.encoding())) [[unlikely]]
       free_collection(entry, lazily);
+    cpu.spend(Work::free_string, std::int64_t{keyspace.model().has_own_block(entry)});
     database.keys.step(keyspace.host());
     keyspace.erase(database, entry, ttl);
   }

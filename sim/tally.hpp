@@ -13,6 +13,7 @@ struct FamilyTally {
   Histogram eviction_idle;
   Histogram expiry_delay;
   std::optional<Instant> first_eviction;
+  std::optional<Instant> first_live_eviction;
   std::optional<Instant> first_rejected_write;
 };
 
@@ -28,6 +29,12 @@ struct Tally {
 
   void note_stall(Instant from, Instant to, Cause cause) {
     if (to - from > highlights.worst_stall.length) highlights.worst_stall = {from, to - from, cause};
+  }
+
+  /// In a sample, work that is cut to the sample's size stands for a stall that is `length` long, and for its wait.
+  void note_unsampled_stall(Instant from, Duration length, Cause cause) {
+    note_stall(from, from + length, cause);
+    latency.add(length);
   }
 
   void end_warmup() {
