@@ -166,7 +166,7 @@ TEST_CASE("volatile policies never evict a key without a TTL") {
 
 TEST_CASE("a dead key is never a hit") {
   std::int64_t dead_reads = 0;
-  for (std::uint64_t seed = 1; seed <= random_runs / 3; ++seed) {
+  for (std::uint64_t seed = 1; seed <= random_runs; ++seed) {
     CAPTURE(seed);
     RandomRun run{seed};
     run.setup.replication = {};
