@@ -18,7 +18,7 @@ Fit fit_from_info(const Arguments& arguments, const workloads::InfoHistory& info
   std::optional<workloads::DumpReader> reader;
   std::optional<scenarios::FitDump> dump;
   if (const auto path = arguments.text("--snapshot"))
-    dump.emplace(reader.emplace(workloads::InputFile{*path}, keys), keys);
+    dump.emplace(reader.emplace(workloads::InputFile{*path}, keys, workloads::KeyIdentities::unwanted), keys);
   scenarios::Scenario server;
   apply_server_options(arguments, server, {info.facts});
   return scenarios::fit_server(std::move(server), info, dump, progress_line("Fitting"));

@@ -17,7 +17,7 @@ scenarios::Scenario inspected_server(const Arguments& arguments, const workloads
 
 reports::Document inspect_dump_file(const Arguments& arguments, workloads::InputFile file) {
   workloads::Keys keys{trace_from(arguments).patterns};
-  workloads::DumpReader dump{std::move(file), keys};
+  workloads::DumpReader dump{std::move(file), keys, workloads::KeyIdentities::unwanted};
   scenarios::Scenario server = inspected_server(arguments, dump.facts());
   const scenarios::Progress progress = progress_line("Reading");
   const auto statistics = scenarios::inspect_dump(dump, server, [&](auto /*keys*/) {

@@ -15,8 +15,8 @@ constexpr std::size_t most_name_bytes = 4 << 20;
 
 }  // namespace
 
-DumpReader::DumpReader(InputFile file, Keys& keys)
-    : rdb_{std::move(file)}, keys_{keys}, unix_time_at_zero_{metadata().saved_at} {
+DumpReader::DumpReader(InputFile file, Keys& keys, KeyIdentities identities)
+    : rdb_{std::move(file)}, keys_{keys}, identities_{identities}, unix_time_at_zero_{metadata().saved_at} {
   read_entries();
 }
 
@@ -46,7 +46,14 @@ std::span<const sim::StoredKey> DumpReader::next_batch() {
   for (std::size_t i = 0; i < entries_.size(); ++i) {
     DumpEntry& entry = entries_[i];
     entry.key = name_views_[i];
-    sim::StoredKey& key = batch_[i] = keys_.describe(entry.key);
+    sim::StoredKey& key = batch_[i];
+    if (identities_ == KeyIdentities::wanted) {
+      key = keys_.describe(entry.key);
+    } else {
+      key.key_bytes = static_cast<std::uint16_t>(std::min<std::size_t>(entry.key.size(), sim::max_key_bytes));
+      key.family = keys_.family_of(entry.key);
+      key.deadline.reset();
+    }
     key.value = entry.value;
     key.database = entry.database;
     if (entry.deadline) key.deadline = time_zero + (*entry.deadline - unix_time_at_zero());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <optional>
 #include <span>
 #include <string>
@@ -10,11 +11,14 @@
 
 namespace evictsim::workloads {
 
+/// Hashing each key for its identity and its cluster slot takes a third of the time, and only a simulation needs them.
+enum class KeyIdentities : std::uint8_t { wanted, unwanted };
+
 /// Streams a dump as the engine loads it, in bounded memory. Time zero is the moment that it was saved.
 class DumpReader {
  public:
   /// Reads as far as the first keys. `keys` must outlive the reader.
-  DumpReader(InputFile file, Keys& keys);
+  DumpReader(InputFile file, Keys& keys, KeyIdentities identities = KeyIdentities::wanted);
 
   /// The next keys, valid until the next call. Empty means the end, with the checksum verified.
   std::span<const sim::StoredKey> next_batch();
@@ -34,6 +38,7 @@ class DumpReader {
 
   RdbReader rdb_;
   Keys& keys_;
+  KeyIdentities identities_;
   std::optional<Duration> unix_time_at_zero_;
   std::string names_;
   std::vector<std::size_t> name_ends_;

@@ -150,6 +150,7 @@ Fit fit_trace(Scenario recorded, const Progress& progress) {
     Population& population = explanation.workload[i] = population_of(traffic, recorded.allocator);
     const std::size_t number = std::ranges::find(names, traffic.name) - names.begin();
     unseen[i] = source.gaps.fit(population, number, static_cast<double>(traffic.requests) / span, span);
+    unseen[i] *= share(traffic.filling_reads, traffic.requests).value;
     // More memory cannot keep keys for longer than the capture if they all expire within it.
     if (population.ttls.back().value < span) unseen[i] = 0;
   });

@@ -1,0 +1,1 @@
+evictsim_tests(fit unit evictsim::scenarios)
