@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <array>
 #include <string>
 
 #include "workloads/input_error.hpp"
@@ -33,7 +34,8 @@ TEST_CASE("one INFO reply counts from the start of the server, and gives setting
 TEST_CASE("several replies count from the first to the last, in either order") {
   const std::string first = reply_text("a", 1000, 100, 50);
   const std::string second = reply_text("a", 1060, 160, 80);
-  for (const std::string& text : {first + second, second + "127.0.0.1:6379> info\n" + first}) {
+  const std::array texts{first + second, second + "127.0.0.1:6379> info\n" + first};
+  for (const std::string& text : texts) {
     const InfoHistory info = info_of(text);
     CHECK(info.span() == 60s);
     CHECK(info.rise("keyspace_hits") == 30);

@@ -32,7 +32,7 @@ bool is_database_field(std::string_view name) {
 double info_number(const InfoReply& reply, std::string_view name, std::string_view text) {
   double number = 0;
   const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc{} || end != text.end() || !(number >= 0 && number < 0x1p63))
+  if (error != std::errc{} || end != text.end() || std::isnan(number) || number < 0 || number >= 0x1p63)
     throw InputError{reply.file, reply.fields.find(name)->second.line,
                      fmt::format("{} is not a number as the server prints it", name)};
   return number;

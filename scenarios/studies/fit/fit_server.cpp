@@ -134,13 +134,15 @@ class ServerFitter {
       if (explanations_.size() > 1 || fits[i].extremes.empty()) continue;
       std::ranges::move(fits[i].extremes, std::back_inserter(explanations_));
       caveat(
-          "A fifth of the keys were used within a second of the dump, which is as fine as its clock goes, so small "
-          "sizes come as a range.");
+          "A fifth of the keys were used within a second of the dump, which is as fine as its clock goes, so small sizes come as a range.");
     }
     account_for_memory(statistics);
+    allow_for_changing_load(groups, model);
     fit_.method = FitMethod::idle_times;
-    caveat(fmt::format("The fit describes the {} or so before the dump, and takes that traffic as steady.",
-                       human({explanations_[0].turnover, Unit::seconds})));
+    caveat(fmt::format(
+        "The fit describes the {} or so before the dump, and takes that traffic as steady. If its load differed "
+        "unnoticed from that between the INFO replies, the misses at smaller sizes are off by the same share.",
+        human({explanations_[0].turnover, Unit::seconds})));
     if (fits.size() > 1 && explanations_.size() > 1)
       fit_.next_measurement =
           "INFO cannot show whether the extra writes go to the keys that are read; a trace would, and `INFO all` at "
@@ -150,6 +152,22 @@ class ServerFitter {
           "For a larger node, fit from the INFO replies alone, which gives a range, or from a trace that would fill "
           "it.";
     return true;
+  }
+
+  /// A smaller node's hit rate is the dump's misses over the reads of INFO, so a change of load between the two goes
+  /// straight into it, and the idle times hardly show one. The last reply's rate of the moment may.
+  void allow_for_changing_load(std::span<const fitting::KeyGroup> groups, const sim::MemoryModel& model) {
+    constexpr double seconds_sampled = 1.6;
+    const double mean = info_.rise("total_commands_processed") / seen_.seconds;
+    const double pace = info_.last().number("instantaneous_ops_per_sec").value_or(0) / mean;
+    const bool differs = std::abs(pace - 1) > 0.05 + 3 / std::sqrt(mean * seconds_sampled);
+    if (!differs || pace < 0.5 || pace > 2) return;  // Further off, it is a pause or a spike.
+    const fitting::Observation paced = seen_.at_pace(pace);
+    fitting::IdleFit refitted = fit_idle_times(groups, paced, paced.splits[0], config_, model);
+    if (refitted.worst_gap > tolerated_idle_gap) return;
+    const std::string change = fmt::format("{:+.0f}%", 100 * (pace - 1));
+    explanations_.emplace_back(std::move(refitted.explanation)).label = "load " + change;
+    caveat(fmt::format("At the last INFO reply the load differed from its mean by {}, so answers range over both.", change));
   }
 
   /// Whatever the dump's keys and their tables leave unexplained is taken to stay as it is at any size.
@@ -246,7 +264,8 @@ class ServerFitter {
     if (seen_.evicts()) server().evidence.largest_maxmemory = config_.maxmemory * (has_range ? 4 : 1);
     // On a small server the ratio is high for the program's own code alone.
     const std::optional<double> fragmentation = info_.last().number("mem_fragmentation_ratio");
-    if (fragmentation > 1 + Quantity{mebibytes(100)}.value / seen_.used_memory) server().evidence.fragmentation = fragmentation;
+    if (fragmentation > 1 + Quantity{mebibytes(100)}.value / seen_.used_memory)
+      server().evidence.fragmentation = fragmentation;
   }
 
   const workloads::InfoHistory& info_;

@@ -10,6 +10,8 @@
 namespace evictsim::scenarios::fitting {
 namespace {
 
+constexpr int longest_pause = 15;
+
 /// The live keys that have been idle for between two numbers of ticks.
 struct IdleSpan {
   double from = 0;
@@ -70,13 +72,16 @@ class IdleFitter {
       for (const Bins* bins : {&part.group->idle, &part.group->dead_idle})
         for (std::size_t bin = 0; bin < bins->size() && is_evictable(part); ++bin)
           sampled_idle_.add(bin, {(*bins)[bin].keys / evictable_in_[part.group->database]});
+    while (pause_ < longest_pause && pause_ + 1 < std::ssize(passing_idle_) &&
+           passing_idle_[pause_].keys < 0.001 * seen.reads)
+      ++pause_;
     for (Part& part : parts_) part.spans = spans_of(part);
   }
 
   IdleFit fit() {
     solve(solve_freely);
     for (int round = 0; round < 2; ++round) update_ttls(), solve(solve_freely);
-    const bool ticks_matter = idle_at_share(0.25) < 100;
+    const bool ticks_matter = idle_at_share(0.25) < 100 + pause_;
     if (ticks_matter) choose_phase(solve_freely);
     if (seen_.evicts()) choose(sampling_yield_, 0.6, 1.1, 3, solve_freely);
     if (ticks_matter) choose_phase(solve_simply);
@@ -109,7 +114,7 @@ class IdleFitter {
   [[nodiscard]] double idle_at_share(double part) const {
     return idle_exceeded_by(passing_idle_, (1 - part) * passing_keys_);
   }
-  [[nodiscard]] double true_idle(double ticks) const { return std::max(0.0, ticks - 1 + phase_); }
+  [[nodiscard]] double true_idle(double ticks) const { return std::max(0.0, ticks - pause_ - 1 + phase_); }
 
   /// New keys that last are preloaded for this long a past; older ones count among the coldest keys.
   [[nodiscard]] double piling_time(const Part& part) const { return std::max(0.01, true_idle(part.spans.back().from)); }
@@ -137,8 +142,8 @@ class IdleFitter {
       span.to = start_of_bin(bin + 1);
       const bool is_next_blurred = start_of_bin(bin + 2) > blurred_from;
       if (span.from >= pooled_from) continue;
-      if (span.to >= std::min(1.4 * span.from, pooled_from) || is_next_blurred != span.is_blurred ||
-          bin + 1 == bins.size())
+      if (span.to >= std::min(span.from + 0.4 * (span.from - pause_), pooled_from) ||
+          is_next_blurred != span.is_blurred || bin + 1 == bins.size())
         spans.push_back({.from = span.to, .is_blurred = is_next_blurred});
     }
     spans.back().to = endless;
@@ -285,6 +290,7 @@ class IdleFitter {
   Bins sampled_idle_;                   ///< Of the keys that eviction samples, as shares of their databases.
   std::map<int, double> evictable_in_;  ///< By database.
 
+  int pause_ = 0;  ///< The ticks just before the dump in which there was no traffic.
   double phase_ = 0.5;         ///< From the last tick of the one-second LRU clock to the dump.
   double sampling_yield_ = 1;  ///< Samples are neighbours in the table, and so worth less than independent ones.
   Pull pull_;

@@ -11,7 +11,7 @@ namespace evictsim::scenarios::fitting {
 
 struct IdleFit {
   Explanation explanation;
-  /// The extremes that the idle times allow, if a quarter of the cache turns over within a tick of their clock.
+  /// The extremes that the idle times allow, if a fifth of the cache turns over within a tick of their clock.
   std::vector<Explanation> extremes;
   std::vector<IdlePoint> curve;
   double worst_gap = 0;  ///< Between the observed and the fitted curve, as a share of the keys.

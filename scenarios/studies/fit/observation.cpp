@@ -103,6 +103,14 @@ std::vector<TrafficSplit> splits_of(const Observation& seen, const InfoHistory& 
 
 double Observation::created() const { return std::max(0.0, evictions + expiries + growth); }
 
+Observation Observation::at_pace(double pace) const {
+  Observation paced = *this;
+  for (double* rate : {&paced.reads, &paced.misses, &paced.evictions, &paced.expiries, &paced.growth, &paced.lasting_growth}) *rate *= pace;
+  for (TrafficSplit& split : paced.splits)
+    for (double* rate : {&split.reads, &split.fills, &split.overwrites, &split.deletes, &split.unread_writes, &split.absent_reads}) *rate *= pace;
+  return paced;
+}
+
 Observation observe(const InfoHistory& info) {
   refuse_thin_evidence(info);
   const InfoReply& reply = info.last();

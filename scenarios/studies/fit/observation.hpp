@@ -38,6 +38,8 @@ struct Observation {
 
   [[nodiscard]] double hit_rate() const { return 1 - misses / reads; }
   [[nodiscard]] double created() const;
+  /// The same hit rate under this many times the load.
+  [[nodiscard]] Observation at_pace(double pace) const;
   [[nodiscard]] bool evicts() const { return evictions > 0.01 * created() && evictions > 0; }
   [[nodiscard]] bool lasting_keys_grow() const { return lasting_growth > 0.02 * created() && lasting_growth > 0; }
 };
