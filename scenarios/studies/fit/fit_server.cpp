@@ -134,7 +134,8 @@ class ServerFitter {
       if (explanations_.size() > 1 || fits[i].extremes.empty()) continue;
       std::ranges::move(fits[i].extremes, std::back_inserter(explanations_));
       caveat(
-          "A fifth of the keys were used within a second of the dump, which is as fine as its clock goes, so small sizes come as a range.");
+          "A fifth of the keys were used within a second of the dump, which is as fine as its clock goes, so small "
+          "sizes come as a range.");
     }
     account_for_memory(statistics);
     allow_for_changing_load(groups, model);
@@ -167,7 +168,8 @@ class ServerFitter {
     if (refitted.worst_gap > tolerated_idle_gap) return;
     const std::string change = fmt::format("{:+.0f}%", 100 * (pace - 1));
     explanations_.emplace_back(std::move(refitted.explanation)).label = "load " + change;
-    caveat(fmt::format("At the last INFO reply the load differed from its mean by {}, so answers range over both.", change));
+    caveat(fmt::format("At the last INFO reply the load differed from its mean by {}, so answers range over both.",
+                       change));
   }
 
   /// Whatever the dump's keys and their tables leave unexplained is taken to stay as it is at any size.
@@ -256,7 +258,8 @@ class ServerFitter {
     const bool has_range = fit_.method == FitMethod::counters;
     // The hit rate of a bounding workload settles long before its cache is full.
     double seconds = std::max(60.0, settling_time(explanations_[0], seen_, config_));
-    if (has_range && seen_.evicts()) seconds = std::clamp(affordable_seconds(seen_), seconds, 2.5 * seconds);
+    if (has_range && seen_.evicts())
+      seconds = std::max(seconds, std::min(affordable_seconds(seen_), 15 * explanations_[0].turnover));
     set_workloads(server(), explanations_, seconds);
     fitting::set_sample(server(), seen_.keys, has_range ? 25'000 : 60'000,
                         4e7 / static_cast<double>(explanations_.size()));

@@ -290,7 +290,7 @@ class IdleFitter {
   Bins sampled_idle_;                   ///< Of the keys that eviction samples, as shares of their databases.
   std::map<int, double> evictable_in_;  ///< By database.
 
-  int pause_ = 0;  ///< The ticks just before the dump in which there was no traffic.
+  int pause_ = 0;              ///< The ticks just before the dump in which there was no traffic.
   double phase_ = 0.5;         ///< From the last tick of the one-second LRU clock to the dump.
   double sampling_yield_ = 1;  ///< Samples are neighbours in the table, and so worth less than independent ones.
   Pull pull_;

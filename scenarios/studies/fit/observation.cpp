@@ -105,9 +105,13 @@ double Observation::created() const { return std::max(0.0, evictions + expiries 
 
 Observation Observation::at_pace(double pace) const {
   Observation paced = *this;
-  for (double* rate : {&paced.reads, &paced.misses, &paced.evictions, &paced.expiries, &paced.growth, &paced.lasting_growth}) *rate *= pace;
+  for (double* rate :
+       {&paced.reads, &paced.misses, &paced.evictions, &paced.expiries, &paced.growth, &paced.lasting_growth})
+    *rate *= pace;
   for (TrafficSplit& split : paced.splits)
-    for (double* rate : {&split.reads, &split.fills, &split.overwrites, &split.deletes, &split.unread_writes, &split.absent_reads}) *rate *= pace;
+    for (double* rate :
+         {&split.reads, &split.fills, &split.overwrites, &split.deletes, &split.unread_writes, &split.absent_reads})
+      *rate *= pace;
   return paced;
 }
 
