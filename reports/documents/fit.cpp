@@ -99,7 +99,9 @@ Chart agreement_chart(const Fit& fit) {
               .lines = {{.name = fit.workloads[0].label, .stroke = Stroke::bars}},
               .markers = {{.label = "observed", .y = 1}}};
   for (const FitFigure& figure : fit_figures) {
-    if (fit.observed.*figure.field == 0) continue;
+    // The ratio of a rare kind of removal says nothing of the fit.
+    const double least = figure.unit == Unit::per_second ? 0.05 * (fit.observed.evictions + fit.observed.expiries) : 0;
+    if (fit.observed.*figure.field <= least) continue;
     chart.categories.emplace_back(figure.label);
     chart.lines[0].y.push_back(fit.workloads[0].simulated.*figure.field / fit.observed.*figure.field);
   }
