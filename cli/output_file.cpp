@@ -11,6 +11,7 @@
 #include <filesystem>
 
 #include "workloads/input_error.hpp"
+#include "workloads/traces/input_file.hpp"
 
 namespace evictsim::cli {
 
@@ -28,13 +29,12 @@ OutputFile::OutputFile(const std::string& path, const std::vector<std::string>& 
     return;
   }
   for (const std::string& input : inputs)
-    if (fs::equivalent(path, input == "-" ? "/dev/stdin" : input, ignored))
-      throw workloads::InputError{path, "the output is also an input; choose another name"};
+    if (fs::equivalent(path, input == "-" ? "/dev/stdin" : input, ignored)) refuse_to_replace_input();
 
   const fs::path destination = fs::weakly_canonical(fs::absolute(path));
   destination_ = destination;
   draft_ = fmt::format("{}.{}.part", destination_, getpid());
-  struct stat replaced {};
+  struct stat replaced{};
   const bool replaces = stat(destination_.c_str(), &replaced) == 0;
   if (replaces && access(destination_.c_str(), W_OK) != 0) fail();
   // A file with no name vanishes however the program ends. Network file systems cannot make one.
@@ -61,6 +61,7 @@ void OutputFile::write(std::string_view bytes) {
 
 void OutputFile::commit() {
   if (destination_.empty()) return;
+  if (workloads::was_opened_as_input(destination_)) refuse_to_replace_input();
   if (fdatasync(descriptor_) != 0) fail();
   const std::string unnamed = fmt::format("/proc/self/fd/{}", descriptor_);
   if (!draft_is_linked_ && linkat(AT_FDCWD, unnamed.c_str(), AT_FDCWD, draft_.c_str(), AT_SYMLINK_FOLLOW) != 0) fail();
@@ -70,6 +71,10 @@ void OutputFile::commit() {
 }
 
 bool OutputFile::is_terminal() const { return isatty(descriptor_) != 0; }
+
+void OutputFile::refuse_to_replace_input() const {
+  throw workloads::InputError{name_, "the output is also an input; choose another name"};
+}
 
 void OutputFile::fail() const {
   throw workloads::InputError{name_, fmt::format("cannot write: {}", std::strerror(errno))};

@@ -9,7 +9,8 @@ namespace evictsim::cli {
 /// A file that appears whole or not at all, or standard output. Every failure throws workloads::InputError.
 class OutputFile {
  public:
-  /// An empty path or "-" is standard output. A path that is one of `inputs` is refused.
+  /// An empty path or "-" is standard output. A path that is one of `inputs` is refused at once, and any other
+  /// file that has been read by the time of `commit` is refused then.
   OutputFile(const std::string& path, const std::vector<std::string>& inputs);
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
@@ -23,6 +24,7 @@ class OutputFile {
   [[nodiscard]] bool is_terminal() const;
 
  private:
+  [[noreturn]] void refuse_to_replace_input() const;
   [[noreturn]] void fail() const;
 
   std::string name_;

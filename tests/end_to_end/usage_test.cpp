@@ -37,22 +37,4 @@ TEST_CASE("bad usage ends in status 2, with the cause and the nearest name") {
   check_bad_usage("evictsim tune zipf --jitter 20", "--jitter: expected a share");
 }
 
-TEST_CASE("an output that cannot be written is refused, and nothing is lost") {
-  const std::string run = "evictsim run --keys 10 --duration 1s --format json";
-  check_bad_usage(run + " -o no/such/folder.json", "cannot write: No such file");
-  check_bad_usage(run + " -o /dev/full", "cannot write: No space left");
-  check_bad_usage("set -o pipefail; " + run + " --interval 1ms | true", "Broken pipe");
-
-  const ScratchFolder folder;
-  folder.write("old.json", "kept");
-  folder.write("t.csv", "time,key\n0,a\n");
-  folder.write("s.json", R"({"trace": "t.csv"})");
-  CHECK(shell(folder, "ulimit -f 1; " + run + " -o old.json").status == 2);
-  CHECK(shell(folder, "timeout -s INT 0.2 evictsim run --keys 10 --duration 7d -o old.json").status == 124);
-  CHECK(shell(folder, "ln -s t.csv link; evictsim run s.json -o link").err.find("also an input") != std::string::npos);
-  CHECK(folder.read("old.json") == "kept");
-  CHECK(folder.read("t.csv") == "time,key\n0,a\n");
-  CHECK(shell(folder, "ls").out == "link\nold.json\ns.json\nt.csv\n");
-}
-
 }  // namespace evictsim::testing

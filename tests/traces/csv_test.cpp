@@ -149,5 +149,31 @@ TEST_CASE("a row too late to sort is refused") {
   CHECK(mentions(refusal_of(text + "1,a\n"), "t:120002: time goes back"));
 }
 
+TEST_CASE("a row's command means what it means to the server") {
+  const std::vector<sim::Request> requests = read_trace(
+                                                 "time,op,key,size,ttl\n1700000000,EXPIREAT,a,,1700000030\n"
+                                                 "1700000010,pexpireat,a,,1700000015000\n1700000011,PING,,,\n"
+                                                 "1700000012,GetEx,a,,60\n")
+                                                 .requests;
+  REQUIRE(requests.size() == 4);
+  CHECK(requests[0].ttl == 30s);
+  CHECK(requests[1].ttl == 5s);
+  CHECK(requests[2].command == sim::Command::get);
+  CHECK(requests[3].command == sim::Command::expire);
+  CHECK(requests[3].ttl == 60s);
+}
+
+TEST_CASE("a table that cannot be read as it is gets the very flags that would read it") {
+  CHECK(mentions(refusal_of("version,time,op,size,block\n1,5,2a,512,907\n1,6,2a,512,33\n1,7,28,512,907\n"),
+                 "t:1: the header has no key column; if column 5 holds the keys, add --column key=block --column "
+                 "op=none"));
+  CHECK(mentions(refusal_of("1 70 0\n2 31 0\n3 70 0\n"), "add --column key=2"));
+  CHECK(mentions(refusal_of("time,op,kye\n0,get,a\n"), "--column key=kye"));
+  CHECK(mentions(refusal_of("key,size,tll\na,1,60\n"), "t:1: unknown column \"tll\"; did you mean \"ttl\"?"));
+  CHECK(mentions(refusal_of("op,key\ngte,a\n"), "t:2: op is not a command; did you mean \"get\"?"));
+  CHECK(refusal_of("key,site\na,berlin\n") == "accepted");
+  CHECK_FALSE(mentions(refusal_of("secret,hunter\nother,hunter\n"), "hunter"));
+}
+
 }  // namespace
 }  // namespace evictsim::testing

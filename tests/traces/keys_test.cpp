@@ -51,6 +51,25 @@ TEST_CASE("neither an identifier nor a whole key becomes a name") {
   }
 }
 
+TEST_CASE("a noun after a noun is part of the name, and anything else after a named thing is not") {
+  CHECK(families_of({"user:{0}", "user_profile:{0}", "user_profile_{1}:{0}", "tenant-config:{0}"}) ==
+        Names{"user", "user_profile", "tenant-config"});
+  CHECK(families_of({"cart_{1}:{0}", "cart_items:{0}"}) == Names{"cart", "cart_items"});
+  CHECK(families_of({"orders:{1}:{0}"}, 3) == Names{"orders"});
+}
+
+TEST_CASE("people's names do not become families in first position, even in a tiny file") {
+  CHECK(families_of({"{1}:{0}", "page:{0}"}, 10) == Names{"other", "page"});
+  CHECK(families_of({"alice:{0}", "Bob:{0}", "john.smith:{0}", "maria_{0}", "feed_carol:{0}"}) ==
+        Names{"other", "feed"});
+  for (const char* key : {"alice:1", "priya_1990", "Qx/3kfJ9aa", "wang@example.cn", "hunter2", "4915112345678",
+                          "fe3a9c1e-0b1d-4c7e-9d52-7f10aa3be001", "dGVzdA:1", "correcthorse"}) {
+    CAPTURE(key);
+    CHECK(read_trace(fmt::format("key\n{}\n", key)).families == std::vector<std::string>{"other"});
+  }
+  CHECK(read_trace("key\nlock:main\nxyzzy:7\n").families == std::vector<std::string>{"lock", "xyzzy"});
+}
+
 TEST_CASE("patterns come before prefixes") {
   CHECK(families_of({"user:{0}:cart", "user:{0}:name"}, 1, {{"family", "carts=user:*:c?rt"}}) ==
         Names{"carts", "user"});

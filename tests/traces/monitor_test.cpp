@@ -102,8 +102,8 @@ TEST_CASE("values and collections keep their shapes") {
 }
 
 TEST_CASE("commands that are not modelled are named, and their arguments are not") {
-  const ReadTrace trace = read_trace(capture({"0 AUTH secret", "0 GET a", "0 xadd secret * a b", "0 XADD s * a b"}));
-  CHECK(mentions(trace.notes, "50.0% of the 4 commands were understood; left out: XADD (50.0%)"));
+  const ReadTrace trace = read_trace(capture({"0 AUTH secret", "0 GET a", "0 sort secret", "0 SORT s"}));
+  CHECK(mentions(trace.notes, "50.0% of the 4 commands were understood; left out: SORT (50.0%)"));
   CHECK_FALSE(mentions(trace.notes, "secret"));
   const std::string message = refusal_of(capture({"0 GET a"}) + "17 secret\n" + capture({"1 GET a"}));
   CHECK(mentions(message, "t:3: not a line of MONITOR"));
@@ -181,6 +181,44 @@ TEST_CASE("requests from before the dump are not replayed on it") {
         std::vector{Command::set, Command::get});
   CHECK(mentions(refusal_of(text, {}, dump_of({}, 1'700'000'009s)), "--trace-start"));
   CHECK(read_trace(text, {{"trace-start", "dump"}}, dump_of({}, 1'700'000'009s)).requests.size() == 3);
+}
+
+TEST_CASE("RENAME and COPY pass on a value with its deadline, and a *STORE command its first source's size") {
+  const std::vector<sim::Request> requests =
+      read_trace(capture({"0 SET draft 12345678x EX 100", "10 RENAME draft page", "20 COPY page twin",
+                          "30 SADD left aa bb cc", "40 SUNIONSTORE both left right"}))
+          .requests;
+  REQUIRE(commands_of(requests) == std::vector{Command::set, Command::del, Command::set, Command::get, Command::set,
+                                               Command::append, Command::get, Command::get, Command::set});
+  CHECK(requests[2].key == workloads::key_id("page"));
+  CHECK(requests[2].value.value_bytes == 9);
+  CHECK(requests[2].ttl == 90s);
+  CHECK(requests[4].ttl == 80s);
+  CHECK(requests[4].condition == sim::Condition::if_absent);
+  CHECK(requests[8].key == workloads::key_id("both"));
+  CHECK(requests[8].value == sim::ValueShape{.value_bytes = 2, .elements = 3, .type = ValueType::set});
+}
+
+TEST_CASE("a removal by score takes the members that were added in its range") {
+  const std::vector<sim::Request> requests =
+      literally({"0 ZADD w 1 a", "1 ZADD w 2 b", "2 ZADD w 3 c", "2 ZADD other 1 a", "3 ZADD w 9 a",
+                 "4 ZREMRANGEBYSCORE w -inf (3", "5 ZREMRANGEBYSCORE w 0 +inf", "6 ZADD w 10 a"});
+  REQUIRE(requests.size() == 8);
+  CHECK(requests[5].value.elements == 1);
+  CHECK(requests[6].value.elements == 2);
+  CHECK(requests[7].command == Command::append);
+}
+
+TEST_CASE("a stream grows, is trimmed and is read as a list is") {
+  const std::vector<sim::Request> requests =
+      literally({"0 XADD s MAXLEN ~ 500 * f 0123456789", "1 XADD s * f 0123456789 g 0123456789", "2 XTRIM s MAXLEN 7",
+                 "3 XREADGROUP GROUP g c COUNT 1 STREAMS s t > >", "4 XDEL s 1-1 1-2"});
+  REQUIRE(commands_of(requests) == std::vector{Command::append, Command::trim, Command::append, Command::trim,
+                                               Command::get, Command::get, Command::pop});
+  CHECK(requests[1].value.elements == 500);
+  CHECK(requests[2].value.value_bytes > requests[0].value.value_bytes + 10);
+  CHECK(requests[5].key == workloads::key_id("t"));
+  CHECK(requests[6].value.elements == 2);
 }
 
 }  // namespace

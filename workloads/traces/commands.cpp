@@ -48,6 +48,9 @@ std::vector<RecordedCommand> command_groups() {
        .in_milliseconds = true,
        .is_deadline = true},
       {"persist", Syntax::key, Command::persist},
+      {"rename", Syntax::rename, Command::set},
+      {"renamenx", Syntax::rename, Command::set, ValueType::string, if_absent},
+      {"copy", Syntax::copy, Command::set, ValueType::string, if_absent},
 
       {"hget hmget hgetall hkeys hvals hlen hexists hstrlen hrandfield hscan", Syntax::key, Command::get,
        ValueType::hash},
@@ -73,6 +76,7 @@ std::vector<RecordedCommand> command_groups() {
       {"srem", Syntax::members, Command::pop, ValueType::set},
       {"spop", Syntax::count, Command::pop, ValueType::set},
       {"smove", Syntax::move, Command::pop, ValueType::set},
+      {"sinterstore sunionstore sdiffstore", Syntax::store, Command::set, ValueType::set},
 
       {"zrange zrevrange zrangebyscore zrevrangebyscore zrangebylex zrevrangebylex zscore zmscore zrank zrevrank zcard "
        "zcount zlexcount zrandmember zscan geopos geodist geohash geosearch",
@@ -84,12 +88,22 @@ std::vector<RecordedCommand> command_groups() {
       {"bzpopmin bzpopmax", Syntax::keys_timeout, Command::pop, ValueType::sorted_set},
       {"zmpop", Syntax::counted_keys, Command::pop, ValueType::sorted_set},
       {"zremrangebyrank", Syntax::rank_range, Command::trim, ValueType::sorted_set},
+      {"zremrangebyscore", Syntax::score_range, Command::pop, ValueType::sorted_set},
+      {"zinterstore zunionstore zdiffstore", Syntax::counted_store, Command::set, ValueType::sorted_set},
+      {"zrangestore geosearchstore", Syntax::range_store, Command::set, ValueType::sorted_set},
+
+      // A stream packs its entries into blocks, much as a list does.
+      {"xrange xrevrange xlen", Syntax::key, Command::get, ValueType::list},
+      {"xread xreadgroup", Syntax::stream_read, Command::get, ValueType::list},
+      {"xadd", Syntax::stream_add, Command::append, ValueType::list},
+      {"xdel", Syntax::members, Command::pop, ValueType::list},
+      {"xtrim", Syntax::stream_trim, Command::trim, ValueType::list},
 
       // MONITOR shows the database of every line, and the commands inside a transaction or a script on their own.
       {"select multi exec discard watch unwatch eval evalsha eval_ro evalsha_ro fcall fcall_ro script function ping "
        "echo auth hello client command info dbsize time quit reset readonly readwrite asking cluster wait role "
-       "lastsave "
-       "slowlog latency memory config acl replconf monitor publish spublish pubsub subscribe unsubscribe psubscribe "
+       "lastsave slowlog latency memory config acl replconf monitor publish spublish pubsub subscribe unsubscribe "
+       "psubscribe "
        "punsubscribe ssubscribe sunsubscribe"},
   };
 }

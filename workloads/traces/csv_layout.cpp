@@ -9,42 +9,14 @@
 #include "sim/spelling.hpp"
 #include "workloads/input_error.hpp"
 #include "workloads/traces/cells.hpp"
+#include "workloads/traces/csv_advice.hpp"
+#include "workloads/traces/csv_sample.hpp"
 #include "workloads/traces/csv_splitter.hpp"
 
 namespace evictsim::workloads {
 namespace {
 
 constexpr std::size_t max_rows_above_header = 50;
-
-struct SampleRow {
-  std::int64_t line = 0;
-  std::int64_t last_line = 0;
-  std::vector<std::string> cells;
-
-  [[nodiscard]] std::string_view at(std::size_t place) const {
-    return place < cells.size() ? cells[place] : std::string_view{};
-  }
-};
-
-std::vector<SampleRow> sample_rows(const TextSample& sample, char separator, std::size_t limit) {
-  std::string text = sample.text + std::string(text_padding, '\0');
-  CsvSplitter splitter{{text.data(), sample.text.size()}, separator, true};
-  std::vector<SampleRow> rows;
-  while (!splitter.is_done() && rows.size() < limit) {
-    const std::int64_t line = splitter.lines + 1;
-    const auto cells = std::span{splitter.cells}.first(std::min(splitter.split_row(), max_csv_columns));
-    if (!std::ranges::all_of(cells, &std::string_view::empty))
-      rows.push_back({line, splitter.lines, {cells.begin(), cells.end()}});
-  }
-  return rows;
-}
-
-/// "Value Size (bytes)" is valuesizebytes.
-std::string bare_name(std::string_view name) {
-  std::string bare = sim::lower_case(name);
-  std::erase_if(bare, [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0; });
-  return bare;
-}
 
 struct UnitSuffix {
   std::string_view text;
@@ -197,7 +169,7 @@ Duration unit_by_size(const Decimal& time) {
 std::optional<CsvLayout> find_csv_layout(const TextSample& sample, const TraceOptions& options) {
   std::optional<CsvLayout> best;
   std::pair<std::size_t, std::size_t> best_score;
-  for (const char separator : {',', ';', '\t', '|', ' '}) {
+  for (const char separator : csv_separators) {
     if (separator == ' ' && best && (best->width > 1 || !best->header.empty())) break;
     bool is_first = true;
     for (const SampleRow& row : sample_rows(sample, separator, max_rows_above_header)) {
@@ -234,6 +206,8 @@ void settle_csv_layout(CsvLayout& layout, const TextSample& sample, const TraceI
   std::erase_if(rows, [&](const SampleRow& row) {
     return row.line <= layout.lines_before_rows || row.cells[0].starts_with('#');
   });
+
+  if (!rows.empty()) refuse_misspelt_columns(layout, rows.front(), input);
 
   SampleRow units;
   if (!rows.empty() && rows[0].at(layout.place(Column::key)).empty() &&

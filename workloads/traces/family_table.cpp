@@ -1,11 +1,10 @@
 #include "workloads/traces/family_table.hpp"
 
 #include <algorithm>
-#include <array>
 #include <map>
 #include <set>
 
-#include "sim/spelling.hpp"
+#include "workloads/traces/key_words.hpp"
 
 namespace evictsim::workloads {
 namespace {
@@ -14,17 +13,13 @@ constexpr std::size_t max_word_bytes = 40;
 constexpr std::size_t max_first_words = 200;  // No application has more kinds of key; these are its customers.
 constexpr std::size_t max_words_in_namespace = 32;
 constexpr int max_prefix_words = 4;
-
-/// What follows one of these names somebody or something, however much it looks like a word.
-constexpr std::array entity_words{"account", "client", "company", "customer", "domain", "email", "group",
-                                  "host",    "login",  "member",  "name",     "org",    "owner", "project",
-                                  "session", "site",   "team",    "tenant",   "token",  "user",  "workspace"};
+/// A word that fewer keys share may be an identifier, whatever it looks like.
+constexpr std::size_t enough_keys = 3;
+constexpr std::ptrdiff_t max_rare_words = 24;
 
 bool is_ascii_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_ascii_upper(char c) { return c >= 'A' && c <= 'Z'; }
-bool is_ascii_letter(char c) { return is_ascii_upper(c) || (c >= 'a' && c <= 'z'); }
+bool is_ascii_letter(char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); }
 bool ends_segment(char c) { return c == ':' || c == '/' || c == '|' || c == '#'; }
-bool joins_words(char c) { return c == '_' || c == '-' || c == '.'; }
 
 /// The length of the word that starts `text`, if a separator and something more follow it; else zero.
 /// "page_view:7" starts with page_view, "user_7:cart" and "user_alice" with user, "al.b@c.org:x" with none.
@@ -42,29 +37,6 @@ std::size_t leading_word(std::string_view text) {
   const std::string_view::iterator stop =
       std::ranges::find_if(text, [](char c) { return c == '@' || ends_segment(c); });
   return stop != text.end() && *stop == '@' ? 0 : first;
-}
-
-/// Letters can be an identifier too: a domain, hexadecimal, unpronounceable, or in random case.
-bool looks_like_identifier(std::string_view word) {
-  const std::string lower = sim::lower_case(word);
-  if (std::ranges::any_of(std::array{".com", ".org", ".net", ".io"},
-                          [&](const char* end) { return lower.ends_with(end); }))
-    return true;
-  if (lower.size() >= 6 && lower.find_first_not_of("abcdef-") == std::string::npos) return true;
-  std::size_t consonants = 0;
-  std::size_t humps = 0;
-  for (std::size_t i = 0; i < word.size(); ++i) {
-    consonants = std::string_view{"aeiouy_-."}.find(lower[i]) == std::string_view::npos ? consonants + 1 : 0;
-    if (consonants > 6) return true;
-    if (i > 0 && is_ascii_upper(word[i]) && word[i - 1] >= 'a') ++humps;
-  }
-  return humps * 4 > word.size();
-}
-
-/// "tenant_acme" is tenant.
-std::string_view without_entity_name(std::string_view word) {
-  const std::string_view first{word.begin(), std::ranges::find_if(word, joins_words)};
-  return std::ranges::count(entity_words, sim::lower_case(first)) > 0 ? first : word;
 }
 
 std::string_view segment_at(std::string_view key, std::size_t start) {
@@ -104,6 +76,45 @@ PrefixGroups group_by_word(const std::vector<std::string_view>& keys, std::size_
                           (alike >= enough_alike && (start > 0 || alike > group.next_segments.size()));
   }
   return groups;
+}
+
+/// Applications name most kinds of key with common nouns. Many words with hardly a noun among them are somebody's
+/// names.
+bool are_names(const std::vector<std::string_view>& words) {
+  constexpr std::ptrdiff_t many = 8;
+  const std::ptrdiff_t nouns = std::ranges::count_if(words, is_kind_of_thing);
+  return std::ssize(words) - nouns >= std::max(many, 4 * nouns);
+}
+
+std::string_view stem_of(std::string_view word) { return word.substr(0, word.find_first_of("_-.")); }
+
+/// The family name of each word: cart_kiri, cart_tamo and many more like them are all "cart". Empty for an identifier.
+std::map<std::string_view, std::string_view> names_for(const PrefixGroups& groups) {
+  std::map<std::string_view, std::vector<std::string_view>> words_by_stem;
+  for (const auto& [word, group] : groups)
+    if (!group.is_identifier) words_by_stem[stem_of(word)].push_back(word);
+  std::vector<std::string_view> stems;
+  stems.reserve(words_by_stem.size());
+  for (const auto& [stem, words] : words_by_stem) stems.push_back(stem);
+  const bool stems_are_names = are_names(stems);
+
+  std::map<std::string_view, std::string_view> names;
+  for (const auto& [stem, words] : words_by_stem) {
+    if (stems_are_names && !is_kind_of_thing(stem)) continue;
+    const bool ends_are_names = are_names(words);
+    for (const std::string_view word : words)
+      names[word] = ends_are_names && !is_kind_of_thing(word) ? stem : without_names(word);
+  }
+  return names;
+}
+
+/// Whether a word that few keys share can still be trusted: it is a common noun, or its key has an identifier in a
+/// later segment. A slash or a joiner proves nothing, as base64 has them.
+bool stands_alone(std::string_view word, std::string_view key) {
+  const std::string_view rest = key.substr(word.size());
+  if (is_kind_of_thing(word)) return true;
+  return std::ranges::any_of(rest, is_ascii_digit) &&
+         (rest.starts_with(':') || std::ranges::none_of(key, [](char c) { return c >= 'A' && c <= 'Z'; }));
 }
 
 bool matches_glob(std::string_view glob, std::string_view text) {
@@ -161,18 +172,20 @@ bool FamilyTable::learn(std::span<const std::string_view> keys) {
 
   const bool is_first_sample = prefixes_.empty();
   const PrefixGroups groups = group_by_word(fresh, 0, 3);
-  const auto rare = std::ranges::count_if(groups, [](const auto& group) { return group.second.keys.size() < 3; });
-  closed_ = closed_ || rare > 24 || prefixes_.size() + groups.size() > max_first_words;
+  const auto rare =
+      std::ranges::count_if(groups, [](const auto& group) { return group.second.keys.size() < enough_keys; });
+  closed_ = closed_ || rare > max_rare_words || prefixes_.size() + groups.size() > max_first_words;
+  auto names = names_for(groups);
   for (const auto& [word, group] : groups) {
-    // A word that few keys share is trusted only if the key has its identifier elsewhere.
-    const bool is_shared =
-        closed_ ? group.keys.size() >= std::max<std::size_t>(32, fresh.size() / 20)
-                : group.keys.size() >= 3 || std::ranges::any_of(group.keys[0].substr(word.size()), is_ascii_digit);
-    if (group.is_identifier || !is_shared) {
+    const bool is_common = group.keys.size() >= std::max<std::size_t>(32, fresh.size() / 20);
+    const std::string_view name = names[word];
+    const bool is_shared = closed_ ? is_common : group.keys.size() >= enough_keys || stands_alone(word, group.keys[0]);
+    if (name.empty() || !is_shared) {
       other_ = number_of(catch_all_family);
       if (!closed_) prefixes_[std::string{word}] = {.family = other_};
-    } else if (!is_first_sample || group.keys.size() * 2 < fresh.size() || !split(group.keys, word, 1)) {
-      prefixes_[std::string{word}] = {.family = number_of(without_entity_name(word))};
+    } else if (name != word || !is_first_sample || group.keys.size() * 2 < fresh.size() ||
+               !split(group.keys, word, 1)) {
+      prefixes_[std::string{word}] = {.family = number_of(name)};
     }
   }
   if (closed_ || std::ranges::any_of(fresh, [](std::string_view key) { return leading_word(key) == 0; }))
@@ -182,12 +195,9 @@ bool FamilyTable::learn(std::span<const std::string_view> keys) {
 
 /// A prefix that most keys share may be an application's namespace, with the kinds of key one word further on.
 bool FamilyTable::split(const std::vector<std::string_view>& keys, std::string_view prefix, int depth) {
-  const std::string lower = sim::lower_case(prefix);
-  const auto ends_prefix = [&](const std::string& word) {
-    return lower.ends_with(word) || lower.ends_with(word + 's');
-  };
-  if (depth == max_prefix_words || !ends_segment(keys[0][prefix.size()]) ||
-      std::ranges::any_of(entity_words, ends_prefix) || without_entity_name(prefix) != prefix)
+  const std::string_view last_word = prefix.substr(prefix.find_last_of(":/|#") + 1);
+  if (depth == max_prefix_words || !ends_segment(keys[0][prefix.size()]) || introduces_name(last_word) ||
+      without_names(last_word) != last_word)
     return false;
   PrefixGroups groups = group_by_word(keys, prefix.size() + 1, 2);
   if (groups.size() > max_words_in_namespace) return false;
@@ -195,11 +205,14 @@ bool FamilyTable::split(const std::vector<std::string_view>& keys, std::string_v
   std::size_t covered = 0;
   for (const auto& [longer, group] : groups) covered += group.keys.size();
   if (covered * 10 < keys.size() * 9) return false;
+  // orders:acme and orders:initech are customers, where shop:order and shop:item are kinds of key.
+  const auto is_noun = [&](const auto& group) { return is_kind_of_thing(group.first.substr(prefix.size() + 1)); };
+  if (groups.size() > 1 && std::ranges::count_if(groups, is_noun) * 2 < std::ssize(groups)) return false;
   if (groups.size() == 1 && !split(groups.begin()->second.keys, groups.begin()->first, depth + 1)) return false;
   for (const auto& [longer, group] : groups)
     if (groups.size() > 1)
       prefixes_[std::string{longer}] = {
-          .family = number_of({longer.begin(), without_entity_name(longer.substr(prefix.size() + 1)).end()})};
+          .family = number_of({longer.begin(), without_names(longer.substr(prefix.size() + 1)).end()})};
   other_ = number_of(catch_all_family);
   prefixes_[std::string{prefix}] = {.family = other_, .is_namespace = true};
   return true;

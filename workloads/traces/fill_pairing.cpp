@@ -3,17 +3,17 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <cmath>
 #include <deque>
+#include <utility>
 
 #include "sim/random.hpp"
+#include "workloads/traces/key_memory.hpp"
 
 namespace evictsim::workloads {
 namespace {
 
 constexpr std::size_t max_held_requests = 100'000;
-constexpr std::size_t keys_per_generation = 100'000;
 constexpr std::size_t written_key_bits = 1 << 23;
 constexpr std::size_t examples_per_family = 32;
 
@@ -21,25 +21,6 @@ constexpr std::size_t examples_per_family = 32;
 constexpr Duration surely_resident = 100ms;
 /// A dump's time is in whole seconds. After a longer gap, a key that it lacks may have been written unseen.
 constexpr Duration seamless_gap = 3s;
-
-/// Where a read gets the size of its refill.
-enum class SizeSource : std::uint8_t { paired, recorded, dump, guessed, none };
-
-/// What the recording has shown of one key.
-struct KeyMemory {
-  enum class State : std::uint8_t { unknown, absent, present, draining };
-
-  [[nodiscard]] bool is_live(Instant at) const { return state >= State::present && at <= deadline; }
-
-  Instant deadline = never;
-  Instant touched = Instant::min();
-  Duration ttl = -1ns;     ///< Negative if unknown.
-  std::int64_t read = -1;  ///< The position of the read that a write would refill.
-  sim::ValueShape value;
-  State state = State::unknown;
-  SizeSource source = SizeSource::guessed;
-  bool was_live_at_read = false;
-};
 
 /// What the recording has shown of one family.
 struct FamilyMemory {
@@ -133,18 +114,11 @@ class FillPairing : public TraceReader {
     return static_cast<std::uint64_t>(key_in_database(request.key, request.database));
   }
 
-  /// Exact for the keys used most lately; the older generation is forgotten whenever the newer fills up.
+  /// A key that is not remembered starts from what the dump says of it.
   KeyMemory& recall(const sim::Request& request) {
-    if (recent_.size() == keys_per_generation) {
-      std::swap(recent_, older_);
-      recent_.clear();
-    }
     const std::uint64_t id = identity(request);
-    const auto [entry, is_new] = recent_.try_emplace(id);
-    KeyMemory& key = entry->second;
-    if (!is_new) return key;
-    if (const auto old = older_.find(id); old != older_.end()) return key = old->second;
-    if (dump_.sizes == nullptr) return key;
+    const auto [key, is_new] = recent_.recall(id);
+    if (!is_new || dump_.sizes == nullptr) return key;
 
     const bool is_unchanged = !written_[id % written_key_bits];
     if (const DumpSizes::Entry* stored = dump_.sizes->find(request.key, request.database)) {
@@ -166,6 +140,8 @@ class FillPairing : public TraceReader {
     if (request.command == peek) return held_.push_back({request});
     if (request.family >= families_.size()) families_.resize(request.family + 1);
     KeyMemory& key = recall(request);
+    if (request.command == set && source_) complete_copy(request, *std::exchange(source_, std::nullopt));
+    if (is_source_of_copy(request)) source_ = key, request.keep_ttl = false;
     if (request.command == expire && request.keep_ttl) {  // EXPIRE NX
       if (key.is_live(request.at) && key.deadline != never) return;
       request.keep_ttl = false;
@@ -183,6 +159,15 @@ class FillPairing : public TraceReader {
       remember(request, key, is_refill);
     }
     key.touched = request.at;
+  }
+
+  /// RENAME and COPY pass on a value and its deadline. What a *STORE command writes is taken to be as large as its
+  /// first source, and has no deadline.
+  static void complete_copy(sim::Request& write, const KeyMemory& source) {
+    if (!source.is_live(write.at)) return;
+    if (!sim::is_collection(write.value.type) && source.deadline != never)
+      write.ttl = std::max<Duration>(source.deadline - write.at, 1ms);
+    write.value = source.value;
   }
 
   void take_read(const sim::Request& request, KeyMemory& key) {
@@ -326,9 +311,9 @@ class FillPairing : public TraceReader {
   const TraceOptions& options_;
   DumpEvidence dump_;
 
-  boost::unordered_flat_map<std::uint64_t, KeyMemory> recent_;
-  boost::unordered_flat_map<std::uint64_t, KeyMemory> older_;
-  std::vector<bool> written_ = std::vector<bool>(written_key_bits);  ///< By hash, so that it outlasts both.
+  RecentKeys recent_;
+  std::vector<bool> written_ = std::vector<bool>(written_key_bits);  ///< By hash, so that it outlasts `recent_`.
+  std::optional<KeyMemory> source_;                                  ///< Of the copy that the next SET stands for.
   std::vector<FamilyMemory> families_;
 
   std::deque<Held> held_;

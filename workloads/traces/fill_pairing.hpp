@@ -13,6 +13,13 @@ struct DumpEvidence {
   Duration gap = 24h;  ///< From the dump to the first request.
 };
 
+/// Only pairing knows what a key holds, so a reader marks the read or deletion whose value the next SET writes. The
+/// server ignores the flag on those commands.
+inline void mark_as_source_of_copy(sim::Request& request) { request.keep_ttl = true; }
+[[nodiscard]] inline bool is_source_of_copy(const sim::Request& request) {
+  return request.keep_ttl && (request.command == sim::Command::get || request.command == sim::Command::del);
+}
+
 /// A recording holds a refill only where the recorded cache missed, which says nothing of another cache. This drops
 /// each refill, and has every read say what the client would write after a miss.
 [[nodiscard]] std::unique_ptr<TraceReader> pair_fills(std::unique_ptr<TraceReader> recording, Fills fills,

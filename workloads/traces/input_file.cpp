@@ -12,6 +12,8 @@
 #include <atomic>
 #include <cerrno>
 #include <cstring>
+#include <mutex>
+#include <set>
 #include <system_error>
 #include <utility>
 
@@ -25,6 +27,9 @@ constexpr int pipe_poll_ms = 100;
 
 std::atomic<bool> piped_input_ended = false;
 
+std::mutex opened_files_lock;
+std::set<std::pair<dev_t, ino_t>> opened_files;
+
 /// The bytes as they are stored.
 class StoredBytes {
  public:
@@ -32,7 +37,10 @@ class StoredBytes {
       : descriptor_{path == "-" ? dup(STDIN_FILENO) : open(path.c_str(), O_RDONLY | O_CLOEXEC)} {
     if (descriptor_ < 0) throw InputError{path, "cannot be opened: " + std::generic_category().message(errno)};
     struct stat status{};
-    if (fstat(descriptor_, &status) == 0 && S_ISREG(status.st_mode)) size_ = status.st_size;
+    if (fstat(descriptor_, &status) != 0 || !S_ISREG(status.st_mode)) return;
+    size_ = status.st_size;
+    const std::scoped_lock lock{opened_files_lock};
+    opened_files.emplace(status.st_dev, status.st_ino);
   }
   StoredBytes(const StoredBytes&) = delete;
   StoredBytes& operator=(const StoredBytes&) = delete;
@@ -211,6 +219,12 @@ std::optional<double> InputFile::progress() const {
 
 void InputFile::abandon() {
   if (stream_->stored) stream_->stored->abandon();
+}
+
+bool was_opened_as_input(const std::string& path) {
+  struct stat status{};
+  const std::scoped_lock lock{opened_files_lock};
+  return stat(path.c_str(), &status) == 0 && opened_files.contains({status.st_dev, status.st_ino});
 }
 
 void end_piped_input() { piped_input_ended = true; }

@@ -48,6 +48,10 @@ class InputFile {
   std::unique_ptr<Stream> stream_;
 };
 
+/// Whether this process has read the file, under any name. Some inputs, such as a config's includes, are named only by
+/// other inputs.
+[[nodiscard]] bool was_opened_as_input(const std::string& path);
+
 /// Makes every pipe end at what has been written to it so far. Safe to call in a signal handler.
 void end_piped_input();
 [[nodiscard]] bool was_piped_input_ended();

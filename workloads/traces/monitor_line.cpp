@@ -10,8 +10,6 @@
 namespace evictsim::workloads {
 namespace {
 
-constexpr std::size_t max_monitor_arguments = 1 << 20;
-
 char* find_byte(char* from, char* end, char byte) {
   void* found = std::memchr(from, byte, end - from);
   return found != nullptr ? static_cast<char*>(found) : end;

@@ -9,6 +9,8 @@
 
 namespace evictsim::workloads {
 
+inline constexpr std::size_t max_monitor_arguments = 1 << 20;
+
 struct MonitorArgument {
   /// Undoes the escapes, in place. Only keys need that: of a value, the size is enough.
   std::string_view unescaped();

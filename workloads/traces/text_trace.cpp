@@ -87,7 +87,7 @@ class TextTrace : public TraceReader {
     chunk.earliest = never;
     chunk.requests.clear();
     chunk.repeats.clear();
-    chunk.marks.clear();
+    chunk.member_changes.clear();
     chunk.tallies.clear();
     chunk.undecided_keys.clear();
     if (chunk.fault.empty()) format_->parse(chunk);

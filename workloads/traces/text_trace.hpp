@@ -9,6 +9,7 @@
 #include <utility>
 #include <vector>
 
+#include "workloads/traces/member_change.hpp"
 #include "workloads/traces/trace_reader.hpp"
 
 namespace evictsim::workloads {
@@ -45,7 +46,7 @@ struct TextChunk {
   std::string fault;       ///< Why parsing stopped there, if it did.
   std::vector<sim::Request> requests;
   std::vector<std::uint32_t> repeats;  ///< How often each request stands; empty for once.
-  std::vector<std::uint64_t> marks;    ///< For the format's own use.
+  std::vector<MemberChange> member_changes;
   std::map<std::string, std::int64_t> tallies;
   Instant earliest;
   std::int64_t earliest_line = 0;

@@ -9,6 +9,7 @@
 #include "workloads/dumps/rdb_reader.hpp"
 #include "workloads/input_error.hpp"
 #include "workloads/server_files/info.hpp"
+#include "workloads/traces/csv_advice.hpp"
 #include "workloads/traces/fill_pairing.hpp"
 #include "workloads/traces/formats.hpp"
 #include "workloads/traces/what_ifs.hpp"
@@ -51,9 +52,7 @@ const TraceFormat* find_trace_format(InputFile& file, const TraceOptions& option
   if (start.find('\0') != std::string_view::npos)
     throw InputError{file.name(),
                      "is binary, and neither oracleGeneral nor a converted trace; --trace-format names a format"};
-  throw InputError{file.name(), 1,
-                   "not MONITOR output or a Twitter trace, and no header row has a key column; name it with --column "
-                   "key=NAME, or by its number with --column key=1"};
+  refuse_keyless_table(file);
 }
 
 /// A format's requests, with their refills paired, on the run's clock, and rewritten.

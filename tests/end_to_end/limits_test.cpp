@@ -1,0 +1,97 @@
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include "tests/support/program.hpp"
+
+namespace evictsim::testing {
+namespace {
+
+#ifdef __SANITIZE_ADDRESS__
+constexpr std::string_view memory_cap;  // The sanitizer reserves terabytes of addresses.
+#else
+constexpr std::string_view memory_cap = "ulimit -v 1000000";
+#endif
+
+/// In `script`, `capped` is the program with a cap on its memory and time, and `repeat TEXT N` prints TEXT N times.
+void check_quick_refusal(std::string_view script, std::string_view words) {
+  const Finished finished =
+      shell(fmt::format("capped() (\n{}\ntimeout 20 evictsim \"$@\" --threads 2)\nrepeat() {{ yes \"$1\" | head -n $2 "
+                        "| tr -d '\\n'; }}\n{}",
+                        memory_cap, script));
+  CAPTURE(script);
+  CAPTURE(finished.err);
+  CHECK(finished.status == 2);
+  CHECK(finished.out.empty());
+  CHECK(finished.err.size() < 1000);
+  CHECK(finished.err.find(words) != std::string::npos);
+}
+
+void check_trace_refusal(std::string_view writer, std::string_view words) {
+  check_quick_refusal(fmt::format("({}) 2>/dev/null | capped run --trace -", writer), words);
+}
+
+/// `fields` are those of a scenario's one family, and `rest` those of the scenario itself.
+void check_scenario_refusal(std::string_view fields, std::string_view rest, std::string_view words) {
+  check_quick_refusal(
+      fmt::format(R"(echo '{{"families": [{{"name": "a", {}}}], {}}}' >s.json; capped run s.json)", fields, rest),
+      words);
+}
+
+TEST_CASE("a CSV trace past a limit is refused with its line, even if it never ends") {
+  check_trace_refusal("echo key; echo a; yes | tr -d '\\n'", ":3: the line is longer than the limit of 1 MB");
+  check_trace_refusal("echo key; echo '\"a'; yes", ":2: the line is longer than the limit of 1 MB, or a quote");
+  check_trace_refusal("echo key; repeat a, 300; echo", ":2: the row has more than 256 cells");
+  check_trace_refusal("echo key; repeat k 16384; echo", ":2: the key is longer than the limit of 16383");
+  check_trace_refusal("echo key,size; echo a,536870913", ":2: size is not a whole number from 0 to 536870912");
+  check_trace_refusal("echo key,db; echo a,256", ":2: db is not a whole number from 0 to 255");
+  check_trace_refusal("echo key,op_count; echo a,1000001", ":2: op_count is not a whole number from 0 to 1000000");
+  check_trace_refusal("echo time,key; echo 0,a; echo 400000000,a", "the limit of ten years");
+  check_trace_refusal("cat /dev/zero", "is binary");
+}
+
+TEST_CASE("a capture past a limit is refused with its line") {
+  const std::string start = R"(echo '1.000000 [0 a] "GET" "a"'; )";
+  check_trace_refusal(start + R"(printf '1.000000 [0 a] "SET" "a" "'; tr '\0' x </dev/zero)",
+                      ":2: the line is longer than the limit of 64 MB");
+  check_trace_refusal(start + R"(echo '1.000000 [256 a] "GET" "a"')", ":2: the database number is above");
+  check_trace_refusal(start + R"(printf '1.000000 [0 a] "DEL"'; repeat ' "a"' 1100000; echo)",
+                      ":2: the command has more than the limit");
+}
+
+TEST_CASE("a scenario past a limit is refused with its JSON path") {
+  const std::string_view small = R"("keys": 10, "rate": 1)";
+  const std::string_view brief = R"("duration": "1s")";
+  check_scenario_refusal(R"("keys": 1e13, "rate": 1)", brief, "/families/0/keys");
+  check_scenario_refusal(R"("keys": 10, "rate": 1e10)", brief, "/families/0/rate");
+  check_scenario_refusal(R"("keys": 10, "rate": 1, "key_size": 16384)", brief, "/families/0/key_size");
+  check_scenario_refusal(R"("keys": 10, "rate": 1, "value_size": "513mb")", brief, "/families/0/value_size");
+  check_scenario_refusal(R"("keys": 10, "rate": 1, "database": 256)", brief, "/families/0/database");
+  check_scenario_refusal(small, R"("duration": "3651d")", "/duration");
+  check_scenario_refusal(small, R"("duration": "1d", "interval": "1ms")", "interval");
+  check_scenario_refusal(small, R"("duration": "1s", "primaries": 1001)", "/primaries");
+  check_scenario_refusal(R"("keys": 1e12, "rate": 1, "preload": true)", brief, "--sample");
+  check_scenario_refusal(R"("keys": 10, "rate": 1e9)", R"("duration": "1d")", "--sample");
+  check_quick_refusal(R"((echo '{"families":'; repeat [ 100000) >s.json; capped run s.json)", "32");
+  check_quick_refusal("(echo {; head -c 17M /dev/zero | tr '\\0' ' ') >s.json; capped run s.json",
+                      "larger than the limit");
+  check_quick_refusal(
+      R"(echo "{\"duration\": 1, \"families\": [$(seq -s, -f '{"name": "f%g", "keys": 1}' 4097)]}" >s.json
+                         capped run s.json)",
+      "/families");
+}
+
+TEST_CASE("a study past a limit is refused before it starts") {
+  check_quick_refusal("capped compare zipf --vary hz=$(seq -s, 50) --vary maxmemory-samples=$(seq -s, 50)",
+                      "over 2000 combinations");
+  check_quick_refusal("capped compare zipf --seeds 101", "--seeds");
+}
+
+TEST_CASE("a server's file past a limit is refused") {
+  check_quick_refusal("yes 'hz 10' | capped run zipf --config -", "larger than the limit");
+  check_quick_refusal("echo 'include a.conf' >a.conf; capped run zipf --config a.conf", "a.conf:1");
+  // A value that claims to have a terabyte.
+  check_quick_refusal(R"(printf 'REDIS0009\0\1k\x81\0\0\1\0\0\0\0\0' >d.rdb; capped run --snapshot d.rdb)", "d.rdb");
+}
+
+}  // namespace
+}  // namespace evictsim::testing

@@ -1,0 +1,121 @@
+#include "workloads/traces/csv_advice.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "sim/spelling.hpp"
+#include "workloads/input_error.hpp"
+#include "workloads/traces/cells.hpp"
+#include "workloads/traces/commands.hpp"
+
+namespace evictsim::workloads {
+namespace {
+
+constexpr std::size_t advice_rows = 2000;
+
+bool is_number(std::string_view cell) { return read_decimal(cell, '.').has_value(); }
+
+bool is_column_name(std::string_view cell) {
+  return std::ranges::any_of(column_names, [&](const ColumnNames& column) {
+    return column.aliases.find(' ' + bare_name(cell) + ' ') != std::string_view::npos;
+  });
+}
+
+/// One letter is wrong, missing or extra, or two neighbours are swapped.
+bool is_slip_for(std::string_view text, std::string_view word) {
+  const auto same = static_cast<std::size_t>(std::ranges::mismatch(text, word).in1 - text.begin());
+  text.remove_prefix(same);
+  word.remove_prefix(same);
+  if (text.empty() || word.empty()) return text.size() + word.size() == 1;
+  const bool is_swap = text.size() > 1 && word.size() > 1 && text[0] == word[1] && text[1] == word[0];
+  return text.substr(1) == word.substr(1) || text.substr(1) == word || text == word.substr(1) ||
+         (is_swap && text.substr(2) == word.substr(2));
+}
+
+/// The rows under the separator that gives most of them the same number of cells, above one if it can.
+std::vector<SampleRow> likeliest_rows(const TextSample& sample) {
+  for (const char separator : csv_separators) {
+    std::vector<SampleRow> rows = sample_rows(sample, separator, advice_rows);
+    if (rows.empty()) continue;
+    const std::size_t width = rows[rows.size() / 2].cells.size();
+    const std::size_t others = std::erase_if(rows, [&](const SampleRow& row) { return row.cells.size() != width; });
+    if (width > 1 && rows.size() > 2 * others) return rows;
+  }
+  return sample_rows(sample, csv_separators.front(), advice_rows);
+}
+
+/// Keys vary more than sizes and commands do, and unlike times they are not numbers that only rise.
+std::size_t likeliest_key_place(std::span<const SampleRow> rows, const SampleRow& header = {}) {
+  std::size_t best = 0;
+  std::pair<bool, std::size_t> best_score;
+  for (std::size_t place = 0; !rows.empty() && place < rows.front().cells.size(); ++place) {
+    if (is_column_name(header.at(place))) continue;
+    std::set<std::string_view> distinct;
+    for (const SampleRow& row : rows) distinct.insert(row.at(place));
+    const auto value_in = [place](const SampleRow& row) {
+      const Decimal number = read_decimal(row.at(place), '.').value_or(Decimal{});
+      return std::pair{number.whole, number.billionths};
+    };
+    const bool only_rises = is_number(rows.front().at(place)) && std::ranges::is_sorted(rows, {}, value_in);
+    if (const std::pair score{!only_rises && distinct.size() > 1, distinct.size()}; score > best_score)
+      best = place, best_score = score;
+  }
+  return best;
+}
+
+std::string advice_for_header(std::span<const SampleRow> rows) {
+  const std::vector<std::string>& header = rows.front().cells;
+  const auto slip = std::ranges::find_if(header, [](const auto& name) { return is_slip_for(bare_name(name), "key"); });
+  const std::size_t key =
+      slip != header.end() ? slip - header.begin() : likeliest_key_place(rows.subspan(1), rows.front());
+  if (is_column_name(header[key])) return "the header has no key column; name it with --column key=NAME";
+  const std::string name = bare_name(header[key]).substr(0, 40);
+  std::string flags = fmt::format("--column key={}", name.empty() ? std::to_string(key + 1) : name);
+  const auto op = static_cast<std::size_t>(std::ranges::find(header, "op", bare_name) - header.begin());
+  if (op < header.size() && rows.size() > 1) {
+    const std::string padded = rows[1].cells[op] + std::string(text_padding, '\0');
+    if (find_command({padded.data(), rows[1].cells[op].size()}) == nullptr) flags += " --column op=none";
+  }
+  return fmt::format("the header has no key column; if column {} holds the keys, add {}", key + 1, flags);
+}
+
+}  // namespace
+
+void refuse_keyless_table(InputFile& file) {
+  const std::vector<SampleRow> rows = likeliest_rows(TextSample{file});
+  if (rows.empty()) throw InputError{file.name(), "holds no requests"};
+  const std::vector<std::string>& first = rows.front().cells;
+  if (std::ranges::any_of(first, is_column_name) && std::ranges::none_of(first, is_number))
+    throw InputError{file.name(), rows.front().line, advice_for_header(rows)};
+  throw InputError{file.name(), rows.front().line,
+                   fmt::format("not MONITOR output, and no header row has a key column; if column {0} holds the keys, "
+                               "add --column key={0}",
+                               likeliest_key_place(rows) + 1)};
+}
+
+void refuse_misspelt_columns(const CsvLayout& layout, const SampleRow& first_row, const TraceInput& input) {
+  for (const Column column : {Column::time, Column::size, Column::ttl}) {
+    const std::string name{column_names[static_cast<std::size_t>(column)].name};
+    if (layout.has(column) || input.options.columns.contains(name)) continue;
+    for (std::size_t place = 0; place < layout.header.size(); ++place) {
+      const std::string given = bare_name(layout.header[place]);
+      const std::string_view cell = first_row.at(place);
+      if (std::ranges::count(layout.places, place) > 0 || !is_slip_for(given, name)) continue;
+      if (cell.empty() || is_number(cell))
+        throw InputError{input.file.name(), layout.lines_before_rows,
+                         fmt::format("unknown column \"{0}\"; did you mean \"{1}\"? Say which with --column {1}={0} or "
+                                     "--column {1}=none",
+                                     given, name)};
+    }
+  }
+}
+
+std::string unknown_op_cause(std::string_view op) {
+  for (const std::string_view name : {"get", "set", "del", "expire", "setex", "setnx", "unlink", "exists", "persist"})
+    if (is_slip_for(sim::lower_case(op), name)) return fmt::format("op is not a command; did you mean \"{}\"?", name);
+  return "op is not a command such as get, set, del or expire; to take every row for a read, use --column op=none";
+}
+
+}  // namespace evictsim::workloads

@@ -1,0 +1,41 @@
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <map>
+#include <span>
+#include <unordered_map>
+#include <utility>
+#include <vector>
+
+#include "sim/request.hpp"
+#include "workloads/traces/member_change.hpp"
+
+namespace evictsim::workloads {
+
+/// A capture holds no replies, so this works out how many members a command really added or removed, from the members
+/// that it has seen lately. It takes a few megabytes, however long the capture is.
+class MemberMemory {
+ public:
+  /// Adding the same members again becomes an update, and a removal by score gets its count.
+  void correct(std::span<sim::Request> requests, std::span<const MemberChange> changes);
+
+ private:
+  /// From a key and a score to the member.
+  using Scores = std::multimap<std::pair<std::uint64_t, double>, std::uint64_t>;
+
+  void change_members(sim::Request& request, std::uint64_t key, const MemberChange& change);
+  [[nodiscard]] std::uint32_t remove_by_score(std::uint64_t key, const MemberChange& change);
+  void forget_score(std::uint64_t member);
+
+  // Both by hash: a clash only forgets.
+  std::vector<std::uint8_t> deletions_ = std::vector<std::uint8_t>(1 << 16);
+  std::vector<std::uint32_t> seen_ = std::vector<std::uint32_t>(1 << 18);
+
+  bool keeps_scores_ = false;  ///< They cost time, so only once something removes by score.
+  Scores scores_;
+  std::unordered_map<std::uint64_t, Scores::iterator> score_of_;
+  std::deque<std::uint64_t> scored_;  ///< Oldest first.
+};
+
+}  // namespace evictsim::workloads
