@@ -54,6 +54,7 @@ ReportOutput ReportOutput::printed(Arguments arguments) {
 
 void ReportOutput::write(reports::Document document) {
   if (document.command.empty()) document.command = command_line_;
+  options_.spill = [this](std::string_view piece) { file_.write(piece); };
   file_.write(format_->write(document, options_));
   file_.commit();
 }

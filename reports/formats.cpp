@@ -9,6 +9,13 @@
 
 namespace evictsim::reports {
 
+void WriteOptions::spill_if_long(std::string& out) const {
+  constexpr std::size_t piece_size = 1 << 18;
+  if (!spill || out.size() < piece_size) return;
+  spill(out);
+  out.clear();
+}
+
 std::span<const Format> formats() {
   static constexpr std::array rows{
       Format{"text", ".txt", &write_text},  Format{"json", ".json", &write_json},

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <span>
 #include <string>
@@ -13,6 +14,11 @@ struct WriteOptions {
   bool colour = false;  ///< Text only. The caller knows whether it writes to a terminal, and about NO_COLOR.
   std::string sheet;    ///< CSV only: in place of the document's.
   std::optional<Duration> unix_time_at_zero;  ///< OpenMetrics only: likewise.
+  /// If given, it takes the start of a long series piece by piece, and the writer returns only the rest.
+  std::function<void(std::string_view)> spill;
+
+  /// For writers, between rows.
+  void spill_if_long(std::string& out) const;
 };
 
 struct Format {

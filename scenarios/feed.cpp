@@ -127,7 +127,7 @@ Feed open_files(const Scenario& scenario) {
                                             : open_snapshot(scenario.snapshot, scenario.trace, options);
   if (!scenario.trace.empty() && scenario.end())
     source = std::make_unique<CutSource>(std::move(source), *scenario.end());
-  return {.source = std::move(source), .salt = sim::seed_for(scenario.seed, "sample")};
+  return {.source = std::move(source), .salt = sim::seed_for(scenario.seed - scenario.repetition, "sample")};
 }
 
 }  // namespace

@@ -125,6 +125,22 @@ void refuse_if_too_big(const Scenario& scenario) {
                                  std::max(comfortable_keys / keys, 1e-6))};
 }
 
+Progress watching_memory(const Scenario& scenario, Bytes memory, Progress progress) {
+  if (!scenario.is_recorded() || scenario.sample) return progress;
+  return [name = scenario.name, memory, progress = std::move(progress)](std::optional<double> share) {
+    constexpr double nearly_done = 0.9;
+    rusage usage{};
+    getrusage(RUSAGE_SELF, &usage);
+    // The next doubling of a table would not fit beside more than half.
+    if (const Bytes held = kibibytes(usage.ru_maxrss); held > memory / 2 && share.value_or(0) < nearly_done)
+      throw workloads::InputError{name,
+                                  fmt::format("its keys already take {} of this machine's {}; simulate a share of "
+                                              "them with --sample 0.01, or insist with --sample 1",
+                                              human(held), human(memory))};
+    if (progress) progress(share);
+  };
+}
+
 void refuse_if_too_long(const Scenario& scenario, double requests) {
   constexpr double seconds_per_request = 30e-9;
   constexpr double comfortable_requests = 5e8;

@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "scenarios/scenario.hpp"
+#include "scenarios/runner.hpp"
 
 namespace evictsim::scenarios {
 
@@ -29,6 +29,10 @@ void refuse_if_distorted(const Scenario& scenario);
 
 /// Throws workloads::InputError if a run would not fit in memory.
 void refuse_if_too_big(const Scenario& scenario);
+
+/// Nothing says beforehand how many keys a trace or a dump holds. This passes progress on, and throws
+/// workloads::InputError once the process nears `memory` with more to read, unless the user chose the sample.
+[[nodiscard]] Progress watching_memory(const Scenario& scenario, Bytes memory, Progress progress);
 
 /// Throws workloads::InputError if simulating this many requests would take hours, unless the user chose the sample.
 void refuse_if_too_long(const Scenario& scenario, double requests);

@@ -37,6 +37,19 @@ double cpu_share(const Result& result) {
       .value;
 }
 
+double misses_per_second(const Result& result) {
+  return share(result.outcome.totals.counters.keyspace_misses, result.duration - result.setup.warmup).value;
+}
+
+/// Dead keys come and go in waves, so the figure at the end of a run says little of a setting.
+double mean_stale_bytes(const Result& result) {
+  double sum = 0;
+  int rows = 0;
+  for (const sim::Reading& row : result.outcome.series)
+    if (row.time > time_zero + result.setup.warmup) sum += plain(row.gauges.stale_bytes), ++rows;
+  return rows == 0 ? plain(result.outcome.totals.gauges.stale_bytes) : sum / rows;
+}
+
 double settled_hit_share(const Result& result) {
   return result.outcome.totals.counters.reads() == 0 ? no_value : result.settled_hit_rate;
 }
@@ -52,6 +65,8 @@ constexpr std::array rows{
            "Hits as a share of reads"},
     Metric{"settled_hit_rate", "Settled hit rate", Unit::share, gauge, server, &settled_hit_share,
            "Hit rate once the cache has warmed up, or of the last quarter if it never settles"},
+    Metric{"mean_misses_per_s", "Mean misses", Unit::per_second, gauge, server, &misses_per_second,
+           "Misses per second, over the run"},
     Metric{"peak_misses_per_s", "Peak misses", Unit::per_second, gauge, family,
            +[](R r) { return plain(r.peaks.misses_per_second); },
            "Most misses in one second: what the database must bear"},
@@ -84,6 +99,9 @@ constexpr std::array rows{
     Metric{"first_eviction_s", "First eviction", Unit::seconds, gauge, family,
            +[](S s) { return when(s.first_eviction); },
            "When the first key was evicted"},
+    Metric{"first_live_eviction_s", "First live eviction", Unit::seconds, gauge, family,
+           +[](S s) { return when(s.first_live_eviction); },
+           "When the first key that could still have been read was evicted"},
     Metric{"eviction_age_p1_s", "Eviction age p1", Unit::seconds, gauge, family,
            +[](S s) { return seconds_at(s.eviction_idle, 0.01); },
            "99% of evicted keys had been idle at least this long"},
@@ -125,6 +143,8 @@ constexpr std::array rows{
            "Keys past their deadline, yet resident"},
     Metric{"stale_bytes", "Dead bytes", Unit::bytes, gauge, family, +[](R r) { return plain(r.gauges.stale_bytes); },
            "Memory that those keys hold"},
+    Metric{"mean_stale_bytes", "Mean dead bytes", Unit::bytes, gauge, server, &mean_stale_bytes,
+           "The same, averaged over the series"},
     Metric{"used_memory", "Used memory", Unit::bytes, gauge, family, +[](R r) { return plain(r.gauges.used_memory()); },
            "Data, tables and overhead; for a family, its data", "redis_memory_used_bytes"},
     Metric{"used_memory_peak", "Peak memory", Unit::bytes, gauge, server,

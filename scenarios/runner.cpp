@@ -211,7 +211,8 @@ Result run(const Scenario& scenario, const Progress& progress) {
   for (std::size_t index = 0; index < alternatives.size(); ++index)
     runs.run([&, index] { alternatives[index] = run_workload(scenario.with_alternative(index + 1), {}); });
   runs.run_and_wait([&] {
-    result = run_workload(scenario, {.fetching = Fetching::ahead, .measures_sampling_error = true}, progress);
+    result = run_workload(scenario, {.fetching = Fetching::ahead, .measures_sampling_error = true},
+                          watching_memory(scenario, machine_memory(), progress));
   });
   result.alternatives = std::move(alternatives);
   return result;

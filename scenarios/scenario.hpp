@@ -87,6 +87,7 @@ struct Scenario {
   std::optional<Duration> warmup;
   std::optional<Duration> interval;
   std::uint64_t seed = 1;
+  int repetition = 0;            ///< What a study added to the seed. The sample of recorded keys does not follow it.
   std::optional<double> sample;  ///< The share of keys to simulate.
   std::string follow;            ///< A recorded key, or FAMILY:RANK.
 

@@ -32,11 +32,13 @@ std::string compare_verdict(const Comparison& comparison) {
   if (failing == std::ssize(comparison.rows)) {
     const ComparedRow& closest = *std::ranges::max_element(comparison.rows, {}, &ComparedRow::slack);
     return fmt::format(
-        "No row passes. The closest, {}, {}. Try evictsim tune for other settings, or evictsim size for more memory.",
+        "No row passes. The closest, {}, {}. Try `evictsim tune` for other settings, or `evictsim size` for more "
+        "memory.",
         label_of(closest.changes), listed(closest.failures));
   }
   if (!comparison.best) return "Only yardsticks pass, or sizes that the evidence cannot speak for.";
   const ComparedRow& best = comparison.rows[*comparison.best];
+  if (comparison.rows.size() == 1) return fmt::format("{} passes; give --vary more values to compare it with.", base);
   const std::string effects = effects_sentence(best, baseline);
   std::string text;
   if (!baseline.passes()) {
@@ -64,6 +66,12 @@ std::string compare_verdict(const Comparison& comparison) {
   }
   if (failing > (baseline.passes() ? 0 : 1))
     text += fmt::format(" {} of the {} rows {}.", failing, comparison.rows.size(), failing == 1 ? "fails" : "fail");
+  const auto is_idle_policy = [](const ComparedRow& row) {
+    return !row.mean().fills_memory() &&
+           std::ranges::count(row.changes, "maxmemory-policy", &scenarios::Change::name) > 0;
+  };
+  if (std::ranges::all_of(comparison.rows, is_idle_policy))
+    text += " Memory never fills, so no policy ever acts; try a lower --maxmemory or a longer run.";
   return text + yardstick_sentence(comparison);
 }
 
@@ -190,9 +198,10 @@ Document compare_document(const scenarios::Study& study, const Comparison& compa
   constexpr std::size_t most_named = 4;
   if (!unsettled.empty())
     document.assumptions.push_back(
-        fmt::format("The hit rate never settled with {}; a longer run may change the answer.",
-                    unsettled.size() > most_named ? fmt::format("{} of the rows", unsettled.size())
-                                                  : fmt::to_string(fmt::join(unsettled, "; "))));
+        fmt::format("The hit rate never settled with {}. A longer run may change the answer.",
+                    unsettled.size() == comparison.rows.size() ? "any row"
+                    : unsettled.size() > most_named            ? fmt::format("{} of the rows", unsettled.size())
+                                                               : fmt::to_string(fmt::join(unsettled, "; "))));
   document.data.insert(
       document.data.end(),
       {{"best", comparison.best ? Data{changes_data(comparison.rows[*comparison.best].changes)} : Data{}},

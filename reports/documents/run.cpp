@@ -26,13 +26,18 @@ std::string run_subtitle(const Result& result) {
 }
 
 /// A fitted scenario's other workloads widen a figure to a range.
-std::string total_or_range(const Result& result, std::string_view name) {
+std::pair<Quantity, Quantity> range_of(const Result& result, std::string_view name) {
   Quantity low = total(result, name);
   Quantity high = low;
   for (const Result& other : result.alternatives) {
     low.value = std::min(low.value, total(other, name).value);
     high.value = std::max(high.value, total(other, name).value);
   }
+  return {low, high};
+}
+
+std::string total_or_range(const Result& result, std::string_view name) {
+  const auto [low, high] = range_of(result, name);
   return human(low) == human(high) ? human(low) : human(low) + " to " + human(high);
 }
 
@@ -60,10 +65,10 @@ std::string run_verdict(const Result& result) {
   if (totals.counters.rejected_writes > 0)
     text += fmt::format("The server refuses writes from {} on. ", human(total(result, "first_rejected_write_s")));
   if (totals.counters.reads() > 0) {
-    text +=
-        fmt::format("The hit rate is {} overall and {} {}; up to {} misses a second reach the database. ",
-                    total_or_range(result, "hit_rate"), total_or_range(result, "settled_hit_rate"),
-                    result.settled_at ? "once settled" : "in the last quarter", human(totals.peaks.misses_per_second));
+    text += fmt::format("The hit rate is {} overall and {} {}; up to {} misses a second reach the database. ",
+                        total_or_range(result, "hit_rate"), total_or_range(result, "settled_hit_rate"),
+                        result.settled_at ? "once settled" : "in the last quarter",
+                        human({range_of(result, "peak_misses_per_s").second.value, Unit::count}));
   }
   if (totals.counters.evicted_keys() == 0)
     return text + fmt::format("Memory peaks at {}, and nothing is evicted.", human(totals.peaks.used_memory));
@@ -110,7 +115,8 @@ std::vector<std::string> run_assumptions(const Result& result) {
                     result.alternatives.size() + 1));
   if (result.setup.sampling > 1) {
     notes.push_back(fmt::format(
-        "One key in {} is simulated and the figures scaled up, which adds up to ±{} to the hit rate (95% interval).",
+        "One key in {} is simulated and the figures scaled up, which adds up to ±{} to the hit rate (95% interval) and "
+        "understates brief peaks of misses and the tail of latency.",
         human(result.setup.sampling), human(points(result.sampling_error))));
   }
   const scenarios::Host& host = result.scenario.host;

@@ -32,12 +32,19 @@ std::optional<Bytes> least_need(const SizedRow& row) {
   return least;
 }
 
-std::string unreachable_verdict(const Study& study, const SizedRow& row) {
+std::string unreachable_verdict(const Study& study, const scenarios::Criteria& criteria, const SizedRow& row) {
   const SizedWorkload& sized = row.main();
   const SizePoint& closest = featured_point(sized);
   std::string text = fmt::format("No maxmemory meets this. The closest, {}, {}. Nothing is evicted from {} up",
                                  human(closest.maxmemory), listed(closest.failures), human(sized.roomiest.maxmemory));
   const scenarios::Measurement& run = sized.roomiest.run;
+  const auto fails_on_misses = [&](const scenarios::Requirement& requirement) {
+    const std::string_view name = requirement.metric->name;
+    return !requirement.is_met(run) &&
+           (name.find("hit") != std::string::npos || name.find("misses") != std::string::npos);
+  };
+  if (std::ranges::none_of(criteria.requirements(), fails_on_misses))
+    return text + ", so more memory cannot help; try `evictsim tune`.";
   if (run["keyspace_misses"] > 0)
     text += fmt::format(", so the misses that remain are of keys not yet written{}",
                         run["expired_keys"] > 0 ? " or expired" : "");
@@ -56,7 +63,7 @@ std::string unreachable_verdict(const Study& study, const SizedRow& row) {
 
 std::string size_verdict(const Study& study, const Sizing& sizing) {
   const SizedRow& row = sizing.rows[sizing.best];
-  if (!row.main().answer) return unreachable_verdict(study, row);
+  if (!row.main().answer) return unreachable_verdict(study, sizing.criteria, row);
   if (row.is_past_evidence)
     return "The evidence cannot tell: no size that its measurements speak for is sure to meet this, and a larger one "
            "would be a guess.";
@@ -92,7 +99,9 @@ void add_size_findings(const SizedRow& row, std::vector<scenarios::Finding>& fin
     findings.push_back(
         {.id = "size-not-monotonic",
          .message = fmt::format("More memory does not always pass: {} fails.", human(row.larger_failures.back())),
-         .advice = "Keep to the size given, or go above that one, and check it with compare."});
+         .advice = row.main().roomiest.passes()
+                       ? "Keep to the size given or go above that one, and check it with `evictsim compare`."
+                       : "Keep to the size given; `evictsim tune` may find a change that holds at any size."});
   if (row.cliff)
     findings.push_back(
         {.id = "table-cliff-nearby",
@@ -142,9 +151,8 @@ Table curve_table(const Study& study, const Sizing& sizing) {
     cells.emplace_back(point.passes() ? "yes" : "no", point.passes() ? Tone::good : Tone::bad);
   }
   if (sizing.curve_sampling > sizing.plan.sampling)
-    table.note = fmt::format(
-        "Sizes away from the answer come from one key in {}, so their figures are rough and their peaks high.",
-        human(sizing.curve_sampling));
+    table.note = fmt::format("Sizes away from the answer come from one key in {}, so their figures are rough.",
+                             human(sizing.curve_sampling));
   return table;
 }
 
@@ -193,7 +201,7 @@ Record answer_data(const Study& study, const SizedRow& row) {
   List curve;
   for (const SizePoint& point : row.main().curve) {
     if (!study.scenario.evidence.covers(point.maxmemory)) break;
-    Record record{{"maxmemory", point.maxmemory}, {"passes", point.passes()}};
+    Record record{{"maxmemory", point.maxmemory}, {"passes", point.passes()}, {"sample", share(1, point.run.sampling)}};
     for (Member& figure : metrics_data(point.run.totals))
       if (figure.name != "maxmemory") record.push_back(std::move(figure));
     curve.emplace_back(std::move(record));
@@ -225,7 +233,9 @@ Document size_document(const Study& study, const Sizing& sizing) {
     document.snippets.push_back({"redis.conf", {"maxmemory " + workloads::size_text(*best.maxmemory())}});
   if (sizing.rows.size() > 1) document.tables.push_back(answers_table(sizing));
   document.tables.push_back(curve_table(study, sizing));
-  for (const std::string_view name : {"hit_rate", "peak_misses_per_s", "evicted_keys"})
+  const bool bounds_peak = !requirement_markers(sizing.criteria, "peak_misses_per_s").empty();
+  for (const std::string_view name :
+       {"hit_rate", bounds_peak ? "peak_misses_per_s" : "mean_misses_per_s", "evicted_keys"})
     if (best.main().curve.front().run[name] > 0 || run[name] > 0)
       document.charts.push_back(curve_chart(study, sizing, name));
   if (!run.has_settled)

@@ -31,8 +31,8 @@ std::vector<std::string> plan_notes(const scenarios::Scenario& scenario, const s
     notes.emplace_back("Figures count from time zero: there is no warm-up, or leaving it out could hide an incident.");
   if (plan.sampling > 1)
     notes.push_back(fmt::format(
-        "One key in {} was simulated{}, which leaves a hit rate uncertain by {} either way and "
-        "makes peaks rough; --sample 1 simulates all.",
+        "One key in {} was simulated{}, which leaves a hit rate uncertain by {} either way, and "
+        "understates brief peaks of misses and the tail of latency; --sample 1 simulates all.",
         human(plan.sampling), scenario.sample ? "" : " to keep the study short", human(points(plan.sampling_error))));
   if (!scenario.alternatives.empty())
     notes.push_back(fmt::format("{} workloads fit the evidence. Ranges span them, and to pass is to pass under all.",
@@ -40,25 +40,41 @@ std::vector<std::string> plan_notes(const scenarios::Scenario& scenario, const s
   return notes;
 }
 
+/// A study never picks such a sample itself, but a user may.
+void doubt_requirements(Document& document, const scenarios::Criteria& criteria, std::int64_t sampling) {
+  for (const scenarios::Requirement& requirement : criteria.requirements()) {
+    if (static_cast<double>(sampling) <= requirement.coarsest_sampling()) continue;
+    const auto enough = static_cast<double>(scenarios::power_of_two_within(requirement.coarsest_sampling()));
+    document.findings.push_back(
+        {.id = "sample-too-thin",
+         .message = fmt::format("One key in {} understates brief peaks, so {} may pass here and fail on the server.",
+                                human(sampling), requirement.text),
+         .advice = fmt::format("Confirm it with --sample {:.2g}, on a shorter --duration if need be.", 1 / enough)});
+  }
+}
+
 }  // namespace
 
 Document study_document(const scenarios::Study& study, const scenarios::Plan& plan, const Measurement& run) {
   const scenarios::Scenario& scenario = study.scenario;
-  return {.title = fmt::format("evictsim {}: {}", study.kind, scenario.name),
-          .subtitle = fmt::format("{}, {}, seed {}", scenario.version->name, human(run.duration), scenario.seed),
-          .findings = run.findings,
-          .assumptions = plan_notes(scenario, plan, run),
-          .settings = setting_lines(scenario),
-          .command = study.command_line,
-          .data = {{"server", scenario.version->name},
-                   {"settings", settings_data(config_of(scenario), *scenario.version)},
-                   {"seed", scenario.seed},
-                   {"seeds", plan.seeds},
-                   {"duration", run.duration},
-                   {"warmup", plan.warmup},
-                   {"sample", share(1, plan.sampling)},
-                   {"sampling_error", plan.sampling_error},
-                   {"requirements", texts_data(study.requirements)}}};
+  Document document{
+      .title = fmt::format("evictsim {}: {}", study.kind, scenario.name),
+      .subtitle = fmt::format("{}, {}, seed {}", scenario.version->name, human(run.duration), scenario.seed),
+      .findings = run.findings,
+      .assumptions = plan_notes(scenario, plan, run),
+      .settings = setting_lines(scenario),
+      .command = study.command_line,
+      .data = {{"server", scenario.version->name},
+               {"settings", settings_data(config_of(scenario), *scenario.version)},
+               {"seed", scenario.seed},
+               {"seeds", plan.seeds},
+               {"duration", run.duration},
+               {"warmup", plan.warmup},
+               {"sample", share(1, plan.sampling)},
+               {"sampling_error", plan.sampling_error},
+               {"requirements", texts_data(study.requirements)}}};
+  doubt_requirements(document, {scenario, study.requirements}, plan.sampling);
+  return document;
 }
 
 bool add_requirements(Document& document, const scenarios::Criteria& criteria, std::span<const Measurement> workloads) {
@@ -73,6 +89,7 @@ bool add_requirements(Document& document, const scenarios::Criteria& criteria, s
     data.emplace_back(Record{{"require", requirement.text}, {"value", requirement.value_in(worst)}, {"met", is_met}});
   }
   document.data.push_back({"requirements", std::move(data)});
+  doubt_requirements(document, criteria, workloads.front().sampling);
   document.verdict.insert(0, unmet.empty() ? "Every requirement is met. " : fmt::format("Fails {}. ", listed(unmet)));
   if (!unmet.empty()) document.tone = Tone::bad;
   return unmet.empty();
@@ -95,10 +112,14 @@ std::vector<Column> columns_for(const scenarios::Criteria& criteria, const std::
   const auto arises = [&](std::string_view name) {
     return std::ranges::any_of(runs, [&](auto* run) { return (*run)[name] > 0; });
   };
+  // Peaks from samples of different shares cannot be set side by side.
+  const bool shows_peaks =
+      std::ranges::all_of(runs, [&](auto* run) { return run->sampling == runs.front()->sampling; });
   std::vector<Column> columns;
-  for (const std::string name : {"hit_rate", "peak_misses_per_s", "evicted_keys", "rejected_writes", "stale_bytes",
-                                 "cpu_share", "worst_stall_ms"})
+  for (const std::string name : {"hit_rate", shows_peaks ? "peak_misses_per_s" : "mean_misses_per_s", "evicted_keys",
+                                 "rejected_writes", "mean_stale_bytes", "cpu_share"})
     if (arises(name)) columns.push_back({name});
+  if (shows_peaks && arises("worst_stall_ms")) columns.push_back({"worst_stall_ms"});
   for (const scenarios::Requirement& requirement : criteria.requirements()) {
     const Column column{std::string{requirement.metric->name}, requirement.family};
     if (std::ranges::count(columns, column.heading(), &Column::heading) == 0) columns.push_back(column);

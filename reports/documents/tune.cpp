@@ -27,16 +27,17 @@ std::string tune_verdict(const scenarios::Study& study, const Tuning& tuning) {
   const Row& chosen = tuning.chosen;
   if (!chosen.passes()) {
     return fmt::format(
-        "No change tried is enough. {} {}. Try {}more memory, with evictsim size.",
+        "No change tried is enough. {} {}. Try {}more memory, with `evictsim size`.",
         chosen.changes.empty() ? "None comes closer than the server as it is, which"
                                : "The closest, " + label_of(chosen.changes) + ",",
         listed(chosen.failures),
         label_of(chosen.changes).find("ttl_jitter") != std::string::npos ? "a larger --jitter, or " : "");
   }
   if (chosen.changes.empty())
-    return study.requirements.empty()
-               ? "Keep what you have: no change tried does usefully more good than harm."
-               : fmt::format("Keep what you have: it already meets {}.", listed(study.requirements));
+    return fmt::format("Keep what you have: {}.{}",
+                       study.requirements.empty() ? "no change tried does usefully more good than harm"
+                                                  : "it already meets " + listed(study.requirements),
+                       current.mean().fills_memory() ? "" : " Memory never fills, so no eviction setting was tried.");
   std::string text = fmt::format("Change to {}.", label_of(chosen.changes));
   if (!current.passes()) text += fmt::format(" As it is, the server {}.", listed(current.failures));
   if (const std::string effects = effects_sentence(chosen, current); !effects.empty())
@@ -121,6 +122,7 @@ Document tune_document(const scenarios::Study& study, const Tuning& tuning) {
   });
   document.tables.push_back(rows_table("What was tried, on one seed", rows, tuning));
   document.tables.back().brief_rows = brief_rows;
+  document.tables.back().note = "A change is chosen only if it also passes on fresh seeds.";
   const auto is_chosen = [&](const Row* row) { return row->changes == chosen.changes; };
   const auto tried_choice = std::ranges::find_if(rows, is_chosen);
   for (const std::string_view cost : {"cpu_share", "worst_stall_ms"})
@@ -129,6 +131,9 @@ Document tune_document(const scenarios::Study& study, const Tuning& tuning) {
   document.highlights = effect_highlights(chosen, tuning.current);
   if (!chosen.mean().has_settled)
     document.assumptions.emplace_back("The hit rate never settled; a longer run may change the answer.");
+  if (!study.scenario.can_be_reread() && tuning.current.mean()["expired_keys"] > 0)
+    document.assumptions.emplace_back(
+        "No TTL jitter was tried, as a pipe can be read only once; give a file for that.");
   document.assumptions.emplace_back(
       "Each row runs with its settings from the start. A live switch between LRU and LFU misreads old keys for a "
       "while.");

@@ -22,7 +22,7 @@ std::string csv_text(std::string_view raw) {
   return '"' + replaced(text, "\"", "\"\"") + '"';
 }
 
-std::string csv_of_grid(const Grid& grid) {
+std::string csv_of_grid(const Grid& grid, const WriteOptions& options) {
   std::string out;
   for (const std::string& name : grid.names) out.append(csv_text(name)) += &name == &grid.names.back() ? '\n' : ',';
   std::size_t column = 0;
@@ -30,6 +30,7 @@ std::string csv_of_grid(const Grid& grid) {
     if (std::isfinite(value)) append_number(out, value);
     if (++column == grid.names.size()) column = 0;
     out += column == 0 ? '\n' : ',';
+    if (column == 0) options.spill_if_long(out);
   }
   return out;
 }
@@ -74,8 +75,8 @@ class Sheet {
   std::vector<std::vector<std::string>> rows_;
 };
 
-std::string csv_of(const Data& data) {
-  if (const auto* grid = std::get_if<Grid>(&data.value)) return csv_of_grid(*grid);
+std::string csv_of(const Data& data, const WriteOptions& options) {
+  if (const auto* grid = std::get_if<Grid>(&data.value)) return csv_of_grid(*grid, options);
   const auto is_record = [](const Member& member) { return std::holds_alternative<Record>(member.data.value); };
   Sheet sheet;
   if (const auto* list = std::get_if<List>(&data.value)) {
@@ -100,9 +101,9 @@ std::string csv_of(const Data& data) {
 
 std::string write_csv(const Document& document, const WriteOptions& options) {
   const std::string& name = options.sheet.empty() ? document.sheet : options.sheet;
-  if (name.empty()) return csv_of(document.data);
+  if (name.empty()) return csv_of(document.data, options);
   const auto found = std::ranges::find(document.data, name, &Member::name);
-  if (found != document.data.end()) return csv_of(found->data);
+  if (found != document.data.end()) return csv_of(found->data, options);
   throw workloads::InputError{name,
                               "this result has no such table; " + sim::suggest(name, sim::names_of(document.data))};
 }

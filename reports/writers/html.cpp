@@ -118,7 +118,11 @@ std::string write_html(const Document& document, const WriteOptions& /*options*/
       // With no "<" in it, no name can end the script element.
       {"charts", replaced(compact_json(charts), "<", "\\u003c")},
   };
-  return kainjow::mustache::mustache{asset("page")}.render(page);
+  kainjow::mustache::mustache form{asset("page")};
+  form.set_custom_escape([](const std::string& text) {
+    return with_commands_marked(kainjow::mustache::html_escape(text), "`", "<code>", "</code>");
+  });
+  return form.render(page);
 }
 
 }  // namespace evictsim::reports

@@ -13,7 +13,8 @@ namespace {
 /// Streams the tree, since a library's own tree of a long series would take gigabytes.
 class JsonWriter {
  public:
-  explicit JsonWriter(int indented_levels) : indented_levels_{indented_levels} {}
+  explicit JsonWriter(int indented_levels, WriteOptions options = {})
+      : options_{std::move(options)}, indented_levels_{indented_levels} {}
 
   std::string take() { return std::move(out_); }
 
@@ -77,14 +78,12 @@ class JsonWriter {
 
   void write_value(const Grid& grid) {
     std::vector<std::string> prefixes;
-    std::size_t row_size = 0;
-    for (const std::string& name : grid.names) {
+    prefixes.reserve(grid.names.size());
+    for (const std::string& name : grid.names)
       prefixes.push_back((prefixes.empty() ? "{" : ", ") + quoted(name) + ": ");
-      row_size += prefixes.back().size() + typical_number_size;
-    }
     open('[');
-    if (!grid.values.empty()) out_.reserve(out_.size() + grid.values.size() / prefixes.size() * row_size);
     for (auto value = grid.values.begin(); value != grid.values.end(); out_ += '}') {
+      options_.spill_if_long(out_);
       start_item();
       for (const std::string& prefix : prefixes) {
         out_ += prefix;
@@ -94,8 +93,7 @@ class JsonWriter {
     close(']');
   }
 
-  static constexpr std::size_t typical_number_size = 12;
-
+  WriteOptions options_;
   std::string out_;
   int indented_levels_;
   int depth_ = 0;
@@ -118,8 +116,8 @@ std::string compact_json(const Data& data) {
   return writer.take();
 }
 
-std::string write_json(const Document& document, const WriteOptions& /*options*/) {
-  JsonWriter writer{8};
+std::string write_json(const Document& document, const WriteOptions& options) {
+  JsonWriter writer{8, options};
   const auto write_unless_given = [&](const Member& member) {
     if (std::ranges::count(document.data, member.name, &Member::name) == 0) writer.write_member(member);
   };

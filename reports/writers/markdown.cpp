@@ -24,7 +24,7 @@ std::string markdown_text(std::string_view raw) {
     if (is_markup && !is_inside_name) out += '\\';
     out += text[at];
   }
-  return out;
+  return with_commands_marked(std::move(out), "\\`", "`", "`");
 }
 
 std::string markdown_paragraph(std::string_view text) { return text.empty() ? "" : markdown_text(text) + "\n\n"; }

@@ -20,9 +20,7 @@ std::string write_openmetrics(const Document& document, const WriteOptions& opti
   for (std::size_t row = 0; row < series->values.size(); row += width)
     timestamps.push_back(fmt::format(" {:.3f}\n", start + series->values[row]));
 
-  constexpr std::size_t typical_sample_size = 80;
   std::string out;
-  out.reserve(series->values.size() * typical_sample_size);
   for (const scenarios::Metric& metric : scenarios::metrics()) {
     const auto column = static_cast<std::size_t>(std::ranges::find(series->names, metric.name) - series->names.begin());
     if (column == width) continue;
@@ -34,7 +32,7 @@ std::string write_openmetrics(const Document& document, const WriteOptions& opti
     const std::string sample = family + (is_counter ? "_total" : "") + "{instance=\"evictsim\"} ";
     for (std::size_t row = 0; row < timestamps.size(); ++row) {
       append_number(out += sample, series->values[row * width + column]);
-      out += timestamps[row];
+      options.spill_if_long(out += timestamps[row]);
     }
   }
   return out += "# EOF\n";

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 
 namespace evictsim::reports {
 namespace {
@@ -60,6 +61,25 @@ std::vector<std::string> wrapped(std::string_view text, std::size_t width) {
 std::string replaced(std::string text, std::string_view from, std::string_view to) {
   for (std::size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size()))
     text.replace(at, from.size(), to);
+  return text;
+}
+
+std::string with_commands_marked(std::string text, std::string_view tick, std::string_view open,
+                                 std::string_view close) {
+  for (std::size_t start = text.find(tick); start != std::string::npos; start = text.find(tick, start + 1)) {
+    const std::size_t first = start + tick.size();
+    const std::size_t end = text.find(tick, first);
+    if (end == std::string::npos) break;
+    const std::string words = text.substr(first, end - first);
+    const auto is_plain = [](unsigned char letter) {
+      return std::isalpha(letter) != 0 || letter == ' ' || letter == '-';
+    };
+    if ((words.starts_with("evictsim ") || words.starts_with("INFO ")) && std::ranges::all_of(words, is_plain)) {
+      const std::string marked = fmt::format("{}{}{}", open, words, close);
+      text.replace(start, end + tick.size() - start, marked);
+      start += marked.size() - 1;
+    }
+  }
   return text;
 }
 

@@ -25,6 +25,11 @@ inline constexpr std::size_t page_width = 100;
 
 [[nodiscard]] std::string replaced(std::string text, std::string_view from, std::string_view to);
 
+/// Rewrites the backticks around each command in escaped text, as in "try `evictsim tune`". `tick` is a backtick as
+/// that text spells it. Only plain words count as a command, so that a user's backticks make no markup.
+[[nodiscard]] std::string with_commands_marked(std::string text, std::string_view tick, std::string_view open,
+                                               std::string_view close);
+
 /// Whether each column holds figures.
 [[nodiscard]] std::vector<bool> numeric_columns(const Table& table);
 

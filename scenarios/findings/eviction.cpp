@@ -38,13 +38,14 @@ void precious_keys(const Result& result, Findings& found) {
         policy.keys == sim::KeySet::all
             ? "Keep such keys on a noeviction node, or give them no TTL under a volatile policy."
             : "A TTL makes a key a candidate under a volatile policy; keep such keys on a noeviction node.";
-    if (family.counters.evicted_live > 0) {
+    if (family.first_live_eviction) {
+      const std::int64_t lost = family.counters.evicted_live;
       found.push_back({is_protected ? "protected-keys-evicted" : "locks-or-queues-evicted",
                        is_protected ? Severity::critical : Severity::warning,
                        fmt::format("{} evicted {} of \"{}\", which {}, the first at {}.", policy.name,
-                                   counted(family.counters.evicted_live, "live key"), name,
+                                   lost > 0 ? counted(lost, "live key") : "live keys, during the warm-up,", name,
                                    is_protected ? "is protected" : "looks like a lock or a queue",
-                                   human(family.first_eviction.value_or(time_zero))),
+                                   human(*family.first_live_eviction)),
                        advice});
     } else if (totals.counters.evicted_live > 0 && family.gauges.keys > 0 &&
                (policy.keys == sim::KeySet::all || family.gauges.expires > 0)) {
@@ -112,6 +113,15 @@ bool hit_rate_holds(const Result& result) {
   return late.keyspace_hits > 0;
 }
 
+/// A preload or a bulk load that overflows evicts keys of no age, which says nothing of how fast the cache turns over.
+bool evicts_mostly_at_once(const Result& result) {
+  const auto rows = measured_rows(result);
+  std::int64_t most = 0;
+  for (std::size_t row = 1; row < rows.size(); ++row)
+    most = std::max(most, rows[row]->counters.evicted_live - rows[row - 1]->counters.evicted_live);
+  return rows.size() > 4 && 3 * most > result.outcome.totals.counters.evicted_live;
+}
+
 void ranking_fails(const Result& result, Findings& found) {
   const sim::Summary& totals = result.outcome.totals;
   if (totals.counters.evicted_live < enough_victims) return;
@@ -129,7 +139,7 @@ void ranking_fails(const Result& result, Findings& found) {
   }
   const bool uses_lru_clock =
       policy.ranking == sim::Ranking::idle_time || policy.ranking == sim::Ranking::time_since_write;
-  if (uses_lru_clock && victim_idle < 2s) {
+  if (uses_lru_clock && victim_idle < 2s && !evicts_mostly_at_once(result)) {
     found.push_back(
         {"lru-clock-too-coarse", Severity::warning,
          fmt::format("Half of the victims were idle for {} or less, and the LRU clock ticks once a second, so "

@@ -10,10 +10,26 @@ std::int64_t deaths_by(const sim::Reading& row) {
   return row.counters.expired_keys() + row.counters.evicted_dead + row.gauges.stale_keys;
 }
 
+void add_mass_expiry(std::string message, Findings& found) {
+  found.push_back({"mass-expiry", Severity::warning, std::move(message),
+                   "Spread the deadlines with ttl_jitter; `evictsim tune` finds how much is enough."});
+}
+
+/// For a series too short to show when keys died. An expiry cycle runs this long only while it keeps finding dead keys.
+void long_expiry_cycle(const Result& result, Findings& found) {
+  const sim::Highlights& highlights = result.outcome.highlights;
+  const sim::Stall& stall = highlights.worst_stall;
+  if (stall.cause != sim::Cause::expiry || stall.length < std::max<Duration>(10ms, 2 * highlights.worst_free.length))
+    return;
+  add_mass_expiry(fmt::format("At {}, so many keys had reached their deadline that one expiry cycle blocked for {}.",
+                              human(stall.at), human(stall.length)),
+                  found);
+}
+
 /// A window in which a fifth of the keys die, and five times as many as in the windows on either side.
 void mass_expiry(const Result& result, Findings& found) {
   const auto rows = measured_rows(result);
-  if (rows.size() < 4) return;
+  if (rows.size() < 4) return long_expiry_cycle(result, found);
   // Two rows at least, as one deadline may fall on the edge between them.
   const auto window =
       std::clamp<std::ptrdiff_t>(5s / std::max(result.outcome.interval, Duration{1}), 2, std::ssize(rows) / 2);
@@ -40,14 +56,12 @@ void mass_expiry(const Result& result, Findings& found) {
   for (std::ptrdiff_t row = worst + 1; row <= worst + 2 * window; ++row) aftermath.raise_to(row_at(row)->peaks);
   std::string message = fmt::format("{} keys reached their deadline together, between {} and {}.", human(most),
                                     human(row_at(worst)->time), human(row_at(worst + window)->time));
-  if (aftermath.misses_per_second > 0) {
-    message +=
-        fmt::format(" Misses went from {} to {}, and commands waited up to {}.",
-                    human(per_second(static_cast<double>(row_at(worst)->peaks.misses_per_second))),
-                    human(per_second(static_cast<double>(aftermath.misses_per_second))), human(aftermath.latency));
-  }
-  found.push_back({"mass-expiry", Severity::warning, std::move(message),
-                   "Spread the deadlines with ttl_jitter; `evictsim tune` finds how much is enough."});
+  if (aftermath.misses_per_second > 0)
+    message += fmt::format(" Misses went from {} to {}.",
+                           human(per_second(static_cast<double>(row_at(worst)->peaks.misses_per_second))),
+                           human(per_second(static_cast<double>(aftermath.misses_per_second))));
+  if (aftermath.latency >= 1ms) message += fmt::format(" Commands waited up to {}.", human(aftermath.latency));
+  add_mass_expiry(std::move(message), found);
 }
 
 std::string faster_expiry(const Result& result) {

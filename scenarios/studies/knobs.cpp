@@ -37,7 +37,7 @@ constexpr double jitter_disruption = 3;
 void add_setting_turns(const Scenario& scenario, const Measurement& run, std::vector<Turn>& turns) {
   const sim::Config config = config_of(scenario);
   const sim::Policy& own = config.maxmemory_policy;
-  const bool is_full = !std::isnan(run["first_eviction_s"]) || !std::isnan(run["first_rejected_write_s"]);
+  const bool is_full = run.fills_memory();
   const Symptoms symptoms{.is_full = is_full,
                           .samples = is_full && own.ranking != sim::Ranking::random,
                           .counts_frequency = is_full && own.ranking == sim::Ranking::frequency,

@@ -21,11 +21,18 @@ namespace {
 /// 1.4 GB. A fixed number, so that every machine thins a trace alike.
 constexpr std::int64_t most_held_requests = 30'000'000;
 
+bool draws_jitter(const Scenario& scenario) {
+  return std::ranges::any_of(trace_options_of(scenario).changes, [](const workloads::FamilyChange& change) {
+    return change.jitter_share > 0 || change.jitter_time > 0s;
+  });
+}
+
 /// Equal for scenarios that read the same requests from their files.
 std::string reading_key(const Scenario& scenario) {
   const bool needs_slots = scenario.primaries > 1;
   return scenario_text({.primaries = needs_slots ? 2 : 1,
                         .duration = scenario.duration,
+                        .seed = draws_jitter(scenario) && scenario.can_be_reread() ? scenario.seed : 0,
                         .trace = scenario.trace,
                         .snapshot = scenario.snapshot,
                         .trace_flags = scenario.trace_flags});
@@ -74,6 +81,18 @@ Laboratory::Laboratory(Scenario scenario, Progress progress, std::optional<Shard
   refuse_if_distorted(scenario_);
 }
 
+void Laboratory::hold_setting(std::string_view name) {
+  const auto is_held = [&](const SettingValue& value) {
+    return sim::find_setting(value.name) == sim::find_setting(name);
+  };
+  std::size_t dropped = 0;
+  for (Event& event : scenario_.events)
+    if (auto* values = std::get_if<SettingValues>(&event.action)) dropped += std::erase_if(*values, is_held);
+  if (dropped > 0)
+    scenario_.notes.push_back(
+        fmt::format("Each {} holds for the whole run; the scenario's events do not change it.", name));
+}
+
 double Laboratory::requests() {
   if (notebook_.requests) return *notebook_.requests;
   double count = synthetic_size(scenario_).requests;
@@ -91,13 +110,13 @@ Laboratory::Job Laboratory::job_for(const StudyTrial& trial) const {
   scenario.warmup = trial.warmup;
   scenario = with_changes(std::move(scenario), trial.changes);
   scenario.seed += trial.seed;
+  scenario.repetition = trial.seed;
   return {
       .key = trial.key(), .scenario = std::move(scenario), .measures_sampling_error = trial.measures_sampling_error};
 }
 
 std::shared_ptr<const Recording> Laboratory::recording_for(const Scenario& scenario) {
-  const auto read = [&](Scenario wanted) {
-    wanted.seed = scenario_.seed;
+  const auto read = [&](const Scenario& wanted) {
     return record(open_recorded(wanted), wanted.sampling(), progress_, most_held_requests);
   };
   const auto expect_files = [&] {

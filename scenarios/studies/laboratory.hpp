@@ -47,6 +47,9 @@ class Laboratory {
   [[nodiscard]] const Scenario& scenario() const { return scenario_; }
   [[nodiscard]] const Notebook& notebook() const { return notebook_; }
 
+  /// Takes a setting out of the scenario's events, so that a trial's value of it lasts. Call it before any trial.
+  void hold_setting(std::string_view name);
+
   /// About how many requests one unsampled run has.
   [[nodiscard]] double requests();
 

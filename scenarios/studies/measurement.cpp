@@ -62,6 +62,10 @@ Quantity Measurement::get(std::string_view metric_name, std::string_view family)
   return {found == families.end() ? no_value : found->figures[index], row.unit};
 }
 
+bool Measurement::fills_memory() const {
+  return !std::isnan(get("first_eviction_s").value) || !std::isnan(get("first_rejected_write_s").value);
+}
+
 Measurement measurement_of(const Result& result) {
   Measurement measurement{.findings = findings_of(result),
                           .notes = result.notes,
@@ -71,7 +75,8 @@ Measurement measurement_of(const Result& result) {
                           .has_settled = result.settled_at.has_value(),
                           .most_keys = static_cast<double>(result.outcome.totals.gauges.keys),
                           .fullest_node_bytes = static_cast<double>(result.host.peak_used_memory.count),
-                          .sampling_error = result.sampling_error};
+                          .sampling_error = result.sampling_error,
+                          .sampling = result.setup.sampling};
   for (const sim::Reading& row : result.outcome.series)
     measurement.most_keys = std::max(measurement.most_keys, static_cast<double>(row.gauges.keys));
   for (const Metric& row : metrics()) measurement.totals.push_back(row.of(result).value);
@@ -86,6 +91,9 @@ Measurement measurement_of(const Result& result) {
 
 Measurement mean_of(const std::vector<Measurement>& runs) {
   Measurement mean = runs.front();
+  mean.findings = std::ranges::max_element(runs, {}, [](const Measurement& run) {
+                    return run.findings.empty() ? std::nullopt : std::optional{run.findings.front().severity};
+                  })->findings;
   std::vector<const Figures*> figures(runs.size());
   std::ranges::transform(runs, figures.begin(), [](const Measurement& run) { return &run.totals; });
   average(mean.totals, figures);

@@ -31,15 +31,19 @@ struct Measurement {
   double most_keys = 0;
   double fullest_node_bytes = 0;  ///< At its peak.
   double sampling_error = 0;
+  std::int64_t sampling = 1;
 
   /// Of the totals, or of a family. No value for a family that the run does not have.
   [[nodiscard]] Quantity get(std::string_view metric_name, std::string_view family = {}) const;
   [[nodiscard]] double operator[](std::string_view metric_name) const { return get(metric_name).value; }
+  /// Whether it ever evicted a key or refused a write.
+  [[nodiscard]] bool fills_memory() const;
 };
 
 [[nodiscard]] Measurement measurement_of(const Result& result);
 
-/// Each figure's mean over the runs that have it; the rest is the first run's.
+/// Each figure's mean over the runs that have it, and the findings of the run with the worst. The rest is the first
+/// run's.
 [[nodiscard]] Measurement mean_of(const std::vector<Measurement>& runs);
 
 }  // namespace evictsim::scenarios

@@ -74,7 +74,8 @@ Codec<Measurement> measurement() {
               member("has_settled", &Measurement::has_settled, json::truth()),
               member("most_keys", &Measurement::most_keys, any_number()),
               member("fullest_node_bytes", &Measurement::fullest_node_bytes, any_number()),
-              member("sampling_error", &Measurement::sampling_error, any_number())});
+              member("sampling_error", &Measurement::sampling_error, any_number()),
+              member("sampling", &Measurement::sampling, json::count(1, INT32_MAX))});
 }
 
 Codec<Notebook> notebook() {

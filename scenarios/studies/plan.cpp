@@ -84,18 +84,14 @@ std::int64_t choose_sampling(Laboratory& laboratory, const Criteria& criteria, c
   constexpr double requests_once_sampled = 1e8;
   constexpr double enough_keys = 50'000;
   constexpr double affordable_keys = 8e6;
-  constexpr double enough_requests_per_second = 10'000;
   const Scenario& scenario = laboratory.scenario();
   if (scenario.sample) return scenario.sampling();
   const double requests = runs * laboratory.requests();
   double sampling =
       requests <= affordable_requests ? 1 : std::min(requests / requests_once_sampled, fewest_keys(like) / enough_keys);
-  if (criteria.bounds_extremes())
-    sampling =
-        std::min(sampling, laboratory.requests() / to_seconds(like.front().duration + 1s) / enough_requests_per_second);
   sampling =
       std::max(sampling, 2 * std::ranges::max_element(like, {}, &Measurement::most_keys)->most_keys / affordable_keys);
-  return power_of_two_within(sampling);
+  return power_of_two_within(std::min(sampling, criteria.coarsest_sampling()));
 }
 
 Plan plan_study(Laboratory& laboratory, const Study& study, const Criteria& criteria, const std::vector<Changes>& rows,

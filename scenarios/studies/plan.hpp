@@ -32,7 +32,7 @@ struct Plan {
 [[nodiscard]] Duration choose_warmup(const Scenario& scenario, const std::vector<Measurement>& runs);
 
 /// The user's sample, or else all keys if `runs` runs like these take under a minute, and otherwise a share that takes
-/// seconds, provided that it keeps enough keys resident.
+/// seconds, provided that it keeps enough keys resident and can judge the requirements.
 [[nodiscard]] std::int64_t choose_sampling(Laboratory& laboratory, const Criteria& criteria,
                                            const std::vector<Measurement>& like, double runs);
 

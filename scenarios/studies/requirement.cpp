@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "sim/spelling.hpp"
 #include "workloads/input_error.hpp"
@@ -11,6 +12,8 @@
 
 namespace evictsim::scenarios {
 namespace {
+
+constexpr double any_sampling = std::numeric_limits<double>::infinity();
 
 double parse_bound(const std::string& text, Unit unit) {
   constexpr double largest = 1e18;
@@ -72,6 +75,12 @@ double Requirement::slack(const Measurement& run) const {
   return value == bound ? 0 : (is_floor ? value - bound : bound - value) / scale;
 }
 
+double Requirement::coarsest_sampling() const {
+  constexpr double misses_that_time_a_peak = 2500;
+  if (metric->name == "peak_misses_per_s") return std::max(1.0, bound / misses_that_time_a_peak);
+  return metric->name.ends_with("_ms") ? 1 : any_sampling;
+}
+
 Criteria::Criteria(const Scenario& scenario, const std::vector<std::string>& requirements, Refusals refusals)
     : protected_{scenario.protect}, allows_refusals_{refusals == Refusals::pass} {
   for (const workloads::Family& family : scenario.families)
@@ -99,7 +108,7 @@ std::vector<std::string> Criteria::losses(const Measurement& run) const {
       std::isnan(run["first_rejected_write_s"]))
     phrases.emplace_back("ends over its maxmemory");
   for (const std::string& family : protected_) {
-    note("first_eviction_s", family, fmt::format("evicts protected {} keys", family));
+    note("first_live_eviction_s", family, fmt::format("evicts protected {} keys", family));
     if (allows_refusals_) note("first_rejected_write_s", family, fmt::format("refuses protected {} writes", family));
   }
   return phrases;
@@ -132,10 +141,10 @@ double Criteria::slack(const Measurement& run) const {
   return broken == 0 ? least : std::min(least, 0.0) - broken;
 }
 
-bool Criteria::bounds_extremes() const {
-  return std::ranges::any_of(requirements_, [](const Requirement& requirement) {
-    return requirement.metric->unit == Unit::per_second || requirement.metric->name.ends_with("_ms");
-  });
+double Criteria::coarsest_sampling() const {
+  double coarsest = any_sampling;
+  for (const Requirement& requirement : requirements_) coarsest = std::min(coarsest, requirement.coarsest_sampling());
+  return coarsest;
 }
 
 void Criteria::divide_amounts(double growth) {

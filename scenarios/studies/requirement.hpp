@@ -25,6 +25,8 @@ struct Requirement {
   [[nodiscard]] bool is_met(const Measurement& run) const;
   /// How far the run is on the right side of the bound, in proportion to it; negative on the wrong side.
   [[nodiscard]] double slack(const Measurement& run) const;
+  /// A thinner sample has too few misses to time a peak by the second, and too few requests to queue behind a stall.
+  [[nodiscard]] double coarsest_sampling() const;
 };
 
 /// Whether a refused write fails a run when no requirement speaks of rejected_writes.
@@ -46,8 +48,8 @@ class Criteria {
   /// The smallest of any requirement, less one for each other rule that is broken.
   [[nodiscard]] double slack(const Measurement& run) const;
 
-  /// Whether a requirement is on a peak or a tail, which a thin sample exaggerates.
-  [[nodiscard]] bool bounds_extremes() const;
+  /// The largest sampling at which every requirement can still be judged.
+  [[nodiscard]] double coarsest_sampling() const;
   /// For a workload that is to be this many times the one simulated.
   void divide_amounts(double growth);
 

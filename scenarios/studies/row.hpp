@@ -48,7 +48,7 @@ inline constexpr std::array concerns{
     Concern{"keyspace_misses", "misses", 0.02, "keyspace_hits", 0.0005},
     Concern{"peak_misses_per_s", "peak misses", 0.25, "", 20},
     Concern{"worst_stall_ms", "worst stall", 0.25, "", 2},
-    Concern{"stale_bytes", "dead bytes", 0.25, "used_memory", 0.03},
+    Concern{"mean_stale_bytes", "dead bytes", 0.25, "used_memory", 0.03},
     Concern{"cpu_share", "CPU", 0.15, "", 0.01},
 };
 

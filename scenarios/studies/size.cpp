@@ -136,10 +136,11 @@ SizedRow sized_row(const Scenario& scenario, std::span<const Subject> subjects, 
 }
 
 /// Runs with no limit say how much memory there is to use, and so where to look and how thin a sample will do.
-std::vector<Subject> survey(const Study& study, Laboratory& laboratory, const std::vector<Changes>& rows,
+std::vector<Subject> survey(Laboratory& laboratory, const Criteria& criteria, const std::vector<Changes>& rows,
                             Sizing& sizing) {
   constexpr double curve_requests = 1e5;
   constexpr double curve_keys = 12'000;
+  constexpr double curve_runs = 16;
   constexpr double headroom = 1.03;
   const Scenario& scenario = laboratory.scenario();
   const std::vector<Measurement> pilots = pilot(laboratory, {at_size(rows.front(), {})}, curve_requests, curve_keys);
@@ -147,11 +148,14 @@ std::vector<Subject> survey(const Study& study, Laboratory& laboratory, const st
   sizing.curve_sampling = std::max(
       scenario.sampling(),
       std::min({power_of_two_within(pilots.front().most_keys / curve_keys),
+                power_of_two_within(criteria.coarsest_sampling()),
                 power_of_two_within(laboratory.requests() / curve_requests), coarsest_sampling(scenario, rows)}));
+  refuse_if_too_long(scenario, curve_runs * static_cast<double>(rows.size()) * laboratory.requests() /
+                                   static_cast<double>(sizing.curve_sampling));
   std::vector<Subject> subjects;
   std::vector<StudyTrial> unlimited;
   for (const Changes& changes : rows) {
-    for (std::size_t index = 0; index <= study.scenario.alternatives.size(); ++index) {
+    for (std::size_t index = 0; index <= scenario.alternatives.size(); ++index) {
       subjects.push_back({.changes = changes, .alternative = index});
       unlimited.push_back({.changes = at_size(changes, {}), .sampling = sizing.curve_sampling, .alternative = index});
     }
@@ -164,6 +168,16 @@ std::vector<Subject> survey(const Study& study, Laboratory& laboratory, const st
     search.most = rounded_size(headroom * std::max(runs[index].fullest_node_bytes, bytes_of(search.least)));
   }
   return subjects;
+}
+
+/// A hit rate has already paid for the writes that were refused. A server that refuses them all would meet most other
+/// bounds, such as on evictions, by holding nothing.
+Refusals refusals_under(const std::vector<std::string>& requirements) {
+  const auto is_on_hits = [](const std::string& text) {
+    const Requirement requirement = Requirement::parse(text);
+    return requirement.metric->name.ends_with("hit_rate") && requirement.is_floor && requirement.bound > 0;
+  };
+  return std::ranges::all_of(requirements, is_on_hits) ? Refusals::pass : Refusals::fail;
 }
 
 void add_hardware(const Scenario& scenario, Sizing& sizing) {
@@ -210,16 +224,17 @@ Scenario grown(const Study& study) {
 
 std::optional<Sizing> find_size(const Study& study, Laboratory& laboratory) {
   constexpr double exact_runs = 4;
+  laboratory.hold_setting("maxmemory");
   const Scenario& scenario = laboratory.scenario();
   const std::vector<Changes> rows = crossed(study.axes);
   if (std::ranges::count(rows.front(), "maxmemory", &Change::name) > 0)
     throw workloads::InputError{"--vary", "size chooses maxmemory itself; to set sizes side by side, use compare"};
   const double growth = scenario.is_recorded() ? study.growth : 1;
-  Sizing sizing{.criteria = {scenario, study.requirements, Refusals::pass}};
+  Sizing sizing{.criteria = {scenario, study.requirements, refusals_under(study.requirements)}};
   Criteria criteria = sizing.criteria;
   criteria.divide_amounts(growth);
 
-  std::vector<Subject> subjects = survey(study, laboratory, rows, sizing);
+  std::vector<Subject> subjects = survey(laboratory, criteria, rows, sizing);
   const Plan rough{.sampling = sizing.curve_sampling, .warmup = sizing.plan.warmup};
   for (const auto sizes_for : {sizes_across, sizes_at_the_edge})
     extend(laboratory, rough, criteria, subjects, &SizeSearch::rough, sizes_for);

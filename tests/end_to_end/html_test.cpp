@@ -88,4 +88,15 @@ TEST_CASE("the report of a trace draws its charts" * doctest::skip(!has_chromium
   CHECK(text.find("pages.csv.zst") != std::string::npos);
 }
 
+TEST_CASE("the reports of a dump, a fit and a validation draw their charts" * doctest::skip(!has_chromium())) {
+  const ScratchFolder folder;
+  REQUIRE(shell(folder, "cp '" EVICTSIM_SOURCE_FOLDER "'/docs/samples/* . && "
+                        "ln -s $(command -v redis-check-rdb) redis-server")
+              .status == 0);
+  for (const std::string_view command :
+       {"inspect dump.rdb", "fit --trace pages.csv.zst --config pages.conf -o fitted.json",
+        "validate --binary ./redis-server --keys 2000 --rate 1000 --duration 20s"})
+    CHECK(text_in_browser(folder, fmt::format("evictsim {}", command)).find("To reproduce") != std::string::npos);
+}
+
 }  // namespace evictsim::testing

@@ -8,7 +8,8 @@
 namespace evictsim::testing {
 namespace {
 
-constexpr const char* small_cache = " --keys 30000 --rate 2000 --ttl 20s --duration 40s --maxmemory 2mb --maxmemory-policy allkeys-lru";
+constexpr const char* small_cache =
+    " --keys 30000 --rate 2000 --ttl 20s --duration 40s --maxmemory 2mb --maxmemory-policy allkeys-lru";
 
 std::string output_of(const ScratchFolder& folder, const std::string& command) {
   const Finished finished = shell(folder, command);
@@ -22,10 +23,13 @@ std::string output_of(const ScratchFolder& folder, const std::string& command) {
 
 TEST_CASE("later wins: the preset, the scenario, the config, the flags") {
   const ScratchFolder folder;
-  folder.write("s.json", R"({"settings": {"maxmemory-samples": 6, "hz": 6, "lfu-log-factor": 6}, "duration": "1s", "families": [{"name": "a", "keys": 1, "rate": 1}]})");
+  folder.write(
+      "s.json",
+      R"({"settings": {"maxmemory-samples": 6, "hz": 6, "lfu-log-factor": 6}, "duration": "1s", "families": [{"name": "a", "keys": 1, "rate": 1}]})");
   folder.write("redis.conf", "hz 7\nlfu-log-factor 7\n");
-  const auto settings = nlohmann::json::parse(
-      output_of(folder, "evictsim run s.json --lfu-log-factor 8 --config redis.conf --preset elasticache --format json"))["settings"];
+  const auto settings = nlohmann::json::parse(output_of(
+      folder,
+      "evictsim run s.json --lfu-log-factor 8 --config redis.conf --preset elasticache --format json"))["settings"];
   CHECK(settings["maxmemory-policy"] == "volatile-lru");
   CHECK(settings["maxmemory-samples"] == "6");
   CHECK(settings["hz"] == "7");
@@ -42,10 +46,13 @@ TEST_CASE("a requirement that fails ends in status 1") {
 
 TEST_CASE("a row of compare is the run of that row, from a trace on a pipe too") {
   const ScratchFolder folder;
-  output_of(folder, "(echo time,key,size; seq 0 49999 | awk '{print $1 / 1000 \",k\" ($1 * $1) % 9973 \",300\"}') > t.csv");
+  output_of(folder,
+            "(echo time,key,size; seq 0 49999 | awk '{print $1 / 1000 \",k\" ($1 * $1) % 9973 \",300\"}') > t.csv");
   const std::string shared = " --maxmemory 2mb --warmup 5s --format json";
-  const auto run = nlohmann::json::parse(output_of(folder, "evictsim run --trace t.csv --maxmemory-policy allkeys-lfu" + shared));
-  const auto rows = nlohmann::json::parse(output_of(folder, "cat t.csv | evictsim compare --trace - --seeds 1" + shared))["runs"];
+  const auto run =
+      nlohmann::json::parse(output_of(folder, "evictsim run --trace t.csv --maxmemory-policy allkeys-lfu" + shared));
+  const auto rows =
+      nlohmann::json::parse(output_of(folder, "cat t.csv | evictsim compare --trace - --seeds 1" + shared))["runs"];
   REQUIRE(rows.size() == 8);
   CHECK(rows[2]["varied"]["maxmemory-policy"] == "allkeys-lfu");
   CHECK(rows[2]["totals"] == run["totals"]);
@@ -56,20 +63,23 @@ TEST_CASE("a real server confirms an answer from size, and one from tune") {
   const std::string workload =
       " --keys 150000 --rate 2000 --duration 1m --warmup 0s --server redis-7.0 --allocator jemalloc-system"
       " --maxmemory 3mb --maxmemory-policy allkeys-random";
-  output_of(folder, "ln -s $(command -v redis-check-rdb) redis-server");  // Debian's redis-tools holds the whole server.
+  output_of(folder,
+            "ln -s $(command -v redis-check-rdb) redis-server");  // Debian's redis-tools holds the whole server.
   for (const auto& [command, hit_rate] : {std::pair{"size", 0.6}, {"tune", 0.555}}) {
     const std::string question = fmt::format("evictsim {}{} --require 'hit_rate>={}'", command, workload, hit_rate);
     CAPTURE(question);
     REQUIRE_FALSE(output_of(folder, question + " | sed -n '/^redis.conf$/,/^$/s/^  /--/p' | tee flags").empty());
-    const auto verdict = nlohmann::json::parse(output_of(folder, "evictsim validate --binary ./redis-server --format json" + workload + " $(cat flags)"));
+    const auto verdict = nlohmann::json::parse(
+        output_of(folder, "evictsim validate --binary ./redis-server --format json" + workload + " $(cat flags)"));
     CHECK(verdict["real"]["hit_rate"].get<double>() > hit_rate - 0.005);
   }
 }
 
 TEST_CASE("shards run by GNU parallel merge into the whole study, and the thread count changes nothing") {
   const ScratchFolder folder;
-  for (const std::string question : {"compare --vary maxmemory-policy=allkeys-lru,allkeys-lfu --vary keys.ttl_jitter=0,0.2 --sample 0.5",
-                                     "size --require hit_rate\\>=0.5 --vary server=redis-7.2,valkey-9.1", "tune --seeds 2"}) {
+  for (const std::string question :
+       {"compare --vary maxmemory-policy=allkeys-lru,allkeys-lfu --vary keys.ttl_jitter=0,0.2 --sample 0.5",
+        "size --require hit_rate\\>=0.5 --vary server=redis-7.2,valkey-9.1", "tune --seeds 2"}) {
     CAPTURE(question);
     const std::string study = "evictsim " + question + small_cache;
     const std::string whole = output_of(folder, study + " --threads 1 --format json");
@@ -82,14 +92,42 @@ TEST_CASE("shards run by GNU parallel merge into the whole study, and the thread
 TEST_CASE("merge refuses parts that are missing, repeated or of another study") {
   const ScratchFolder folder;
   const std::string study = "evictsim compare --keys 100 --duration 1s --vary hz=10,20";
-  output_of(folder, study + " --shard 1/2 -o 1 && " + study + " --shard 2/2 -o 2 && " + study + " --seed 2 --shard 2/2 -o other && " +
-                        study + " --shard 2/3 -o third && " + study + " --format json -o whole");
-  for (const auto& [parts, words] : {std::pair{"1", "missing: 2"}, {"1 2 2", "repeated"}, {"1 other", "options differ"},
-                                     {"1 third", "one of 3 parts"}, {"whole", "not a part"}}) {
+  output_of(folder, study + " --shard 1/2 -o 1 && " + study + " --shard 2/2 -o 2 && " + study +
+                        " --seed 2 --shard 2/2 -o other && " + study + " --shard 2/3 -o third && " + study +
+                        " --format json -o whole");
+  for (const auto& [parts, words] : {std::pair{"1", "missing: 2"},
+                                     {"1 2 2", "repeated"},
+                                     {"1 other", "options differ"},
+                                     {"1 third", "one of 3 parts"},
+                                     {"whole", "not a part"}}) {
     const Finished finished = shell(folder, std::string{"evictsim merge "} + parts);
     CHECK(finished.status == 2);
     CHECK_MESSAGE(finished.err.find(words) != std::string::npos, finished.err);
   }
+}
+
+TEST_CASE("a sample that is too thin for a requirement is called out") {
+  const ScratchFolder folder;
+  for (const std::string command : {"run", "compare --vary hz=10"}) {
+    const std::string sampled = "evictsim " + command + small_cache + " --sample 0.5 --require ";
+    CHECK(output_of(folder, sampled + "'latency_p99_ms<=5'").find("sample-too-thin") != std::string::npos);
+    CHECK(output_of(folder, sampled + "'hit_rate>=0.1'").find("sample-too-thin") == std::string::npos);
+  }
+}
+
+TEST_CASE("a study of policies says when memory never fills") {
+  for (const std::string command : {"compare", "tune"})
+    CHECK(shell("evictsim " + command + " --keys 100 --duration 1s --format json").out.find("Memory never fills") !=
+          std::string::npos);
+}
+
+TEST_CASE("a fitted scenario sizes its host by the fragmentation that INFO showed, where that is much") {
+  const ScratchFolder folder;
+  output_of(folder, "cp '" EVICTSIM_SOURCE_FOLDER
+                    "'/docs/samples/* . && "
+                    "sed -i 's/^mem_fragmentation_ratio:[0-9.]*/mem_fragmentation_ratio:9/' info-2.txt && "
+                    "evictsim fit --info info-1.txt --info info-2.txt --snapshot dump.rdb -o node.json");
+  CHECK(nlohmann::json::parse(output_of(folder, "cat node.json"))["host"]["fragmentation"] == 9);
 }
 
 }  // namespace evictsim::testing

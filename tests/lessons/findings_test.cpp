@@ -95,4 +95,18 @@ TEST_CASE("a word that only contains \"lock\" is no lock") {
   CHECK(found_in(run_with(small_cache, {{"item.name", "block"}})) == "");
 }
 
+TEST_CASE("a mass expiry is found even in a series of one row") {
+  CHECK(found_in(run_with(R"({"duration": "10s", "interval": "10s",
+    "families": [{"name": "a", "keys": 200000, "rate": 0, "preload": true, "ttl": "5s"}]})")) == "mass-expiry");
+}
+
+TEST_CASE("a protected key that is lost during the warm-up is still named") {
+  CHECK(found_in(run_with(small_cache, {{"warmup", "55s"}, {"other.preload", "true"}, {"other.protect", "true"}})) ==
+        "protected-keys-evicted");
+}
+
+TEST_CASE("a preload that overflows is no sign of a fast turnover") {
+  CHECK(found_in(run_with(small_cache, {{"item.preload", "true"}, {"item.rate", "300"}})) == "");
+}
+
 }  // namespace evictsim::scenarios

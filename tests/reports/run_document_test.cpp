@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "reports/documents/run.hpp"
@@ -55,6 +56,26 @@ TEST_CASE("a followed key's story says why it vanished") {
 TEST_CASE("a verdict gives no figure for a size that the evidence does not cover") {
   const auto result = scenarios::run_with(one_key, {{"evidence.largest_maxmemory", "8mb"}, {"maxmemory", "16mb"}});
   CHECK(run_document(result).verdict.starts_with("The evidence cannot tell"));
+}
+
+TEST_CASE("a script that reads a stored result of format 1 finds all of it in today's") {
+  const auto stored =
+      nlohmann::json::parse(std::ifstream{EVICTSIM_SOURCE_FOLDER "/tests/reports/result-format-1.json"}).flatten();
+  const auto today = json_of(scenarios::run_with(one_key)).flatten();
+  CHECK(stored.at("/families/page/hit_rate") == today.at("/families/page/hit_rate"));
+  for (const auto& member : stored.items()) {
+    CAPTURE(member.key());
+    REQUIRE(today.contains(member.key()));
+    CHECK(std::string{today[member.key()].type_name()} == member.value().type_name());
+  }
+}
+
+TEST_CASE("a verdict gives the highest peak of misses of any fitted workload") {
+  scenarios::Scenario scenario = scenarios::parse_scenario(one_key, "test");
+  scenario.alternatives = {scenario.families};
+  scenario.alternatives[0][0].popularity = workloads::Unique{};
+  scenario.alternatives[0][0].rate = 50;
+  CHECK(run_document(scenarios::run(scenario)).verdict.find("up to 50 misses") != std::string::npos);
 }
 
 }  // namespace evictsim::reports

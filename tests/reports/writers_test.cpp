@@ -158,4 +158,22 @@ TEST_CASE("ticks are round in their unit") {
   CHECK(Scale{Unit::bytes, true, 1500, 9000}.ticks() == std::vector<double>{1024, 2048, 4096, 8192, 16384});
 }
 
+TEST_CASE("a command in a sentence is set as code, and a user's backticks are not") {
+  const Document document{.verdict = "Try `evictsim run --snapshot` on `a` or `evictsim <b>`."};
+  CHECK(holds(write_html(document, {}), "Try <code>evictsim run --snapshot</code> on `a` or `evictsim &lt;b&gt;`."));
+  CHECK(holds(write_markdown(document, {}), R"(Try `evictsim run --snapshot` on \`a\` or \`evictsim \<b\>\`.)"));
+}
+
+TEST_CASE("a long series is written in pieces that add up to the whole") {
+  const Document document{.data = {{"series", Grid{{"time", "keys"}, std::vector<double>(200'000, 123'456)}}},
+                          .sheet = "series"};
+  for (const char* name : {"json", "csv", "openmetrics"}) {
+    CAPTURE(name);
+    std::string start;
+    const std::string rest = format_named(name).write(document, {.spill = [&](auto piece) { start += piece; }});
+    CHECK(rest.size() < start.size() / 4);
+    CHECK((start + rest == format_named(name).write(document, {})));
+  }
+}
+
 }  // namespace evictsim::reports

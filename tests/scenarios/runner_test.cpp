@@ -7,6 +7,7 @@
 
 #include "scenarios/feed.hpp"
 #include "scenarios/fields.hpp"
+#include "scenarios/job_size.hpp"
 #include "tests/scenarios/refusal.hpp"
 #include "tests/support/scratch_folder.hpp"
 
@@ -33,7 +34,8 @@ std::string trace_with_a_hot_key() {
 }  // namespace
 
 TEST_CASE("under uniform reads the hit rate settles at the share of the keys that fit") {
-  const Result result = run(checked(R"({"settings": {"max-keys": 3000, "maxmemory-policy": "allkeys-random"}, "duration": "100s",
+  const Result result =
+      run(checked(R"({"settings": {"max-keys": 3000, "maxmemory-policy": "allkeys-random"}, "duration": "100s",
     "families": [{"name": "a", "keys": 10000, "rate": 2000}]})"));
   CHECK(result.settled_hit_rate == doctest::Approx(0.3).epsilon(0.004));
   CHECK(result.settled_at > time_zero);
@@ -41,11 +43,13 @@ TEST_CASE("under uniform reads the hit rate settles at the share of the keys tha
 }
 
 TEST_CASE("a cache that is still filling has not settled") {
-  CHECK_FALSE(run(checked(R"({"duration": "100s", "families": [{"name": "a", "keys": 100000, "rate": 1000}]})")).settled_at);
+  CHECK_FALSE(
+      run(checked(R"({"duration": "100s", "families": [{"name": "a", "keys": 100000, "rate": 1000}]})")).settled_at);
 }
 
 TEST_CASE("with a TTL, each miss is followed by the reads of one TTL, and a fill delay adds its own misses") {
-  Scenario scenario = checked(R"({"duration": "200s", "warmup": "20s", "families": [{"name": "a", "keys": 500, "rate": 1000, "ttl": "2s"}]})");
+  Scenario scenario = checked(
+      R"({"duration": "200s", "warmup": "20s", "families": [{"name": "a", "keys": 500, "rate": 1000, "ttl": "2s"}]})");
   CHECK(hit_rate_of(run(scenario)) == doctest::Approx(4.0 / (4 + 1)).epsilon(0.003));
   scenario.families[0].fill_delay = 50ms;
   const sim::KeyCounters counters = run(scenario).outcome.totals.counters;
@@ -53,7 +57,8 @@ TEST_CASE("with a TTL, each miss is followed by the reads of one TTL, and a fill
 }
 
 TEST_CASE("belady keeps all but one key of a loop that exact LRU misses whole") {
-  Scenario scenario = checked(R"({"settings": {"max-keys": 100, "maxmemory-policy": "exact-lru"}, "duration": "101s", "warmup": "1s",
+  Scenario scenario =
+      checked(R"({"settings": {"max-keys": 100, "maxmemory-policy": "exact-lru"}, "duration": "101s", "warmup": "1s",
     "families": [{"name": "a", "keys": 101, "popularity": "sequential", "arrivals": "even", "rate": 101}]})");
   Scenario optimal = scenario;
   set_field(optimal, "maxmemory-policy", "belady", "");
@@ -63,7 +68,8 @@ TEST_CASE("belady keeps all but one key of a loop that exact LRU misses whole") 
 }
 
 TEST_CASE("events apply in time order, each on top of the last") {
-  const Result result = run(checked(R"({"duration": "4s", "interval": "1s", "families": [{"name": "a", "keys": 1000, "rate": 0, "database": 3}],
+  const Result result = run(checked(
+      R"({"duration": "4s", "interval": "1s", "families": [{"name": "a", "keys": 1000, "rate": 0, "database": 3}],
     "events": [{"at": "2500ms", "settings": {"hz": 20}}, {"at": "500ms", "load": {"family": "a"}},
                {"at": "1500ms", "settings": {"maxmemory": "9mb"}}, {"at": "3500ms", "flush": {"database": 3}}]})"));
   CHECK(result.outcome.series[0].gauges.keys == 1000);
@@ -73,7 +79,8 @@ TEST_CASE("events apply in time order, each on top of the last") {
 }
 
 TEST_CASE("one hash tag puts a family on one node, which sizes the host") {
-  const Result result = run(checked(R"({"duration": "1s", "primaries": 3, "host": {"ram": "2mb", "fragmentation": 1.5, "fork_allowance": 1},
+  const Result result = run(
+      checked(R"({"duration": "1s", "primaries": 3, "host": {"ram": "2mb", "fragmentation": 1.5, "fork_allowance": 1},
     "families": [{"name": "a", "keys": 3000, "rate": 0, "preload": true, "hash_tag": "123456789"}]})"));
   CHECK(result.outcome.nodes[2].gauges.keys == 3000);
   CHECK(result.host.needed == result.outcome.nodes[2].peaks.used_memory * 3);
@@ -81,7 +88,8 @@ TEST_CASE("one hash tag puts a family on one node, which sizes the host") {
 }
 
 TEST_CASE("a followed key's story runs from its creation to its expiry") {
-  Scenario scenario = checked(R"({"duration": "9s", "families": [{"name": "a", "popularity": "unique", "arrivals": "even", "rate": 1, "mix": {"set": 1}, "ttl": "2s"}]})");
+  Scenario scenario = checked(
+      R"({"duration": "9s", "families": [{"name": "a", "popularity": "unique", "arrivals": "even", "rate": 1, "mix": {"set": 1}, "ttl": "2s"}]})");
   scenario.follow = "a:3";
   const std::vector<sim::StoryLine> story = run(scenario).outcome.story;
   REQUIRE(story.size() == 2);
@@ -91,7 +99,8 @@ TEST_CASE("a followed key's story runs from its creation to its expiry") {
 
 TEST_CASE("a trace and a family run side by side until the trace ends") {
   const testing::ScratchFolder folder;
-  Scenario scenario = checked(R"({"trace_flags": {"family": "a=*"}, "families": [{"name": "a", "keys": 1, "rate": 2, "arrivals": "even"}]})");
+  Scenario scenario = checked(
+      R"({"trace_flags": {"family": "a=*"}, "families": [{"name": "a", "keys": 1, "rate": 2, "arrivals": "even"}]})");
   scenario.trace = folder.write("t.csv", "time,key,size\n0,x,5\n1,x,5\n4.2,x,5\n");
   const Result result = run(scenario);
   CHECK(result.duration == 4200ms);
@@ -102,7 +111,8 @@ TEST_CASE("a trace and a family run side by side until the trace ends") {
 }
 
 TEST_CASE("a sample that keeps 50,000 keys agrees with the whole run") {
-  Scenario scenario = checked(R"({"settings": {"maxmemory": "44mb", "maxmemory-policy": "allkeys-lru"}, "duration": "60s",
+  Scenario scenario =
+      checked(R"({"settings": {"maxmemory": "44mb", "maxmemory-policy": "allkeys-lru"}, "duration": "60s",
     "families": [{"name": "a", "keys": 2000000, "popularity": {"zipf": 0.9}, "rate": 30000, "ttl": "15s", "ttl_jitter": 0.5}]})");
   const Result whole = run(scenario);
   scenario.sample = 0.25;
@@ -110,9 +120,12 @@ TEST_CASE("a sample that keeps 50,000 keys agrees with the whole run") {
   const sim::Summary& expected = whole.outcome.totals;
   const sim::Summary& found = part.outcome.totals;
   CHECK(std::abs(hit_rate_of(part) - hit_rate_of(whole)) < std::min(0.005, part.sampling_error));
-  CHECK(is_near(static_cast<double>(found.counters.evicted_keys()), static_cast<double>(expected.counters.evicted_keys()), 0.05));
-  CHECK(is_near(static_cast<double>(found.counters.expired_keys()), static_cast<double>(expected.counters.expired_keys()), 0.05));
-  CHECK(is_near(static_cast<double>(found.gauges.stale_bytes.count), static_cast<double>(expected.gauges.stale_bytes.count), 0.05));
+  CHECK(is_near(static_cast<double>(found.counters.evicted_keys()),
+                static_cast<double>(expected.counters.evicted_keys()), 0.05));
+  CHECK(is_near(static_cast<double>(found.counters.expired_keys()),
+                static_cast<double>(expected.counters.expired_keys()), 0.05));
+  CHECK(is_near(static_cast<double>(found.gauges.stale_bytes.count),
+                static_cast<double>(expected.gauges.stale_bytes.count), 0.05));
   CHECK(is_near(static_cast<double>(part.requests), static_cast<double>(whole.requests) / 4, 0.01));
 }
 
@@ -142,10 +155,23 @@ TEST_CASE("a trace that is thinned while it is held gives what sampling it from 
 }
 
 TEST_CASE("a job that is too big, or a sample that would distort it, is refused before it starts") {
-  const auto check_refused = [](const std::string& text, const std::string& words) { testing::check_refusal([&] { (void)run(checked(text)); }, words); };
+  const auto check_refused = [](const std::string& text, const std::string& words) {
+    testing::check_refusal([&] { (void)run(checked(text)); }, words);
+  };
   check_refused(R"({"families": [{"name": "a", "keys": 1e12, "rate": 0, "preload": true}]})", "resident keys needs");
-  check_refused(R"({"duration": "365d", "families": [{"name": "a", "keys": 1000, "rate": 1e6}]})", "or insist with --sample 1");
-  check_refused(R"({"sample": 0.01, "families": [{"name": "a", "keys": 1, "value_size": "300mb", "rate": 1}]})", "too few keys");
+  check_refused(R"({"duration": "365d", "families": [{"name": "a", "keys": 1000, "rate": 1e6}]})",
+                "or insist with --sample 1");
+  check_refused(R"({"sample": 0.01, "families": [{"name": "a", "keys": 1, "value_size": "300mb", "rate": 1}]})",
+                "too few keys");
+}
+
+TEST_CASE("a trace that outgrows the machine is stopped, unless it is nearly read or the user insists") {
+  Scenario scenario{.trace = "big.csv"};
+  testing::check_refusal([&] { watching_memory(scenario, mebibytes(1), {})(0.1); }, "--sample 0.01");
+  CHECK_NOTHROW(watching_memory(scenario, mebibytes(1), {})(0.95));
+  CHECK_NOTHROW(watching_memory(scenario, gibibytes(1024), {})(0.1));
+  scenario.sample = 1;
+  CHECK_FALSE(watching_memory(scenario, mebibytes(1), {}));
 }
 
 }  // namespace evictsim::scenarios

@@ -8,6 +8,7 @@
 #include "scenarios/studies/size.hpp"
 #include "scenarios/studies/tune.hpp"
 #include "tests/scenarios/refusal.hpp"
+#include "tests/support/scratch_folder.hpp"
 
 namespace evictsim::scenarios {
 namespace {
@@ -199,6 +200,62 @@ TEST_CASE("a stored part of format 1 opens whole") {
   CHECK(part.study.axes == std::vector<std::string>{"hz=20"});
   CHECK(part.study.scenario.families.at(0).keys == 10);
   CHECK(part.notebook.by_trial.begin()->second.get("keys", "keys").value == 10);
+}
+
+TEST_CASE("evicting a protected family's dead keys is no loss") {
+  // The locks die long before the cache fills, and few of them are swept from among so many keys with a TTL.
+  const Study study = study_of(
+      R"({"settings": {"maxmemory": "4mb", "maxmemory-policy": "allkeys-lru", "hz": 1}, "duration": "30s", "warmup": "0s",
+    "families": [{"name": "cache", "popularity": "unique", "rate": 1000, "ttl": "1h"},
+                 {"name": "lock", "popularity": "unique", "rate": 10, "ttl": "1s", "protect": true}]})",
+      {"maxmemory-samples=10"});
+  const ComparedRow row = answered(compare, study).rows.front();
+  CHECK(row.mean().get("evicted_dead", "lock").value > 0);
+  CHECK(row.passes());
+}
+
+TEST_CASE("size holds its limit through an event that would change it") {
+  Study study = study_of(uniform_reads, {}, {"hit_rate>=50%"});
+  study.scenario.warmup = 20s;
+  study.scenario.events.push_back({time_zero + 1s, SettingValues{{"maxmemory", "1gb"}}});
+  CHECK(answered(find_size, study).rows[0].main().answer->run["keys"] == doctest::Approx(10'000).epsilon(0.03));
+}
+
+TEST_CASE("each seed draws its own jitter for a trace") {
+  std::string text = "time,key,size,ttl\n";
+  for (int row = 0; row < 4000; ++row) text += std::to_string(row / 200) + ",k" + std::to_string(row % 200) + ",10,5\n";
+  const testing::ScratchFolder folder;
+  const Study study{.scenario = {.warmup = 0s, .trace = folder.write("t.csv", text)}, .axes = {"*.ttl_jitter=0,0.5"}};
+  const std::vector<ComparedRow> rows = answered(compare, study).rows;
+  CHECK(rows[0].estimate("keyspace_misses").margin == 0);
+  CHECK(rows[1].estimate("keyspace_misses").margin > 0);
+}
+
+TEST_CASE("a study picks no sample that would hide a peak or a latency that is required") {
+  const auto sampling_for = [](const std::string& requirement) {
+    Laboratory laboratory{parse_scenario(R"({"families": [{"name": "a", "keys": 1e8, "rate": 1e6}]})", "test")};
+    return choose_sampling(laboratory, {laboratory.scenario(), {requirement}}, {{.most_keys = 1e8}}, 10);
+  };
+  CHECK(sampling_for("hit_rate>=0.9") > 16);
+  CHECK(sampling_for("peak_misses_per_s<=10000") == 4);
+  CHECK(sampling_for("latency_p99_ms<=1") == 1);
+}
+
+TEST_CASE("the mean of dead bytes sees a wave that is over by the end") {
+  Laboratory laboratory{parse_scenario(
+      R"({"duration": "20s", "families": [{"name": "a", "keys": 200000, "rate": 0, "ttl": "4990ms", "preload": true}]})",
+      "test")};
+  const Measurement run = laboratory.measure({StudyTrial{}}).at(0);
+  CHECK(run["stale_bytes"] == 0);
+  CHECK(run["mean_stale_bytes"] > 0);
+}
+
+TEST_CASE("size does not meet a bound on evictions with a server too small to hold anything") {
+  for (const char* requirement : {"evicted_keys=0", "eviction_age_p50_s>=5s"}) {
+    const SizedRow row = answered(find_size, study_of(uniform_reads, {}, {requirement})).rows.front();
+    CHECK_FALSE(row.refuses_writes());
+    CHECK(row.main().answer->run["keys"] > 5000);
+  }
 }
 
 }  // namespace evictsim::scenarios

@@ -267,8 +267,10 @@ class ServerFitter {
     if (seen_.evicts()) server().evidence.largest_maxmemory = config_.maxmemory * (has_range ? 4 : 1);
     // On a small server the ratio is high for the program's own code alone.
     const std::optional<double> fragmentation = info_.last().number("mem_fragmentation_ratio");
-    if (fragmentation > 1 + Quantity{mebibytes(100)}.value / seen_.used_memory)
+    if (fragmentation > 1 + Quantity{mebibytes(100)}.value / seen_.used_memory) {
       server().evidence.fragmentation = fragmentation;
+      server().host.fragmentation = std::clamp(*fragmentation, server().host.fragmentation, 100.0);
+    }
   }
 
   const workloads::InfoHistory& info_;
