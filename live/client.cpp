@@ -122,6 +122,8 @@ void Client::begin(const sim::Request& request) {
     case Command::del: return on_key("DEL");
     case Command::unlink: return on_key("UNLINK");
     case Command::persist: return on_key("PERSIST");
+    case Command::flush_db: return send({"FLUSHDB"}, {Purpose::other, &request});
+    case Command::flush_all: return send({"FLUSHALL"}, {Purpose::other, &request});
     case Command::expire: return expire(request);
     case Command::set: return set_string(request, request.condition);
     case Command::pop:

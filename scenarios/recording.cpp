@@ -43,7 +43,7 @@ class ReplayedSource final : public workloads::RequestSource {
 void halve(Recording& recording, Feed& feed) {
   const KeySample sample{.salt = feed.salt, .parts = 2 * recording.sampling};
   const auto ledger = std::make_shared<ReadLedger>();
-  const auto is_dropped = [&](const auto& item) { return !sample.holds(item.key); };
+  const auto is_dropped = [&](const auto& item) { return !sample.holds(item); };
   std::erase_if(recording.stored_keys, is_dropped);
   for (std::vector<sim::Request>& block : recording.blocks) {
     const Instant end = block.back().at;

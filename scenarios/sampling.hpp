@@ -23,12 +23,17 @@ struct KeySample {
            static_cast<std::uint64_t>(part);
   }
 
+  [[nodiscard]] bool holds(const sim::StoredKey& stored) const { return holds(stored.key); }
+  [[nodiscard]] bool holds(const sim::Request& request) const {
+    return holds(request.key) || sim::is_flush(request.command);
+  }
+
   /// The requests or stored keys that it holds, copied into `kept`.
   template <class Item>
   std::span<const Item> filter(std::span<const Item> items, std::vector<Item>& kept) const {
     kept.clear();
     for (const Item& item : items)
-      if (holds(item.key)) kept.push_back(item);
+      if (holds(item)) kept.push_back(item);
     return kept;
   }
 };

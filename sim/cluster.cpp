@@ -22,11 +22,17 @@ void Cluster::serve(std::span<const Request> batch, std::span<const std::uint32_
   if (nodes_.size() == 1) return nodes_.front().serve(batch, next_uses);
   constexpr std::size_t worth_delivering = 256;
   for (std::size_t i = 0; i < batch.size(); ++i) {
-    const std::size_t node = owner_of(batch[i].slot);
-    Share& share = shares_[node];
-    share.requests.push_back(batch[i]);
-    if (!next_uses.empty()) share.next_uses.push_back(next_uses[i]);
-    if (share.requests.size() == worth_delivering) deliver(node);
+    const auto send_to = [&](std::size_t node) {
+      Share& share = shares_[node];
+      share.requests.push_back(batch[i]);
+      if (!next_uses.empty()) share.next_uses.push_back(next_uses[i]);
+      if (share.requests.size() == worth_delivering) deliver(node);
+    };
+    if (is_flush(batch[i].command)) [[unlikely]] {
+      for (std::size_t node = 0; node < nodes_.size(); ++node) send_to(node);
+    } else {
+      send_to(owner_of(batch[i].slot));
+    }
   }
 }
 

@@ -3,6 +3,8 @@
 #include <cmath>
 #include <limits>
 
+#include "sim/operations.hpp"
+
 namespace evictsim::sim {
 
 Commands::Commands(Store& store, Evictor& evictor, std::uint64_t seed)
@@ -79,6 +81,8 @@ bool Commands::may_create(const Request& request, Database& database, Hash hash,
     return;
   }
   admit(request.command, request.value.type, arguments_of(request));
+  if (request.command == Command::flush_db) return flush(store_, {.database = request.database});
+  if (request.command == Command::flush_all) return flush(store_, {});
   const Found found = store_.lookup(database, hash);
   if (found.entry == nullptr) return;
   if (request.command == Command::del || request.command == Command::unlink)

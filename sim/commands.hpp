@@ -169,7 +169,7 @@ class Commands {
   std::int64_t key_limit_ = 0;
   std::uint64_t replica_share_ = 0;  // In units of 2^-64.
   bool fills_are_delayed_ = false;
-  std::array<std::array<bool, 8>, static_cast<std::size_t>(Command::persist) + 1> used_{};  // By command and type.
+  std::array<std::array<bool, 8>, command_count> used_{};  // By command and type.
   std::vector<DelayedFill> delayed_;
   std::vector<std::size_t> vacant_;  // Places in delayed_.
   QuickRandom random_;

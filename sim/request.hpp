@@ -19,18 +19,24 @@ inline constexpr std::uint32_t max_element_bytes = (1 << 24) - 1;  // The mean o
 
 /// What a request does to its key. Real commands map onto these, some onto two (GETDEL is get, then del).
 enum class Command : std::uint8_t {
-  get,      ///< GET, TOUCH, HGET, LRANGE...: counts a hit or a miss, and touches.
-  peek,     ///< EXISTS, TTL, TYPE: counts a hit or a miss, and does not touch.
-  set,      ///< SET: replaces the value and the TTL.
-  update,   ///< INCR, or a collection write that adds nothing: takes the request's size only if it creates the key.
-  append,   ///< APPEND grows a string by `value_bytes`; RPUSH, HSET, SADD and ZADD add `elements`. Keeps the TTL.
-  pop,      ///< LPOP, HDEL, SREM: removes `elements`, and the key with the last of them.
-  trim,     ///< LTRIM: keeps at most `elements`.
-  del,      ///< DEL
-  unlink,   ///< UNLINK
-  expire,   ///< EXPIRE: a TTL of zero or less deletes the key.
-  persist,  ///< PERSIST
+  get,        ///< GET, TOUCH, HGET, LRANGE...: counts a hit or a miss, and touches.
+  peek,       ///< EXISTS, TTL, TYPE: counts a hit or a miss, and does not touch.
+  set,        ///< SET: replaces the value and the TTL.
+  update,     ///< INCR, or a collection write that adds nothing: takes the request's size only if it creates the key.
+  append,     ///< APPEND grows a string by `value_bytes`; RPUSH, HSET, SADD and ZADD add `elements`. Keeps the TTL.
+  pop,        ///< LPOP, HDEL, SREM: removes `elements`, and the key with the last of them.
+  trim,       ///< LTRIM: keeps at most `elements`.
+  del,        ///< DEL
+  unlink,     ///< UNLINK
+  expire,     ///< EXPIRE: a TTL of zero or less deletes the key.
+  persist,    ///< PERSIST
+  flush_db,   ///< FLUSHDB, on every primary. Its key means nothing.
+  flush_all,  ///< FLUSHALL, likewise.
 };
+
+inline constexpr int command_count = static_cast<int>(Command::flush_all) + 1;
+
+constexpr bool is_flush(Command command) { return command >= Command::flush_db; }
 
 /// The existence test of a write: SET NX and SET XX, or memcached's add and replace.
 enum class Condition : std::uint8_t { always, if_absent, if_present };

@@ -12,8 +12,9 @@ using workloads::Spread;
 using workloads::TrafficStatistics;
 
 /// By sim::Command.
-constexpr std::array<std::string_view, workloads::command_count> traced_command_names{
-    "get", "exists", "set", "update", "push", "pop", "trim", "del", "unlink", "expire", "persist"};
+constexpr std::array<std::string_view, sim::command_count> traced_command_names{
+    "get", "exists", "set",    "update",  "push",    "pop",     "trim",
+    "del", "unlink", "expire", "persist", "flushdb", "flushall"};
 
 Quantity quantile_in(const Spread& spread, double part, Unit unit) {
   return {spread.bins.empty() ? no_value : spread.quantile(part), unit};

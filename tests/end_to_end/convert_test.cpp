@@ -39,6 +39,19 @@ TEST_CASE("a converted capture replays alike, and holds no key, value, password 
   }
 }
 
+TEST_CASE("a recorded flush empties its database, or all of them, however the trace is run") {
+  const ScratchFolder folder;
+  std::string capture;
+  for (int key = 0; key < 4000; ++key) capture += fmt::format("1.000000 [{} a] \"SET\" \"k:{}\" \"v\"\n", key % 2, key);
+  folder.write("one", capture + "2.000000 [1 a] \"FLUSHDB\"\n");
+  folder.write("all", capture + "2.000000 [0 a] \"flushall\" \"ASYNC\"\n3.000000 [0 a] \"GET\" \"k:0\"\n");
+  REQUIRE(shell(folder, "evictsim convert one -o one.evt && evictsim convert one -o one.csv").status == 0);
+  for (const std::string name : {"one", "one.evt", "one.csv"})
+    CHECK(converted_totals(folder, "--trace " + name)["keys"] == 2000);
+  for (const std::string way : {"", "--primaries 3", "--sample 0.25"})
+    CHECK(converted_totals(folder, "--trace all " + way)["keys"] == 0);
+}
+
 TEST_CASE("two conversions match only under one salt file, which is not stored") {
   const ScratchFolder folder;
   folder.write("in", secret_capture());

@@ -55,6 +55,7 @@ TEST_CASE("a noun after a noun is part of the name, and anything else after a na
   CHECK(families_of({"user:{0}", "user_profile:{0}", "user_profile_{1}:{0}", "tenant-config:{0}"}) ==
         Names{"user", "user_profile", "tenant-config"});
   CHECK(families_of({"cart_{1}:{0}", "cart_items:{0}"}) == Names{"cart", "cart_items"});
+  CHECK(families_of({"usr:{0}", "prd:{0}", "inv:{0}", "rl:{0}", "cfg:{0}", "tok:{0}", "fx:{0}", "ab:{0}"}).size() == 8);
   CHECK(families_of({"orders:{1}:{0}"}, 3) == Names{"orders"});
 }
 
@@ -63,7 +64,7 @@ TEST_CASE("people's names do not become families in first position, even in a ti
   CHECK(families_of({"alice:{0}", "Bob:{0}", "john.smith:{0}", "maria_{0}", "feed_carol:{0}"}) ==
         Names{"other", "feed"});
   for (const char* key : {"alice:1", "priya_1990", "Qx/3kfJ9aa", "wang@example.cn", "hunter2", "4915112345678",
-                          "fe3a9c1e-0b1d-4c7e-9d52-7f10aa3be001", "dGVzdA:1", "correcthorse"}) {
+                          "fe3a9c1e-0b1d-4c7e-9d52-7f10aa3be001", "dGVzdA:1", "be:3f:0a:91:c2:07", "correcthorse"}) {
     CAPTURE(key);
     CHECK(read_trace(fmt::format("key\n{}\n", key)).families == std::vector<std::string>{"other"});
   }

@@ -165,7 +165,7 @@ class BlockDecoder {
   void decode_kinds() {
     block_.kinds.resize(rows());
     const ShapeColumns shapes = shape_columns();
-    const StoredColumn commands = column(static_cast<std::uint64_t>(sim::Command::persist));
+    const StoredColumn commands = column(sim::command_count - 1);
     const StoredColumn conditions = column(static_cast<std::uint64_t>(sim::Condition::if_present));
     const StoredColumn flags = column(2 * untimed_flag - 1);
     for (std::size_t row = 0; row < rows_; ++row) {

@@ -48,6 +48,8 @@ std::vector<RecordedCommand> command_groups() {
        .in_milliseconds = true,
        .is_deadline = true},
       {"persist", Syntax::key, Command::persist},
+      {"flushdb", Syntax::flush, Command::flush_db},
+      {"flushall", Syntax::flush, Command::flush_all},
       {"rename", Syntax::rename, Command::set},
       {"renamenx", Syntax::rename, Command::set, ValueType::string, if_absent},
       {"copy", Syntax::copy, Command::set, ValueType::string, if_absent},

@@ -11,6 +11,7 @@ namespace evictsim::workloads {
 /// Where a command has its keys, values and times. KEY comes first unless said otherwise.
 enum class Syntax : std::uint8_t {
   none,            ///< It touches no key.
+  flush,           ///< It touches every key.
   key,             ///< KEY ...
   keys,            ///< KEY...
   keys_timeout,    ///< KEY... TIMEOUT

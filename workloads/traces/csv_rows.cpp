@@ -64,6 +64,7 @@ class CsvRows {
     const RecordedCommand* op = layout_.has(Column::op) ? find_command(cell(Column::op)) : &plain_get;
     if (op == nullptr) return fail(unknown_op_cause(cell(Column::op)));
     if (op->syntax == Syntax::none) return true;
+    if (op->syntax == Syntax::flush) return add({chunk_.text().data(), 0}, time, *op, 0, std::nullopt);
     const std::string_view key = cell(Column::key);
     if (key.empty() || key.size() > sim::max_key_bytes)
       return fail(key.empty() ? "the key is empty"

@@ -10,8 +10,8 @@ namespace evictsim::workloads {
 namespace {
 
 std::string_view op_name(const sim::Request& request) {
-  constexpr std::array names{"get",  "exists", "set",    "update", "append", "pop",
-                             "trim", "del",    "unlink", "expire", "persist"};
+  constexpr std::array names{"get", "exists", "set",    "update",  "append",  "pop",     "trim",
+                             "del", "unlink", "expire", "persist", "flushdb", "flushall"};
   if (request.command == sim::Command::set && request.condition == sim::Condition::if_absent) return "set_nx";
   if (request.condition == sim::Condition::if_present) {
     if (request.command == sim::Command::set) return "set_xx";

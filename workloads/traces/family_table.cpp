@@ -44,6 +44,13 @@ std::string_view segment_at(std::string_view key, std::size_t start) {
   return {key.begin(), std::ranges::find_if(key, ends_segment)};
 }
 
+/// be:3f:0a:... starts with a byte, not a word.
+bool starts_with_hardware_address(std::string_view key) {
+  constexpr std::size_t three_bytes = 9;
+  return key.size() > three_bytes && key[2] == key[5] && key[2] == key[8] && !is_ascii_letter(key[2]) &&
+         key.find_first_not_of("0123456789abcdefABCDEF:-") >= three_bytes;
+}
+
 /// Distinct keys that share a prefix.
 struct PrefixGroup {
   std::vector<std::string_view> keys;
@@ -73,6 +80,7 @@ PrefixGroups group_by_word(const std::vector<std::string_view>& keys, std::size_
       if (const auto found = words_before.find(next); found != words_before.end())
         alike = std::max(alike, found->second);
     group.is_identifier = looks_like_identifier(prefix.substr(start)) ||
+                          starts_with_hardware_address(group.keys[0].substr(start)) ||
                           (alike >= enough_alike && (start > 0 || alike > group.next_segments.size()));
   }
   return groups;
@@ -86,21 +94,24 @@ bool are_names(const std::vector<std::string_view>& words) {
   return std::ssize(words) - nouns >= std::max(many, 4 * nouns);
 }
 
+bool is_abbreviation(std::string_view word) { return word.size() <= 3; }
+
 std::string_view stem_of(std::string_view word) { return word.substr(0, word.find_first_of("_-.")); }
 
 /// The family name of each word: cart_kiri, cart_tamo and many more like them are all "cart". Empty for an identifier.
-std::map<std::string_view, std::string_view> names_for(const PrefixGroups& groups) {
+std::map<std::string_view, std::string_view> names_for(const PrefixGroups& groups, std::size_t fewest_keys) {
   std::map<std::string_view, std::vector<std::string_view>> words_by_stem;
   for (const auto& [word, group] : groups)
-    if (!group.is_identifier) words_by_stem[stem_of(word)].push_back(word);
+    if (!group.is_identifier && group.keys.size() >= fewest_keys) words_by_stem[stem_of(word)].push_back(word);
   std::vector<std::string_view> stems;
   stems.reserve(words_by_stem.size());
-  for (const auto& [stem, words] : words_by_stem) stems.push_back(stem);
+  for (const auto& [stem, words] : words_by_stem)
+    if (!is_abbreviation(stem) || is_kind_of_thing(stem)) stems.push_back(stem);
   const bool stems_are_names = are_names(stems);
 
   std::map<std::string_view, std::string_view> names;
   for (const auto& [stem, words] : words_by_stem) {
-    if (stems_are_names && !is_kind_of_thing(stem)) continue;
+    if (stems_are_names && !is_abbreviation(stem) && !is_kind_of_thing(stem)) continue;
     const bool ends_are_names = are_names(words);
     for (const std::string_view word : words)
       names[word] = ends_are_names && !is_kind_of_thing(word) ? stem : without_names(word);
@@ -175,11 +186,10 @@ bool FamilyTable::learn(std::span<const std::string_view> keys) {
   const auto rare =
       std::ranges::count_if(groups, [](const auto& group) { return group.second.keys.size() < enough_keys; });
   closed_ = closed_ || rare > max_rare_words || prefixes_.size() + groups.size() > max_first_words;
-  auto names = names_for(groups);
+  auto names = names_for(groups, closed_ ? std::max<std::size_t>(32, fresh.size() / 20) : 1);
   for (const auto& [word, group] : groups) {
-    const bool is_common = group.keys.size() >= std::max<std::size_t>(32, fresh.size() / 20);
     const std::string_view name = names[word];
-    const bool is_shared = closed_ ? is_common : group.keys.size() >= enough_keys || stands_alone(word, group.keys[0]);
+    const bool is_shared = group.keys.size() >= enough_keys || stands_alone(word, group.keys[0]);
     if (name.empty() || !is_shared) {
       other_ = number_of(catch_all_family);
       if (!closed_) prefixes_[std::string{word}] = {.family = other_};

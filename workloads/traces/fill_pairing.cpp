@@ -137,9 +137,12 @@ class FillPairing : public TraceReader {
   void take(sim::Request request) {
     using enum sim::Command;
     latest_ = request.at;
-    if (request.command == peek) return held_.push_back({request});
+    if (request.command == flush_db) flushed_[request.database] = request.at;
+    if (request.command == flush_all) std::ranges::fill(flushed_, request.at);
+    if (request.command == peek || sim::is_flush(request.command)) return held_.push_back({request});
     if (request.family >= families_.size()) families_.resize(request.family + 1);
     KeyMemory& key = recall(request);
+    if (key.state != State::unknown && key.touched < flushed_[request.database]) key.state = State::absent;
     if (request.command == set && source_) complete_copy(request, *std::exchange(source_, std::nullopt));
     if (is_source_of_copy(request)) source_ = key, request.keep_ttl = false;
     if (request.command == expire && request.keep_ttl) {  // EXPIRE NX
@@ -315,6 +318,7 @@ class FillPairing : public TraceReader {
   std::vector<bool> written_ = std::vector<bool>(written_key_bits);  ///< By hash, so that it outlasts `recent_`.
   std::optional<KeyMemory> source_;                                  ///< Of the copy that the next SET stands for.
   std::vector<FamilyMemory> families_;
+  std::vector<Instant> flushed_ = std::vector<Instant>(sim::max_databases, Instant::min());
 
   std::deque<Held> held_;
   std::int64_t released_ = 0;

@@ -19,9 +19,10 @@ void MemberMemory::correct(std::span<sim::Request> requests, std::span<const Mem
     const auto id = static_cast<std::uint64_t>(key_in_database(request.key, request.database));
     std::uint8_t& deletions = deletions_[id % deletions_.size()];
     if (request.command == sim::Command::del || request.command == sim::Command::unlink) ++deletions;
+    if (sim::is_flush(request.command)) ++flushes_;
     if (changes.empty() || changes.front().request != place) continue;
     // A key that was deleted starts afresh, under another name.
-    const std::uint64_t key = id + deletions;
+    const std::uint64_t key = id + deletions + (flushes_ << 8);
     if (changes.front().names == 0) {
       request.value.elements = remove_by_score(key, changes.front());
     } else {

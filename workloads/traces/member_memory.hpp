@@ -31,6 +31,7 @@ class MemberMemory {
   // Both by hash: a clash only forgets.
   std::vector<std::uint8_t> deletions_ = std::vector<std::uint8_t>(1 << 16);
   std::vector<std::uint32_t> seen_ = std::vector<std::uint32_t>(1 << 18);
+  std::uint64_t flushes_ = 0;
 
   bool keeps_scores_ = false;  ///< They cost time, so only once something removes by score.
   Scores scores_;

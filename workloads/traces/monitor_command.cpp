@@ -55,9 +55,10 @@ class MonitorCommand {
 
   bool add_requests() {
     const std::size_t count = arguments_.size();
-    if (count == 0) return command_.syntax == Syntax::none;
+    if (count == 0 && command_.syntax > Syntax::flush) return false;
     switch (command_.syntax) {
       case Syntax::none: return true;
+      case Syntax::flush: return add_request(line_.arguments[0].text.substr(0, 0)), true;
       case Syntax::key: return add(0).value.value_bytes = 1, true;
       case Syntax::keys: return add_each(0, count);
       case Syntax::keys_timeout: return add_each(0, count - 1);
@@ -95,8 +96,9 @@ class MonitorCommand {
   }
 
  private:
-  sim::Request& add(std::size_t key) {
-    std::string_view text = arguments_[key].unescaped();
+  sim::Request& add(std::size_t key) { return add_request(arguments_[key].unescaped()); }
+
+  sim::Request& add_request(std::string_view text) {
     if (text.size() > sim::max_key_bytes)
       chunk_.fault = fmt::format("a key is longer than the limit of {} bytes", sim::max_key_bytes);
     sim::Request& request = chunk_.add(text, line_.time);

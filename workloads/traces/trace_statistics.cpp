@@ -253,7 +253,9 @@ class TraceMeter {
     using enum sim::Command;
     ++key.requests;
     const bool is_live = request.at <= key.until;
-    if (request.command == peek || (request.command == get && (is_live || !request.fill))) return;
+    if (request.command == peek || sim::is_flush(request.command) ||
+        (request.command == get && (is_live || !request.fill)))
+      return;
     if (request.condition == (is_live ? sim::Condition::if_absent : sim::Condition::if_present)) return;
     const Instant deadline = request.ttl > 0s ? request.at + request.ttl : never;
     if (request.command <= append && (!is_live || request.command == set)) {

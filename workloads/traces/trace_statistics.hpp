@@ -11,8 +11,6 @@
 
 namespace evictsim::workloads {
 
-inline constexpr std::size_t command_count = static_cast<std::size_t>(sim::Command::persist) + 1;
-
 /// A number's distribution, in bins at most 1/16 of their size wide.
 struct Spread {
   struct Bin {
@@ -37,8 +35,8 @@ struct FrequencyBand {
 struct TrafficStatistics {
   std::string name;
   std::int64_t requests = 0;
-  std::array<std::int64_t, command_count> commands{};  ///< By sim::Command.
-  std::int64_t filling_reads = 0;                      ///< The gets that are cache-aside.
+  std::array<std::int64_t, sim::command_count> commands{};  ///< By sim::Command.
+  std::int64_t filling_reads = 0;                           ///< The gets that are cache-aside.
   Instant first;
   Instant last;
   double rate = 0;       ///< Per second of the whole trace.
