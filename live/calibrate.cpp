@@ -15,9 +15,7 @@
 namespace evictsim::live {
 namespace {
 
-// Each experiment's median is taken over as many rounds as fit, so a slow or busy machine gets fewer.
 constexpr int most_rounds = 7;
-constexpr Duration time_for_rounds = 35s;
 
 std::string describe_hardware() {
   std::ifstream cpuinfo{"/proc/cpuinfo"};
@@ -81,14 +79,15 @@ sim::CostTable fit_costs(const std::vector<sim::WorkCounts>& work, const std::ve
 
 }  // namespace
 
-scenarios::CostFile calibrate(const Identity& server, const scenarios::Progress& progress) {
+scenarios::CostFile calibrate(const Identity& server, const scenarios::Progress& progress, Duration patience) {
   const std::vector<ExperimentRecipe> recipes = experiment_recipes();
   std::vector<std::vector<Duration>> times(recipes.size());
   const auto start = std::chrono::steady_clock::now();
   const auto share_of_time = [&] {
-    return to_seconds(std::chrono::steady_clock::now() - start) / to_seconds(time_for_rounds);
+    return to_seconds(std::chrono::steady_clock::now() - start) / to_seconds(patience);
   };
-  for (int round = 0; round < most_rounds && share_of_time() * (round + 1) <= std::max(round, 1); ++round)
+  const auto has_time_for = [&](int round) { return round == 0 || share_of_time() / round * (round + 1) <= 1; };
+  for (int round = 0; round < most_rounds && has_time_for(round); ++round)
     for (std::size_t index = 0; index < recipes.size(); ++index) {
       times[index].push_back(measure(prepared(recipes[index], server), server));
       if (progress) progress(std::clamp(share_of_time(), double(round) / most_rounds, 1.0));

@@ -7,6 +7,8 @@
 namespace evictsim::live {
 
 /// Runs short experiments on the server, and fits a price to each unit of work that the model counts in them.
-[[nodiscard]] scenarios::CostFile calibrate(const Identity& server, const scenarios::Progress& progress = {});
+/// Each experiment's median is taken over as many rounds as fit in `patience`, and at least one.
+[[nodiscard]] scenarios::CostFile calibrate(const Identity& server, const scenarios::Progress& progress = {},
+                                            Duration patience = 35s);
 
 }  // namespace evictsim::live

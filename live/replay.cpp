@@ -32,7 +32,7 @@ Directives changed_directives(const sim::Config& from, const sim::Config& to, co
       changed.emplace_back(has_old_name ? setting.alias : setting.name, text);
   }
   // A new limit evicts at once, so the settings that govern eviction go before it.
-  std::ranges::stable_partition(changed, [](const auto& directive) { return directive.first != "maxmemory"; });
+  std::ranges::partition(changed, [](const auto& directive) { return directive.first != "maxmemory"; });
   return changed;
 }
 

@@ -41,6 +41,8 @@ void check_size(const Scenario& scenario) {
                                               human({requests, scenarios::Unit::count}), human(span))};
   };
   check_memory(scenario, {std::llround(std::min(size.resident_bytes, 1e18))});
+  for (const scenarios::Event& event : scenario.events)
+    if (const auto* buffers = std::get_if<sim::ClientBuffers>(&event.action)) check_memory(scenario, buffers->held);
   check_time(size.requests, scenario.end().value_or(time_zero) - time_zero);
   if (!scenario.is_recorded() || !scenario.can_be_reread()) return;
   // Only running a recording tells its size, and the model takes a small part of the real server's time.
@@ -104,6 +106,7 @@ class Trial {
       const auto due = std::ranges::partition_point(batch, [&](const auto& next) { return next.at < next_reading_; });
       const std::span part{batch.begin(), due};
       for (sim::Simulation& model : models_) model.serve(part);
+      watch_memory(part);
       real_->serve(part);
       batch = {due, batch.end()};
       last_request_ = part.back().at;
@@ -113,7 +116,7 @@ class Trial {
   void finish(Validation& validation) {
     const Instant end = scenario_.end().value_or(last_request_ + 1ms);
     if (end <= start_) throw workloads::InputError{"warmup", "it leaves nothing of the trace to compare"};
-    read_until(end - interval_ / 2);
+    read_until(std::max(start_, end - interval_ / 2));
     read_at(end);
     for (std::vector<Observation>& rows : series_) {
       const Observation first = rows.front();
@@ -127,6 +130,16 @@ class Trial {
   }
 
  private:
+  /// A pipe, or a queue that never stops growing, shows its size only as it is played. The model is a batch ahead.
+  void watch_memory(std::span<const sim::Request> served) {
+    constexpr std::int64_t headers = 100;
+    for (const sim::Request& request : served)
+      unwatched_.count += request.key_bytes + (headers + request.value.value_bytes) * request.value.elements;
+    if (unwatched_ < mebibytes(256)) return;
+    unwatched_ = {};
+    check_memory(scenario_, models_[0].read(served.back().at).gauges.used_memory());
+  }
+
   void read_until(Instant time) {
     for (; next_reading_ <= time; next_reading_ += interval_) {
       read_at(next_reading_);
@@ -142,8 +155,6 @@ class Trial {
   void read_at(Instant time) {
     for (std::size_t run = 0; run < models_.size(); ++run)
       series_[run + 1].push_back(Observation::of(models_[run].read(time)));
-    // A pipe, or a queue that never stops growing, shows its size only as it is played.
-    check_memory(scenario_, series_[1].back().used_memory);
     series_[0].push_back(real_->read(time));
   }
 
@@ -155,6 +166,7 @@ class Trial {
   Instant next_reading_;
   Instant last_request_;
   Duration interval_ = 125ms;
+  Bytes unwatched_;  ///< The most that was written since memory was last checked.
 };
 
 }  // namespace

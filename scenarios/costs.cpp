@@ -57,7 +57,7 @@ CostFile parse_costs(std::string_view text, const std::string& name) try {
   const CostJson root = CostJson::parse(text);
   if (!root.contains("nanoseconds") || !root["nanoseconds"].is_object())
     throw workloads::InputError{name, "has no \"nanoseconds\" object; `evictsim calibrate` writes a cost table"};
-  if (root.value("format", 0) != cost_file_format)
+  if (root.value("format", CostJson{}) != cost_file_format)
     throw workloads::InputError{name + ": /format", fmt::format("this release reads format {}", cost_file_format)};
 
   CostFile file{.server = root.value("server", ""),
@@ -71,9 +71,10 @@ CostFile parse_costs(std::string_view text, const std::string& name) try {
   // The library's own message quotes the text, and a file given by mistake may hold a password.
   const std::int64_t line = 1 + std::ranges::count(text.substr(0, error.byte - 1), '\n');
   throw workloads::InputError{name, line, "not valid JSON; `evictsim calibrate` writes a cost table"};
-} catch (const CostJson::exception& error) {
-  const std::string_view cause = error.what();
-  throw workloads::InputError{name, cause.substr(cause.find(' ') + 1)};
+} catch (const CostJson::exception&) {
+  throw workloads::InputError{name,
+                              "expected text in /server and /hardware, and in /residuals an experiment's name with "
+                              "the numbers measured_ns and fitted_ns"};
 }
 
 std::string costs_text(const CostFile& file) {

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include "scenarios/fields.hpp"
+#include "scenarios/library.hpp"
 #include "tests/fidelity/servers.hpp"
 
 namespace evictsim::testing {
@@ -28,6 +29,17 @@ TEST_CASE("a cache that evicts and expires agrees with every real server") {
       "families": [
         {"name": "page", "keys": 100000, "popularity": {"zipf": 0.9}, "rate": 8000, "value_size": 300},
         {"name": "session", "popularity": "unique", "rate": 1000, "mix": {"set": 1}, "ttl": "2s"}]})");
+}
+
+TEST_CASE("built-in scenarios agree with real servers") {
+  const auto built_in = [](std::string_view name) {
+    return workloads::find_file(scenarios::library_files(), name)->text;
+  };
+  for (const RealServer& server : real_servers()) check_agreement(server, built_in("late-notifications"));
+  for (const std::string_view name : {"mass-expiry-versions", "noeviction"}) {
+    CAPTURE(name);
+    check_agreement(debian_server(), built_in(name));
+  }
 }
 
 TEST_CASE("events, collections, databases and late fills agree with a real server") {

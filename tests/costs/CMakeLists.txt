@@ -1,0 +1,1 @@
+evictsim_tests(costs unit evictsim::scenarios)
