@@ -94,7 +94,7 @@ TEST_CASE("the reports of a dump, a fit and a validation draw their charts" * do
                         "ln -s $(command -v redis-check-rdb) redis-server")
               .status == 0);
   for (const std::string_view command :
-       {"inspect dump.rdb", "fit --trace pages.csv.zst --config pages.conf -o fitted.json",
+       {"inspect dump.rdb", "fit --info info-1.txt --info info-2.txt --snapshot dump.rdb -o fitted.json",
         "validate --binary ./redis-server --keys 2000 --rate 1000 --duration 20s"})
     CHECK(text_in_browser(folder, fmt::format("evictsim {}", command)).find("To reproduce") != std::string::npos);
 }
