@@ -6,11 +6,7 @@
 namespace evictsim::testing {
 namespace {
 
-#ifdef __SANITIZE_ADDRESS__
-constexpr std::string_view memory_cap;  // The sanitizer reserves terabytes of addresses.
-#else
 constexpr std::string_view memory_cap = "ulimit -v 1000000";
-#endif
 
 /// In `script`, `capped` is the program with a cap on its memory and time, and `repeat TEXT N` prints TEXT N times.
 void check_quick_refusal(std::string_view script, std::string_view words) {
