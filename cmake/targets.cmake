@@ -2,6 +2,8 @@
 function(evictsim_strict target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wshadow
                                            -Wno-missing-field-initializers $<$<BOOL:${EVICTSIM_WERROR}>:-Werror>)
+  # Clang reports a deprecated call inside libstdc++ 12's own stable_sort.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   if(EVICTSIM_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all)
     target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)

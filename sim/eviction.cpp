@@ -111,7 +111,7 @@ void Evictor::note_burst(Instant start, Bytes debt, std::int64_t victims, bool c
 
 /// evictionPoolPopulate
 template <KeySet Keys, class Ranker>
-void Evictor::offer_sample(Database& database) {
+bool Evictor::offer_sample(Database& database) {
   auto& table = candidates_in<Keys>(database);
   auto& room = std::get < Keys == KeySet::all ? 0 : 1 > (std::tie(sampled_keys_, sampled_ttls_));
   using Slot = std::remove_pointer_t<std::ranges::range_value_t<decltype(room)>>;
@@ -125,14 +125,14 @@ void Evictor::offer_sample(Database& database) {
     __asm__ volatile("" ::: "memory");  // Or GCC carries the walk's values over, and runs out of registers.
     pool_.offer(sample, database.number, table.scanned_array().within, score_of, order_of);
     store_.cpu.spend(Work::eviction_sample, std::ssize(sample));
+    return !sample.empty();
   };
   constexpr std::size_t default_size = Config{}.maxmemory_samples;
   std::array<Slot*, default_size + 1> default_room;
   const auto usual = std::span{default_room}.template first<default_size>();
   if (room.size() == default_room.size() && sample_at_once(table, usual, start, host, random_)) [[likely]]
-    offer(usual);
-  else
-    offer(sample_keys(table, std::span{room}.first(room.size() - 1), start, host, random_));
+    return offer(usual);
+  return offer(sample_keys(table, std::span{room}.first(room.size() - 1), start, host, random_));
 }
 
 template <KeySet Keys, class Ranker>
@@ -142,8 +142,7 @@ bool Evictor::evict_best() {
     bool any_candidate = false;
     for (Database& database : databases) {
       if (candidates_in<Keys>(database).empty()) continue;
-      any_candidate = true;
-      offer_sample<Keys, Ranker>(database);
+      if (offer_sample<Keys, Ranker>(database) || !store_.version.empty_sample_refuses) any_candidate = true;
     }
     if (!any_candidate) return false;
     // The pool outlives each eviction, so a candidate may since have been deleted, or have lost its TTL.

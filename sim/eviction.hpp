@@ -38,8 +38,9 @@ class Evictor {
  private:
   template <KeySet Keys, class Ranker>
   EVICTSIM_HOT_LOOP bool evict_best();
+  /// False if the sample was empty.
   template <KeySet Keys, class Ranker>
-  void offer_sample(Database& database);
+  bool offer_sample(Database& database);
   template <KeySet Keys>
   EVICTSIM_HOT_LOOP bool evict_at_random();
   bool evict_exactly();

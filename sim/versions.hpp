@@ -46,6 +46,7 @@ struct Version {
   bool expiry_stops_at_wrap = false;  ///< A database's turn ends when the cursor wraps.
   bool eager_resize = false;          ///< Tables shrink at 1/8 on delete, and cron retries a refused growth.
   bool growth_guard = true;           ///< maxmemory holds table growth back.
+  bool empty_sample_refuses = false;  ///< Eviction gives up if a sample of a sparse table comes back empty.
   bool shares_integers = true;
   bool compact_sets = true;  ///< Small sets of strings are one block, and large ones need no node for a lone key.
   bool listpacks = true;     ///< Compact collections are listpacks, not ziplists.
@@ -121,6 +122,7 @@ inline constexpr std::array versions{
             .key_layout = KeyLayout::in_object,
             .expiry_stops_at_wrap = true,
             .eager_resize = true,
+            .empty_sample_refuses = true,
             .shares_integers = false,
             .stores_past_deadline = false,
             .past_set_counts = true,

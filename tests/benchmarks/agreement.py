@@ -3,6 +3,7 @@
 
 With --write, the table replaces the one in docs/validation.md.
 """
+import os
 import re
 import statistics
 import sys
@@ -31,11 +32,15 @@ def main():
     parser.add_argument("scenarios", nargs="*", default=sorted(path.stem for path in SCENARIOS.glob("*.json")))
     options = parser.parse_args()
     rows, failed, unplayed = [], [], set()
-    for version, binary in real_servers.servers(options).items():
+    # A replay runs on the server's own CPU clock, so several may share the machine.
+    pool = ThreadPoolExecutor(os.cpu_count())
+    replays = {version: {name: pool.submit(real_servers.validate, options, name, binary) for name in options.scenarios}
+               for version, binary in real_servers.servers(options).items()}
+    for version, by_name in replays.items():
         results = []
-        for name in options.scenarios:
+        for name, replay in by_name.items():
             try:
-                results.append(real_servers.validate(options, name, binary))
+                results.append(replay.result())
             except real_servers.Refused as refusal:
                 if "cannot play" not in str(refusal):
                     raise
