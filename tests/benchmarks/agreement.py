@@ -7,6 +7,7 @@ import os
 import re
 import statistics
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import real_servers
 
