@@ -4,6 +4,8 @@ function(evictsim_strict target)
                                            -Wno-missing-field-initializers $<$<BOOL:${EVICTSIM_WERROR}>:-Werror>)
   # Clang reports a deprecated call inside libstdc++ 12's own stable_sort.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
+  # In a unity build GCC takes every source file for a header, and objects to its anonymous namespaces.
+  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   if(EVICTSIM_SANITIZE)
     target_compile_options(${target} PRIVATE -fsanitize=address,undefined -fno-sanitize-recover=all)
     target_compile_definitions(${target} PRIVATE _GLIBCXX_ASSERTIONS)
