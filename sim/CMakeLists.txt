@@ -3,3 +3,7 @@ target_link_libraries(evictsim_sim PUBLIC Boost::headers PRIVATE fmt::fmt)
 # GCC packs neighbouring counters into vectors and turns one-slot moves into memmove; both slow the request loop.
 target_compile_options(evictsim_sim PRIVATE
   $<$<CXX_COMPILER_ID:GNU>:-fno-tree-slp-vectorize -fno-tree-loop-distribute-patterns>)
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # The hot loops inline all that they can see, which in a unity build would include every rare path.
+  set_target_properties(evictsim_sim PROPERTIES UNITY_BUILD OFF)
+endif()
