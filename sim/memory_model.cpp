@@ -175,7 +175,8 @@ Bytes MemoryModel::list_bytes(const Entry& list) const {
 
 Bytes MemoryModel::member_table_bytes(std::int64_t members, TableKind kind) const {
   const Bytes nodes = kind == TableKind::chained ? node_block_ * members : Bytes{};
-  return round_(version_->listpacks ? 56 : 96) + table_rules::expected_bytes(kind, allocator_, members) + nodes;
+  const std::int64_t header = kind == TableKind::bucketed ? 80 : version_->listpacks ? 56 : 96;
+  return round_(header) + table_rules::expected_bytes(kind, allocator_, members) + nodes;
 }
 
 Bytes MemoryModel::skip_list_bytes(const Entry& sorted_set) const {

@@ -59,6 +59,7 @@ Bytes expected_bytes(TableKind kind, Allocator allocator, std::int64_t keys) {
   if (kind == TableKind::chained) return array;
   const double load = static_cast<double>(keys) / static_cast<double>(buckets);
   const bool bucketed = kind == TableKind::bucketed;
+  if (bucketed && buckets == 1) return array;  // It would have grown before it overflowed.
   const double extras_per_bucket = bucketed ? mean_overflow_buckets(load) : load + std::expm1(-load);
   const Bytes extra = allocated(allocator, bucketed ? cache_line_bucket : Bytes{chain_node_size});
   return array + extra * std::llround(extras_per_bucket * static_cast<double>(buckets));

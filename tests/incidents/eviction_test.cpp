@@ -29,7 +29,10 @@ Burst replace_large_keys(std::string_view version) {
     script.write({.family = 1, .count = 100, .value = {10}, .first = first});
     const sim::Reading after = script.info();
     evictions.push_back(after.counters.evicted_keys() - before.counters.evicted_keys());
-    if (first > 0 && evictions.back() > burst.worst) burst = {.worst = evictions.back(), .keys = before.gauges.keys};
+    // The eviction time limit can split a burst between two readings, so it is the sum of two less an ordinary one.
+    const auto last = evictions.rbegin();
+    if (const std::int64_t whole = first > 200 ? last[0] + last[1] - last[2] : 0; whole > burst.worst)
+      burst = {.worst = whole, .keys = before.gauges.keys};
     before = after;
   }
   std::sort(evictions.begin(), evictions.begin() + 101);
@@ -59,11 +62,11 @@ std::int64_t surviving_newcomers(std::string_view policy) {
 }  // namespace
 
 TEST_CASE("a table's growth evicts in a burst, except on Valkey's bucketed table") {
-  for (const auto& [version, worst] : {std::pair{"redis-7.2", 847}, {"redis-8.8", 980}}) {
+  // On a real 7.2 the whole burst is 1,040 keys, of which one reading has shown 847.
+  for (const auto& [version, worst] : {std::pair{"redis-7.2", 1040}, {"redis-8.8", 980}}) {
     const Burst burst = replace_large_keys(version);
     CHECK(burst.usual == about(14.5, 0.15));
-    // The eviction time limit can split a burst between two readings. Whole, it is 1,040 keys on a real 7.2.
-    CHECK(burst.worst == about(worst, 0.25));
+    CHECK(burst.worst == about(worst, 0.15));
     CHECK(burst.keys == about(53'000, 0.01));
   }
   CHECK(replace_large_keys("valkey-9.1").worst < 100);
