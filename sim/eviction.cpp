@@ -123,7 +123,7 @@ bool Evictor::offer_sample(Database& database) {
   const auto order_of = [&](const Slot& slot) { return table.order_of(slot); };
   const auto offer = [&](auto sample) {
     __asm__ volatile("" ::: "memory");  // Or GCC carries the walk's values over, and runs out of registers.
-    pool_.offer(sample, database.number, table.scanned_array().within, score_of, order_of);
+    pool_.offer(sample, table.slots().data(), database.number, table.scanned_array().within, score_of, order_of);
     store_.cpu.spend(Work::eviction_sample, std::ssize(sample));
     return !sample.empty();
   };
@@ -148,9 +148,9 @@ bool Evictor::evict_best() {
     // The pool outlives each eviction, so a candidate may since have been deleted, or have lost its TTL.
     while (const KeyAddress* candidate = pool_.take_best()) {
       Database& database = databases.size() == 1 ? databases.front() : databases[candidate->database];
-      Entry* entry = store_.keyspace.find(database, candidate->hash);
+      candidates_in<Keys>(database).step(store_.keyspace.host());
+      Entry* entry = database.keys.slots().find_again(candidate->hash, candidate->index);
       if (entry == nullptr || (Keys == KeySet::with_ttl && !entry->has_ttl())) continue;
-      database.keys.slots().prefetch<2>(pool_.peek().hash);  // Likely the next victim.
       store_.evict(database, *entry);
       return true;
     }
@@ -168,9 +168,10 @@ bool Evictor::evict_at_random() {
     auto pick = try_random_key(table, store_.keyspace.host(), random_);
     while (!pick.found) pick = try_random_key(table, store_.keyspace.host(), random_);
     const Hash victim = pick.slot->hash;
+    table.step(store_.keyspace.host());
     if constexpr (Keys == KeySet::with_ttl) database.keys.slots().prefetch<2>(table.last_drawn_start());
     store_.cpu.spend(Work::eviction_sample);
-    store_.evict(database, *store_.keyspace.find(database, victim));
+    store_.evict(database, *database.keys.slots().find(victim));
     return true;
   }
   return false;

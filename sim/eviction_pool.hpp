@@ -14,6 +14,7 @@ namespace evictsim::sim {
 struct KeyAddress {
   Hash hash = no_hash;
   std::uint8_t database = 0;
+  std::uint32_t index = 0;  ///< In the table that it was sampled from; it may have moved since.
 };
 
 /// The 16 best candidates for eviction seen so far, each with the score that it had when it was sampled.
@@ -29,7 +30,7 @@ class EvictionPool {
   /// bucket counts when scores are coarse: a chain starts with its newest key, which is the likeliest to be cold.
   /// `within` masks the bits of a hash that vary in a bucket, and `order_of` gives a slot's place there.
   template <class Slot, std::size_t Size>
-  void offer(std::span<Slot*, Size> sample, std::uint8_t database, Hash within, auto&& score_of, auto&& order_of) {
+  void offer(std::span<Slot*, Size> sample, const Slot* table, std::uint8_t database, Hash within, auto&& score_of, auto&& order_of) {
     if (next_ticket_ < sample.size()) [[unlikely]]
       reissue_tickets();
     Ranks ranks = ranks_;
@@ -41,7 +42,7 @@ class EvictionPool {
     for (const Slot* slot : sample) {
       const Score score = score_of(*slot);
       const std::uint64_t kind = (slot->hash | within) - score;  // The same for equals in one bucket.
-      keys_[--ticket] = {slot->hash, database};
+      keys_[--ticket] = {slot->hash, database, static_cast<std::uint32_t>(slot - table)};
       if (std::exchange(previous_kind, kind) == kind && previous != nullptr && order_of(*slot) < order_of(*previous))
           [[unlikely]]
         std::swap(keys_[ticket], keys_[ticket + 1]);
@@ -64,9 +65,6 @@ class EvictionPool {
     ranks_ = ranks;
     best_ = best;
   }
-
-  /// Any address, if the pool is empty.
-  [[nodiscard]] const KeyAddress& peek() const { return keys_[best_ % tickets]; }
 
   /// Null if the pool is empty.
   const KeyAddress* take_best() {

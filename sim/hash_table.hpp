@@ -70,6 +70,12 @@ class HashTable {
       step_unless_paused(host);
   }
 
+  /// A command's lookup.
+  Slot* find(Hash hash, TableHost& host) {
+    step(host);
+    return slots_.find_before_insert(hash);
+  }
+
   Slot& insert(Slot slot, TableHost& host) {
     step(host);
     if (size() >= grow_at_) [[unlikely]]

@@ -42,9 +42,8 @@ class Keyspace {
 
   /// Dead keys are found too.
   Entry* find(Database& database, Hash hash) {
-    database.keys.step(host_);
     database.ttls.step(host_);
-    return database.keys.slots().find(hash);
+    return database.keys.find(hash, host_);
   }
 
   Entry& insert(Database& database, Entry entry, Deadline deadline) {

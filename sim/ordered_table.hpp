@@ -76,9 +76,24 @@ class OrderedTable {
   void allow_spare_slots(std::size_t slots) { spare_slots_ = slots; }
 
   [[nodiscard]] std::size_t size() const { return size_; }
+  [[nodiscard]] const Slot* data() const { return slots(); }
 
   [[nodiscard]] Slot* find(Hash hash) const {
     Slot* slot = slots() + position(hash);
+    return slot->hash == hash ? slot : nullptr;
+  }
+
+  /// find(), for a key that was at `index` not long ago. A guess that the processor can run ahead on beats a search.
+  [[nodiscard]] Slot* find_again(Hash hash, std::size_t index) const {
+    if (index < end_ && slots()[index].hash == hash) [[likely]]
+      return slots() + index;
+    return find(hash);
+  }
+  [[nodiscard]] std::size_t index_of(const Slot& slot) const { return static_cast<std::size_t>(&slot - slots()); }
+
+  /// find(), for a key that will be inserted if it is absent: notes its place, as insert()'s first guess.
+  [[nodiscard]] Slot* find_before_insert(Hash hash) {
+    Slot* slot = slots() + (likely_place_ = position(hash));
     return slot->hash == hash ? slot : nullptr;
   }
 
@@ -94,7 +109,9 @@ class OrderedTable {
 
   /// `slot.hash` must be absent.
   Slot& insert(const Slot& slot) {
-    std::size_t index = position(slot.hash);
+    std::size_t index = likely_place_;
+    if (!belongs_at(index, slot.hash)) [[unlikely]]
+      index = position(slot.hash);
     std::size_t run = static_cast<unsigned>(std::countr_one(window(index)));
     if (run == window_slots || size_ >= size_limit_ || index + run + probe_width >= end_) [[unlikely]]
       std::tie(index, run) = make_way_for(slot.hash);
@@ -111,7 +128,7 @@ class OrderedTable {
   }
 
   void erase(Slot& slot) {
-    auto index = static_cast<std::size_t>(&slot - slots());
+    std::size_t index = index_of(slot);
     Slot* gap = &slot;
     const auto next_is_displaced = [&] { return std::size_t{home(gap[1].hash) <= index} & std::size_t{gap[1].hash != no_hash}; };
     const auto step = [&](std::size_t moves) {
@@ -170,6 +187,13 @@ class OrderedTable {
     return index;
   }
 
+  [[nodiscard]] bool belongs_at(std::size_t index, Hash hash) const {
+    const std::size_t first = home(hash);
+    const bool displaced = index > first;
+    const Hash before = slots()[index - std::size_t{displaced}].hash;
+    return (int{index >= first} & int{slots()[index].hash > hash} & (int{!displaced} | int{before < hash})) != 0;
+  }
+
   [[nodiscard]] std::uint64_t window(std::size_t index) const {
     std::uint64_t bits = 0;
     std::memcpy(&bits, occupied_.data() + index / 8, sizeof bits);
@@ -203,7 +227,7 @@ class OrderedTable {
     occupied_.assign(end_ / 8 + 2 * sizeof(std::uint64_t), Marks{});
     mark(end_);  // Walks end here.
     size_when_resized_ = size_;
-    crowding_ = 0;
+    crowding_ = likely_place_ = 0;
   }
 
   void fill(std::size_t from, std::size_t to) {
@@ -247,7 +271,7 @@ class OrderedTable {
       mark(index);
       next_free = index + 1;
       if (++moved % keys_between_discards == 0)
-        old.block_.discard_before(static_cast<std::size_t>(&slot - old.slots()) * sizeof(Slot));
+        old.block_.discard_before(old.index_of(slot) * sizeof(Slot));
     });
     fill(filled, end_ + 1);
     old.block_.discard_before(old.end_ * sizeof(Slot));
@@ -259,6 +283,7 @@ class OrderedTable {
   std::size_t end_ = 0;
   std::size_t size_ = 0;
   std::size_t size_limit_ = 0;
+  std::size_t likely_place_ = 0;
   std::size_t size_when_resized_ = 0;
   std::size_t crowding_ = 0;
   std::size_t spare_slots_ = 0;

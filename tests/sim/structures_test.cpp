@@ -48,7 +48,7 @@ TEST_CASE("the pool keeps the 16 best offers, and gives up the earlier of equals
       model.push_back(offer);
     }
     pool.offer(
-        std::span{sample}, 0, 0, [](const Entry& entry) { return entry.stamp; },
+        std::span{sample}, offers.data(), 0, 0, [](const Entry& entry) { return entry.stamp; },
         [](const Entry& entry) { return entry.hash; });
     std::ranges::stable_sort(model, std::greater{}, &Entry::stamp);
     model.resize(std::min<std::size_t>(model.size(), 16));
