@@ -20,13 +20,14 @@ class Commands {
   /// After a restart, each command allocates its latency histogram anew.
   void forget_first_uses();
 
-  /// Runs `request`, which the client sent at `sent`, and any fill that follows at once.
-  void run(const Request& request, Database& database, Hash hash, Instant sent) {
+  /// Runs `request`, which the client sent at `sent`, and any fill that follows at once. `guess` is for
+  /// Store::lookup().
+  void run(const Request& request, Database& database, Hash hash, std::size_t guess, Instant sent) {
     if (request.command > Command::peek) {
       write(request, database, hash);
       return answer(request, sent);
     }
-    const bool hit = read(request, database, hash);
+    const bool hit = read(request, database, hash, guess);
     answer(request, sent);
     if (hit || !request.fill) return;
     if (fills_are_delayed_) [[unlikely]]
@@ -43,12 +44,12 @@ class Commands {
     std::uint32_t next_use = 0;
   };
 
-  bool read(const Request& request, Database& database, Hash hash) {
+  bool read(const Request& request, Database& database, Hash hash, std::size_t guess) {
     KeyCounters& counters = store_.tally.families[request.family].counters;
     if (replica_share_ != 0 && random_() < replica_share_) [[unlikely]]
       return read_from_replica(request, hash, counters);
     admit(request.command, request.value.type, arguments_of(request));
-    Entry* entry = store_.lookup(database, hash).entry;
+    Entry* entry = store_.lookup(database, hash, guess).entry;
     store_.tell(database, hash, entry, entry != nullptr ? KeyEvent::hit : KeyEvent::missed);
     if (entry == nullptr) {
       ++counters.keyspace_misses;

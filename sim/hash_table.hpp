@@ -71,9 +71,9 @@ class HashTable {
   }
 
   /// A command's lookup.
-  Slot* find(Hash hash, TableHost& host) {
+  Slot* find(Hash hash, std::size_t guess, TableHost& host) {
     step(host);
-    return slots_.find_before_insert(hash);
+    return slots_.find_from(hash, guess);
   }
 
   Slot& insert(Slot slot, TableHost& host) {
@@ -147,7 +147,7 @@ class HashTable {
   std::int64_t shrink_at_ = -1;
   std::uint64_t arrivals_ = 0;
   std::vector<Slot*> moving_;  // The keys of the bucket being moved.
-  std::array<Hash, 8> upcoming_{};
+  std::array<Hash, 4> upcoming_{};
   std::size_t draws_ = 0;
   Bytes bytes_;
 };

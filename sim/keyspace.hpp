@@ -41,9 +41,10 @@ class Keyspace {
   void take_over(Keyspace& other);
 
   /// Dead keys are found too.
-  Entry* find(Database& database, Hash hash) {
+  Entry* find(Database& database, Hash hash) { return find(database, hash, database.keys.slots().position(hash)); }
+  Entry* find(Database& database, Hash hash, std::size_t guess) {
     database.ttls.step(host_);
-    return database.keys.find(hash, host_);
+    return database.keys.find(hash, guess, host_);
   }
 
   Entry& insert(Database& database, Entry entry, Deadline deadline) {

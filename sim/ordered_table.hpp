@@ -78,6 +78,16 @@ class OrderedTable {
   [[nodiscard]] std::size_t size() const { return size_; }
   [[nodiscard]] const Slot* data() const { return slots(); }
 
+  /// Where `hash` is or belongs. Empty slots compare above every hash, so the first probes need no branch.
+  [[nodiscard]] std::size_t position(Hash hash) const {
+    std::size_t index = home(hash);
+    const Slot* first = slots() + index;
+    index += std::size_t{first[0].hash < hash} + std::size_t{first[1].hash < hash} + std::size_t{first[2].hash < hash};
+    while (slots()[index].hash < hash) [[unlikely]]
+      ++index;
+    return index;
+  }
+
   [[nodiscard]] Slot* find(Hash hash) const {
     Slot* slot = slots() + position(hash);
     return slot->hash == hash ? slot : nullptr;
@@ -91,10 +101,14 @@ class OrderedTable {
   }
   [[nodiscard]] std::size_t index_of(const Slot& slot) const { return static_cast<std::size_t>(&slot - slots()); }
 
-  /// find(), for a key that will be inserted if it is absent: notes its place, as insert()'s first guess.
-  [[nodiscard]] Slot* find_before_insert(Hash hash) {
-    Slot* slot = slots() + (likely_place_ = position(hash));
-    return slot->hash == hash ? slot : nullptr;
+  /// find(), given what position() was a little earlier, so that hit or miss is known after one load. For an absent key
+  /// it notes the place, as insert()'s first guess.
+  [[nodiscard]] Slot* find_from(Hash hash, std::size_t guess) {
+    guess = std::min(guess, end_);
+    if (slots()[guess].hash == hash) return slots() + guess;
+    if (belongs_at(likely_place_ = guess, hash)) [[likely]]
+      return nullptr;
+    return find(hash);
   }
 
   [[nodiscard]] Walk walk_from(Hash hash) const { return {*this, position(hash)}; }
@@ -130,7 +144,9 @@ class OrderedTable {
   void erase(Slot& slot) {
     std::size_t index = index_of(slot);
     Slot* gap = &slot;
-    const auto next_is_displaced = [&] { return std::size_t{home(gap[1].hash) <= index} & std::size_t{gap[1].hash != no_hash}; };
+    const auto next_is_displaced = [&] {
+      return std::size_t{home(gap[1].hash) <= index} & std::size_t{gap[1].hash != no_hash};
+    };
     const auto step = [&](std::size_t moves) {
       gap = &pull(*gap, gap[moves]);
       index += moves;
@@ -148,9 +164,11 @@ class OrderedTable {
     fill(0, end_ + 1);
   }
 
-  /// Walks cross the gaps between keys, so a table that has emptied is worth packing.
+  /// Walks cross the gaps between keys, so a table that has emptied evenly is worth packing.
   void pack_if_sparse() {
-    if (size_ * 16 + 1024 < capacity_ && size_ < size_when_resized_ / 2) resize();
+    if (size_ * 16 + 1024 >= capacity_ || size_ >= size_when_measured_ / 2) return;
+    size_when_measured_ = size_;
+    if (densest_region() * region_count() * 8 < capacity_) resize();
   }
 
   template <int Lines>
@@ -173,18 +191,8 @@ class OrderedTable {
 
   /// Fills `gap` from `source`, which is then the gap.
   static Slot& pull(Slot& gap, Slot& source) {
- gap = source;
- return source;
-}
-
-  /// Where `hash` is or belongs. Empty slots compare above every hash, so the first probes need no branch.
-  [[nodiscard]] std::size_t position(Hash hash) const {
-    std::size_t index = home(hash);
-    const Slot* first = slots() + index;
-    index += std::size_t{first[0].hash < hash} + std::size_t{first[1].hash < hash} + std::size_t{first[2].hash < hash};
-    while (slots()[index].hash < hash) [[unlikely]]
-      ++index;
-    return index;
+    gap = source;
+    return source;
   }
 
   [[nodiscard]] bool belongs_at(std::size_t index, Hash hash) const {
@@ -226,7 +234,7 @@ class OrderedTable {
     block_ = PageBlock{(end_ + 1) * sizeof(Slot)};
     occupied_.assign(end_ / 8 + 2 * sizeof(std::uint64_t), Marks{});
     mark(end_);  // Walks end here.
-    size_when_resized_ = size_;
+    size_when_measured_ = size_;
     crowding_ = likely_place_ = 0;
   }
 
@@ -234,8 +242,10 @@ class OrderedTable {
     for (; from < to; ++from) slots()[from] = {};
   }
 
-  [[gnu::noinline]] void resize() {
-    const std::size_t regions = std::clamp<std::size_t>(size_ / 2048, 1, max_regions);
+  [[nodiscard]] std::size_t region_count() const { return std::clamp<std::size_t>(size_ / 2048, 1, max_regions); }
+
+  [[nodiscard]] std::size_t densest_region() const {
+    const std::size_t regions = region_count();
     std::size_t densest = 0;
     std::size_t counted_to = 0;
     for (std::size_t region = 1; region <= regions; ++region) {
@@ -243,8 +253,13 @@ class OrderedTable {
       densest = std::max(densest, count_between(counted_to, stop));
       counted_to = stop;
     }
+    return densest;
+  }
+
+  [[gnu::noinline]] void resize() {
+    const std::size_t densest = densest_region();
     OrderedTable old = std::move(*this);
-    allocate(densest, regions);
+    allocate(densest, old.region_count());
     move_keys_from(old);
   }
 
@@ -257,24 +272,24 @@ class OrderedTable {
 
   void move_keys_from(OrderedTable& old) {
     constexpr std::size_t fill_ahead = 1024;
-    constexpr std::size_t keys_between_discards = 1 << 16;
+    constexpr std::size_t slots_between_discards = 1 << 17;
     std::size_t filled = 0;
     std::size_t next_free = 0;
-    std::size_t moved = 0;
+    std::size_t discarded = 0;
     old.for_each([&](const Slot& slot) {
       const std::size_t index = std::max(home(slot.hash), next_free);
       if (index >= filled) {
+        if (old.index_of(slot) > discarded + slots_between_discards)
+          old.block_.discard_before((discarded = old.index_of(slot)) * sizeof(Slot));
         const std::size_t from = std::exchange(filled, std::min(index + fill_ahead, end_));
         fill(from, filled);
       }
       slots()[index] = slot;
       mark(index);
       next_free = index + 1;
-      if (++moved % keys_between_discards == 0)
-        old.block_.discard_before(old.index_of(slot) * sizeof(Slot));
     });
-    fill(filled, end_ + 1);
     old.block_.discard_before(old.end_ * sizeof(Slot));
+    fill(filled, end_ + 1);
   }
 
   PageBlock block_;
@@ -284,7 +299,7 @@ class OrderedTable {
   std::size_t size_ = 0;
   std::size_t size_limit_ = 0;
   std::size_t likely_place_ = 0;
-  std::size_t size_when_resized_ = 0;
+  std::size_t size_when_measured_ = 0;
   std::size_t crowding_ = 0;
   std::size_t spare_slots_ = 0;
 };

@@ -52,7 +52,7 @@ void Server::finish_loading() {
 
 EVICTSIM_HOT_LOOP void Server::run_batch(std::span<const Request> batch, const std::uint32_t* next_uses) {
   Cpu& cpu = store_.cpu;
-  const Lookahead* ahead = lookahead_.data();
+  Lookahead* ahead = lookahead_.data();
   const auto prefetch = [](const Lookahead& coming) {
     coming.database->keys.slots().prefetch<3>(coming.hash);
     if (!coming.database->ttls.empty()) coming.database->ttls.slots().prefetch<2>(coming.hash);
@@ -61,7 +61,9 @@ EVICTSIM_HOT_LOOP void Server::run_batch(std::span<const Request> batch, const s
 
   for (const Request& request : batch) {
     prefetch(ahead[prefetch_distance]);
-    const auto [hash, database] = *ahead++;
+    Lookahead& soon = ahead[probe_distance];
+    soon.position = soon.database->keys.slots().position(soon.hash);
+    const auto [hash, database, position] = *ahead++;
     const Instant start = std::max(cpu.now(), request.at);
     // Requests that share a timestamp, as in a trace of whole seconds, were not sent at once, but one after another.
     const Instant sent = request.at == std::exchange(last_arrival_, request.at) ? start : request.at;
@@ -74,13 +76,13 @@ EVICTSIM_HOT_LOOP void Server::run_batch(std::span<const Request> batch, const s
       }
     }
     cpu.idle_until(request.at);
-    commands_.run(request, *database, hash, sent);
+    commands_.run(request, *database, hash, position, sent);
   }
 }
 
 [[gnu::flatten]] void Server::preload(const Request& request, Database& database, Hash hash) {
   store_.cpu.idle_until(request.at);
-  store_.cpu.for_free([&] { commands_.run(request, database, hash, request.at); });
+  store_.cpu.for_free([&] { commands_.run(request, database, hash, 0, request.at); });
 }
 
 void Server::serve(std::span<const Request> batch, std::span<const std::uint32_t> next_uses) {

@@ -30,10 +30,12 @@ class Server {
 
  private:
   static constexpr std::size_t prefetch_distance = 16;
+  static constexpr std::size_t probe_distance = 3;
 
   struct Lookahead {
     Hash hash = 0;
     Database* database = nullptr;
+    std::size_t position = 0;  // Found a few requests early, once its slots are in cache.
   };
 
   /// False if a family or a database has yet to be made known.

@@ -56,8 +56,10 @@ class Store {
   [[nodiscard]] Bytes unsampled_overhead() const;
 
   /// lookupKey: a dead key is deleted, and is then not there.
-  Found lookup(Database& database, Hash hash) {
-    Entry* entry = keyspace.find(database, hash);
+  Found lookup(Database& database, Hash hash) { return lookup(database, hash, database.keys.slots().position(hash)); }
+  /// `guess` is where the key was or belonged a little earlier.
+  Found lookup(Database& database, Hash hash, std::size_t guess) {
+    Entry* entry = keyspace.find(database, hash, guess);
     if (entry == nullptr || !entry->has_ttl()) return {entry};
     TtlEntry* ttl = database.ttls.slots().find(hash);
     if (!is_dead(ttl->deadline())) return {entry, ttl->deadline()};

@@ -3,6 +3,7 @@
 
 It needs two idle cores, GNU time, and 3 GB in the work folder. A row that misses its target is marked.
 """
+import json
 import re
 import tempfile
 from pathlib import Path
@@ -71,10 +72,14 @@ def workloads(bench, _):
     trace = ["--trace", bench.converted(scenario, "small.evt"), *flags(lru("32mb"))]
     rare_ttls = small(bench, "rare-ttls", families=[family(keys=100_000, rate=45_000, preload=True),
                                                     family("mortal", rate=5000, ttl="1h")])
+    mortal = bench.converted(small(bench, "mortal", families=[family(ttl="1h")]), "mortal.evt")
+    expiring = [scenario, "--maxmemory", "0", "--set", "item.ttl=5s"]
     cases = [("generated, not read", [scenario], 1.3),
-             *((policy, [*trace, "--ttl", "1h", "--maxmemory-policy", policy], 2) for policy in POLICIES),
+             *((f"{policy}, every key with a TTL", ["--trace", mortal, "--maxmemory", "32mb", "--maxmemory-policy", policy], 2)
+               for policy in POLICIES),
              ("volatile-lru, 1% of keys with a TTL", [rare_ttls, "--maxmemory", "28700kb", "--maxmemory-policy", "volatile-lru"], 2),
-             ("heavy expiry", [scenario, "--maxmemory", "0", "--set", "item.ttl=5s"], 2),
+             ("heavy expiry", expiring, 2),
+             *((f"heavy expiry on {version}", [*expiring, "--server", version], 2) for version in VERSIONS[:2]),
              *((version, [*trace, "--server", version], 1.5) for version in VERSIONS)]
     for name, words, target in cases:
         base, case = bench.time(bench.job("run", *trace), bench.job("run", *words))
@@ -110,7 +115,7 @@ def awkward(bench, _):
         preloaded = sum(each["keys"] for each in fields.get("families", []) if each.get("preload"))
         each = timing.seconds / (totals["keyspace_hits"] + totals["keyspace_misses"] + preloaded)
         base = base or each
-        allowed = 64 * MB + 64 * max(totals["keys"], preloaded)
+        allowed = 64 * MB + 64 * max(preloaded, *(row["keys"] for row in json.loads(timing.output)["series"]))
         yield [name, f"{timing.seconds:.2f}", f"{each / base:.1f}x", timing.peak_bytes // MB,
                f"{allowed // MB}" + ("" if timing.peak_bytes <= allowed else ": **missed**")]
 
