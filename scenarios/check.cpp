@@ -25,8 +25,10 @@ std::pair<std::string, std::string> fault_in(const Family& family, const sim::Co
   const bool has_ttl = workloads::mean_of(family.ttl) > 0 || family.expire_at;
   const auto* jitter_time = std::get_if<Duration>(&family.ttl_jitter);
   if (family.name.empty() || family.name == "*") return {"name", "expected a name"};
-  if (family.keys == 0 && !is_unique) return {"keys", R"(expected how many keys there are, or "popularity": "unique")"};
-  if (family.keys == 0 && family.preload) return {"keys", "expected how many keys to preload"};
+  // A family with no keys and no traffic is the zero of a series such as 0, 10,000, 100,000.
+  if (family.keys == 0 && family.rate > 0 && !is_unique)
+    return {"keys", R"(expected how many keys there are, or "popularity": "unique")"};
+  if (family.keys == 0 && family.rate > 0 && family.preload) return {"keys", "expected how many keys to preload"};
   if (family.end && *family.end <= family.start) return {"end", "the traffic ends before it starts"};
   if (family.drift > 0 && is_unique) return {"drift", "unique keys cannot drift"};
   if (family.database >= config.databases)

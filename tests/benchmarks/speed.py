@@ -54,7 +54,7 @@ def peer(bench, options):
     yield ["Input", "Resident keys", "Cores", "libCacheSim", "evictsim", "Ratio", "Target"]
     for scenario, ours, theirs in ((small(bench), "32mb", "21mb"), (large(bench), "512mb", "350mb")):
         oracle, csv = bench.oracle_general(scenario), bench.csv(scenario)
-        binary = bench.converted(scenario, f"{scenario.stem}.evt")
+        binary = bench.converted(oracle, f"{scenario.stem}-oracle.evt")
         rivals = {oracle: ["oracleGeneral", "lru", theirs], csv: ["csv", "lru", theirs, "-t", CSV_COLUMNS]}
         for name, trace, rival, cores, target in (
                 ("oracleGeneral", oracle, oracle, 1, 4), ("binary trace", binary, oracle, 1, 4),

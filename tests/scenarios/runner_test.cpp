@@ -42,6 +42,17 @@ TEST_CASE("under uniform reads the hit rate settles at the share of the keys tha
   CHECK(result.settled_at < time_zero + 10s);
 }
 
+TEST_CASE("keys that are due at once are reclaimed at 200 a second times their share of the keys with a TTL") {
+  for (const auto& [others, least, most] : {std::tuple{"0", 1000, 1000}, {"100000", 310, 480}, {"1000000", 20, 65}}) {
+    const Result result = run(checked(std::string{R"({"duration": "181s", "families": [
+      {"name": "due", "keys": 1000, "rate": 0, "ttl": "1s", "preload": true},
+      {"name": "later", "rate": 0, "ttl": "1h", "preload": true, "keys": )"} +
+                                      others + "}]}"));
+    CHECK(result.outcome.totals.counters.expired_keys() >= least);
+    CHECK(result.outcome.totals.counters.expired_keys() <= most);
+  }
+}
+
 TEST_CASE("a cache that is still filling has not settled") {
   CHECK_FALSE(
       run(checked(R"({"duration": "100s", "families": [{"name": "a", "keys": 100000, "rate": 1000}]})")).settled_at);
