@@ -31,7 +31,8 @@ struct ErrorFunctor {
 
 std::vector<double> least_squares(const Errors& errors, std::vector<double> start) {
   constexpr double squared_relative_step = 1e-10;
-  Eigen::NumericalDiff<ErrorFunctor> functor{ErrorFunctor{&errors, static_cast<int>(errors(start).size())}, squared_relative_step};
+  Eigen::NumericalDiff<ErrorFunctor> functor{ErrorFunctor{&errors, static_cast<int>(errors(start).size())},
+                                             squared_relative_step};
   Eigen::LevenbergMarquardt solver{functor};
   solver.parameters.ftol = 1e-4;
   solver.parameters.maxfev = 40 * (std::ssize(start) + 1);

@@ -30,7 +30,8 @@ class EvictionPool {
   /// bucket counts when scores are coarse: a chain starts with its newest key, which is the likeliest to be cold.
   /// `within` masks the bits of a hash that vary in a bucket, and `order_of` gives a slot's place there.
   template <class Slot, std::size_t Size>
-  void offer(std::span<Slot*, Size> sample, const Slot* table, std::uint8_t database, Hash within, auto&& score_of, auto&& order_of) {
+  void offer(std::span<Slot*, Size> sample, const Slot* table, std::uint8_t database, Hash within, auto&& score_of,
+             auto&& order_of) {
     if (next_ticket_ < sample.size()) [[unlikely]]
       reissue_tickets();
     Ranks ranks = ranks_;

@@ -8,7 +8,9 @@
 namespace evictsim::sim {
 
 inline const Entry* entry_of(const Database& /*database*/, const Entry* entry) { return entry; }
-inline const Entry* entry_of(const Database& database, const TtlEntry* ttl) { return database.keys.slots().find(ttl->hash); }
+inline const Entry* entry_of(const Database& database, const TtlEntry* ttl) {
+  return database.keys.slots().find(ttl->hash);
+}
 
 /// LRU, and LRM, whose stamps only writes refresh.
 struct ByIdleTime {

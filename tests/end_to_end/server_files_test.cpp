@@ -49,9 +49,10 @@ TEST_CASE("inspect knows a dump, INFO, a config and a trace by their content, al
 TEST_CASE("no key or password reaches a report or a fitted scenario unless asked for") {
   const SampleNode node;
   node.folder.write("redis.conf", "requirepass hunter2\nmasterauth hunter2\nhz 10\n");
-  const std::string everything = "for format in text json csv markdown html; do evictsim inspect dump.rdb --format $format && "
-                                 "evictsim inspect redis.conf --format $format || exit; done; " +
-                                 fit_with(" --snapshot dump.rdb --config redis.conf -o node.json --format html && cat node.json");
+  const std::string everything =
+      "for format in text json csv markdown html; do evictsim inspect dump.rdb --format $format && "
+      "evictsim inspect redis.conf --format $format || exit; done; " +
+      fit_with(" --snapshot dump.rdb --config redis.conf -o node.json --format html && cat node.json");
   CHECK(node.run("(" + everything + ") > all").status == 0);
   CHECK(node.run("grep -cE 'hunter2|(product|session):[0-9]{3}' all").out == "0\n");
   CHECK(node.run("evictsim inspect dump.rdb --show-keys | grep -qE 'product:[0-9]{10}'").status == 0);
@@ -68,11 +69,13 @@ TEST_CASE("the samples' fit gives what the same traffic gave on smaller real ser
 
 TEST_CASE("a short trace is fitted by family, and runs for longer as its source does") {
   const SampleNode node;
-  node.folder.write("source.json", R"({"format": 1, "duration": "30s", "settings": {"maxmemory-policy": "allkeys-lru"}, "families": [
+  node.folder.write("source.json",
+                    R"({"format": 1, "duration": "30s", "settings": {"maxmemory-policy": "allkeys-lru"}, "families": [
     {"name": "item", "keys": 200000, "popularity": {"zipf": 0.9}, "rate": 4000, "value_size": 300, "ttl": "2m"},
     {"name": "log", "popularity": "unique", "rate": 200, "mix": {"set": 1}, "value_size": 80, "ttl": "10s"}]})");
   REQUIRE(node.run("evictsim convert source.json -o short.evt").status == 0);
-  const nlohmann::json fit = node.json("cat short.evt | evictsim fit --trace - --maxmemory-policy allkeys-lru -o fitted.json");
+  const nlohmann::json fit =
+      node.json("cat short.evt | evictsim fit --trace - --maxmemory-policy allkeys-lru -o fitted.json");
   CHECK(fit["largest_maxmemory"] < 30 << 20);
   const nlohmann::json families = nlohmann::json::parse(node.folder.read("fitted.json"))["families"];
   CHECK(gap_between(families[0]["popularity"]["zipf"], 0.9) < 0.03);

@@ -40,7 +40,9 @@ TEST_CASE("least squares keeps weights from going below zero, and finds a curve'
   const std::vector<double> weights = non_negative_least_squares({{1, 0}, {1, 1}}, {2, 1});
   CHECK(weights[0] == Approx(1.5));
   CHECK(weights[1] == 0);
-  const auto errors = [](const std::vector<double>& p) { return std::vector{p[0] * std::exp(p[1]) - 6, p[0] * std::exp(2 * p[1]) - 12}; };
+  const auto errors = [](const std::vector<double>& p) {
+    return std::vector{p[0] * std::exp(p[1]) - 6, p[0] * std::exp(2 * p[1]) - 12};
+  };
   CHECK(least_squares(errors, {1, 1})[0] == Approx(3).epsilon(0.001));
 }
 
