@@ -7,3 +7,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # The hot loops inline all that they can see, which in a unity build would include every rare path.
   set_target_properties(evictsim_sim PROPERTIES UNITY_BUILD OFF)
 endif()
+if(EVICTSIM_SANITIZE)
+  target_compile_options(evictsim_sim PRIVATE -O1)  # The tests simulate millions of requests.
+endif()

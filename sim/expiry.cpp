@@ -87,7 +87,8 @@ void Expirer::run_slow_cycle(std::int64_t hz) {
   // would run to their limit, and is given each tick an n-th of the budget.
   const std::int64_t sampling = store_.setup.sampling;
   constexpr std::int64_t ticks_between_looks = 16;
-  if (++ticks_ % sampling == 0 || timed_out_ || (ticks_ % ticks_between_looks == 0 && is_overwhelmed()))
+  ++ticks_;
+  if (ticks_ % sampling == 0 || timed_out_ || (ticks_ % ticks_between_looks == 0 && is_overwhelmed()))
     run_cycle(Duration{1s} * (25 + 2 * effort()) / hz / 100);
 }
 

@@ -106,7 +106,8 @@ class OrderedTable {
   [[nodiscard]] Slot* find_from(Hash hash, std::size_t guess) {
     guess = std::min(guess, end_);
     if (slots()[guess].hash == hash) return slots() + guess;
-    if (belongs_at(likely_place_ = guess, hash)) [[likely]]
+    likely_place_ = guess;
+    if (belongs_at(guess, hash)) [[likely]]
       return nullptr;
     return find(hash);
   }

@@ -119,7 +119,8 @@ TEST_CASE("CSV flattens any member of the result") {
   CHECK(write_csv(document, {}) == "time,keys\n1,5\n2,\n");
   CHECK(write_csv(document, {.sheet = "families"}) == "name,keys\n\"a,\"\"b\",2\n");
   CHECK(write_csv(document, {.sheet = "runs"}) == "varied.hz,gain\n10,\n,-0.5\n");
-  CHECK_THROWS_WITH_AS(write_csv(document, {.sheet = "familes"}), doctest::Contains("families"), workloads::InputError);
+  CHECK_THROWS_WITH_AS((void)write_csv(document, {.sheet = "familes"}), doctest::Contains("families"),
+                       workloads::InputError);
 }
 
 TEST_CASE("a CSV cell cannot become a formula") {
@@ -138,7 +139,7 @@ redis_evicted_keys_total{instance="evictsim"} 5 1010.000
 redis_evicted_keys_total{instance="evictsim"} 7 1020.000
 # EOF
 )");
-  CHECK_THROWS_AS(write_openmetrics({}, {}), workloads::InputError);
+  CHECK_THROWS_AS((void)write_openmetrics({}, {}), workloads::InputError);
 }
 
 TEST_CASE("thinning keeps a lone peak and a lone dip") {

@@ -168,6 +168,7 @@ TEST_CASE("a table that cannot be read as it is gets the very flags that would r
                  "t:1: the header has no key column; if column 5 holds the keys, add --column key=block --column "
                  "op=none"));
   CHECK(mentions(refusal_of("1 70 0\n2 31 0\n3 70 0\n"), "add --column key=2"));
+  CHECK(mentions(refusal_of("time,op\n0,get,7,a\n0,get,7,c\n0,get,7,b\n"), "--column key="));
   CHECK(mentions(refusal_of("time,op,kye\n0,get,a\n"), "--column key=kye"));
   CHECK(mentions(refusal_of("key,size,tll\na,1,60\n"), "t:1: unknown column \"tll\"; did you mean \"ttl\"?"));
   CHECK(mentions(refusal_of("op,key\ngte,a\n"), "t:2: op is not a command; did you mean \"get\"?"));

@@ -70,13 +70,14 @@ std::string advice_for_header(std::span<const SampleRow> rows) {
   const auto slip = std::ranges::find_if(header, [](const auto& name) { return is_slip_for(bare_name(name), "key"); });
   const std::size_t key =
       slip != header.end() ? slip - header.begin() : likeliest_key_place(rows.subspan(1), rows.front());
-  if (is_column_name(header[key])) return "the header has no key column; name it with --column key=NAME";
-  const std::string name = bare_name(header[key]).substr(0, 40);
+  const std::string title{rows.front().at(key)};  // Rows may be longer or shorter than the header.
+  if (is_column_name(title)) return "the header has no key column; name it with --column key=NAME";
+  const std::string name = bare_name(title).substr(0, 40);
   std::string flags = fmt::format("--column key={}", name.empty() ? std::to_string(key + 1) : name);
   const auto op = static_cast<std::size_t>(std::ranges::find(header, "op", bare_name) - header.begin());
   if (op < header.size() && rows.size() > 1) {
-    const std::string padded = rows[1].cells[op] + std::string(text_padding, '\0');
-    if (find_command({padded.data(), rows[1].cells[op].size()}) == nullptr) flags += " --column op=none";
+    const std::string padded = std::string{rows[1].at(op)} + std::string(text_padding, '\0');
+    if (find_command({padded.data(), rows[1].at(op).size()}) == nullptr) flags += " --column op=none";
   }
   return fmt::format("the header has no key column; if column {} holds the keys, add {}", key + 1, flags);
 }
