@@ -21,9 +21,7 @@ find_package(fmt REQUIRED)
 
 # Each folder may include only those before it.
 foreach(folder sim workloads scenarios live reports cli)
-  if(EXISTS ${PROJECT_SOURCE_DIR}/${folder}/CMakeLists.txt)
-    add_subdirectory(${folder})
-  endif()
+  add_subdirectory(${folder})
 endforeach()
 
 include(cmake/install.cmake)

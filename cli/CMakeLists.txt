@@ -21,6 +21,5 @@ file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 add_executable(evictsim ${sources} ${CMAKE_CURRENT_BINARY_DIR}/commands.cpp)
 set_target_properties(evictsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR})
 target_compile_definitions(evictsim PRIVATE EVICTSIM_VERSION="${PROJECT_VERSION}")
-target_link_libraries(evictsim PRIVATE evictsim::scenarios $<TARGET_NAME_IF_EXISTS:evictsim_live>
-  $<TARGET_NAME_IF_EXISTS:evictsim_reports> CLI11::CLI11 fmt::fmt TBB::tbb)
+target_link_libraries(evictsim PRIVATE evictsim::reports CLI11::CLI11 fmt::fmt TBB::tbb)
 evictsim_strict(evictsim)

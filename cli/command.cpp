@@ -42,6 +42,19 @@ std::optional<Duration> Arguments::duration(std::string_view name) const {
   return parsed_flag(*this, name, workloads::parse_duration);
 }
 
+Option output_option(std::string help, std::string value_name) {
+  return {.name = "--output", .value_name = std::move(value_name), .help = std::move(help), .short_name = "-o"};
+}
+
+Option threads_option() {
+  return {.name = "--threads", .value_name = "N", .help = "Use at most this many cores; the result is the same"};
+}
+
+Option required(Option option) {
+  option.required = true;
+  return option;
+}
+
 std::vector<Option> joined(const std::vector<std::vector<Option>>& groups) {
   std::vector<Option> options;
   for (const auto& group : groups) options.insert(options.end(), group.begin(), group.end());

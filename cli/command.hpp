@@ -69,6 +69,10 @@ struct Command {
   return {names.begin(), names.end()};
 }
 
+[[nodiscard]] Option output_option(std::string help, std::string value_name = "FILE");
+[[nodiscard]] Option threads_option();
+[[nodiscard]] Option required(Option option);
+
 /// Groups of options, one after the other.
 [[nodiscard]] std::vector<Option> joined(const std::vector<std::vector<Option>>& groups);
 

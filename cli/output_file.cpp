@@ -14,6 +14,17 @@
 #include "workloads/traces/input_file.hpp"
 
 namespace evictsim::cli {
+namespace {
+
+std::vector<std::string> all_inputs(const Arguments& arguments, std::vector<std::string> inputs) {
+  inputs.insert(inputs.end(), arguments.input_files.begin(), arguments.input_files.end());
+  return inputs;
+}
+
+}  // namespace
+
+OutputFile::OutputFile(const Arguments& arguments, std::vector<std::string> other_inputs)
+    : OutputFile{arguments.text("--output").value_or(""), all_inputs(arguments, std::move(other_inputs))} {}
 
 OutputFile::OutputFile(const std::string& path, const std::vector<std::string>& inputs) : name_{path} {
   namespace fs = std::filesystem;

@@ -4,6 +4,8 @@
 #include <string_view>
 #include <vector>
 
+#include "cli/command.hpp"
+
 namespace evictsim::cli {
 
 /// A file that appears whole or not at all, or standard output. Every failure throws workloads::InputError.
@@ -12,6 +14,8 @@ class OutputFile {
   /// An empty path or "-" is standard output. A path that is one of `inputs` is refused at once, and any other
   /// file that has been read by the time of `commit` is refused then.
   OutputFile(const std::string& path, const std::vector<std::string>& inputs);
+  /// To -o, which may be none of the inputs that the flags name, nor of `other_inputs`.
+  explicit OutputFile(const Arguments& arguments, std::vector<std::string> other_inputs = {});
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;
   ~OutputFile();

@@ -6,6 +6,7 @@
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
 
+#include "cli/manual/manual.hpp"
 #include "sim/spelling.hpp"
 #include "workloads/input_error.hpp"
 
@@ -14,11 +15,9 @@ namespace {
 
 void declare(CLI::App& parser, const Option& option) {
   const std::string names = option.short_name.empty() ? option.name : option.short_name + "," + option.name;
-  std::string help = option.help;
-  if (!option.choices.empty()) help += fmt::format(": {}", fmt::join(option.choices, ", "));
   const bool is_switch = option.value_name.empty() && !option.is_positional();
   CLI::Option* declared = is_switch ? parser.add_flag(names) : parser.add_option(names)->type_name(option.value_name);
-  declared->description(help)->group(option.group)->required(option.required);
+  declared->description(description_of(option))->group(option.group)->required(option.required);
   declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   if (option.repeats && option.is_positional()) declared->expected(1, -1)->allow_extra_args();
 }
@@ -45,7 +44,7 @@ std::string shell_word(const std::string& word) {
            std::string_view{"_-+=.,/:%@"}.find(static_cast<char>(letter)) != std::string::npos;
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  return "'" + CLI::detail::find_and_replace(word, "'", "'\\''") + "'";
+  return single_quoted(word);
 }
 
 Arguments arguments_of(const CLI::App& parser, const Command& command) {

@@ -14,11 +14,6 @@ const reports::Format* chosen_format(const Arguments& arguments) {
   return &reports::formats().front();
 }
 
-std::vector<std::string> all_inputs(const Arguments& arguments, std::vector<std::string> inputs) {
-  inputs.insert(inputs.end(), arguments.input_files.begin(), arguments.input_files.end());
-  return inputs;
-}
-
 }  // namespace
 
 std::vector<Option> format_options() {
@@ -32,16 +27,14 @@ std::vector<Option> format_options() {
 }
 
 std::vector<Option> report_options() {
-  return joined(
-      {format_options(),
-       {{.name = "--output", .value_name = "FILE", .help = "Write the report to a file", .short_name = "-o"}}});
+  return joined({format_options(), {output_option("Write the report to a file")}});
 }
 
 ReportOutput::ReportOutput(const Arguments& arguments, const std::vector<std::string>& other_inputs)
     : format_{chosen_format(arguments)},
       options_{.sheet = arguments.text("--table").value_or("")},
       command_line_{arguments.command_line},
-      file_{arguments.text("--output").value_or(""), all_inputs(arguments, other_inputs)} {
+      file_{arguments, other_inputs} {
   const char* no_colour = std::getenv("NO_COLOR");
   options_.colour = file_.is_terminal() && (no_colour == nullptr || *no_colour == '\0');
   if (const auto start = arguments.number("--series-start", 0, 4e9)) options_.unix_time_at_zero = from_seconds(*start);

@@ -156,7 +156,7 @@ std::vector<Option> scenario_options() {
        .value_name = "FAMILY",
        .help = "Fail the verdict if this family loses a key or a write",
        .repeats = true},
-      {.name = "--threads", .value_name = "N", .help = "Use at most this many cores; the result is the same"},
+      threads_option(),
   };
   std::vector<Option> reading = trace_options();
   std::erase_if(reading, [](const Option& option) {
@@ -169,9 +169,7 @@ std::vector<Option> scenario_options() {
 workloads::TraceOptions trace_from(const Arguments& arguments) {
   Scenario scenario;
   add_trace_flags(arguments, scenario);
-  workloads::TraceOptions options = scenarios::trace_options_of(scenario);
-  options.needs_slots = true;
-  return options;
+  return scenarios::trace_options_of(scenario);
 }
 
 std::vector<std::string> input_files_of(const Scenario& scenario) { return {scenario.trace, scenario.snapshot}; }

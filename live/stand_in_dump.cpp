@@ -7,25 +7,14 @@
 #include <fstream>
 #include <map>
 
+#include "workloads/dumps/rdb_codes.hpp"
 #include "workloads/input_error.hpp"
 
 namespace evictsim::live {
 namespace {
 
-/// The bytes that lead the records of RDB 9. The loader packs these plain collections as its settings allow.
-enum class RdbRecord : std::uint8_t {
-  string = 0,
-  list = 1,
-  set = 2,
-  hash = 4,
-  sorted_set = 5,
-  idle_seconds = 248,
-  lfu_counter = 249,
-  table_sizes = 251,
-  deadline = 252,
-  database = 254,
-  end = 255,
-};
+using workloads::RdbOpcode;
+using workloads::RdbType;
 
 class RdbWriter {
  public:
@@ -37,16 +26,17 @@ class RdbWriter {
   RdbWriter& text(std::string_view bytes) { return length(bytes.size()).file_ << bytes, *this; }
 
   /// A checksum of zero stands for none.
-  bool finish() { return byte(RdbRecord::end).word(0).file_.flush().good(); }
+  bool finish() { return byte(RdbOpcode::end).word(0).file_.flush().good(); }
 
  private:
   std::ofstream file_;
 };
 
+/// The loader packs these plain collections as its settings allow.
 void write_value(RdbWriter& out, std::string_view key, const sim::ValueShape& shape) {
-  using enum RdbRecord;
+  using enum RdbType;
   constexpr std::array records{string, string, string, hash, list, set, set, sorted_set};  // By sim::ValueType.
-  const RdbRecord record = records[static_cast<std::size_t>(shape.type)];
+  const RdbType record = records[static_cast<std::size_t>(shape.type)];
   const std::string value = StandIns::value(shape);
   out.byte(record).text(key);
   if (record == string) {
@@ -71,14 +61,14 @@ void write_stand_in_dump(const std::filesystem::path& path, std::span<const sim:
   RdbWriter out{path};
   for (const auto& [database, stored] : databases) {
     const auto with_ttl = std::ranges::count_if(stored, [](const auto* key) { return key->deadline.has_value(); });
-    out.byte(RdbRecord::database).length(database).byte(RdbRecord::table_sizes).length(stored.size()).length(with_ttl);
+    out.byte(RdbOpcode::database).length(database).byte(RdbOpcode::table_sizes).length(stored.size()).length(with_ttl);
     for (const sim::StoredKey* key : stored) {
       if (key->deadline) {
         const Duration left = std::max(*key->deadline, time_zero) - time_zero;
-        out.byte(RdbRecord::deadline).word(htole64((unix_time_at_zero + left) / 1ms));
+        out.byte(RdbOpcode::deadline_ms).word(htole64((unix_time_at_zero + left) / 1ms));
       }
-      if (key->idle) out.byte(RdbRecord::idle_seconds).length(*key->idle / 1s);
-      if (key->lfu_counter) out.byte(RdbRecord::lfu_counter).byte(*key->lfu_counter);
+      if (key->idle) out.byte(RdbOpcode::idle).length(*key->idle / 1s);
+      if (key->lfu_counter) out.byte(RdbOpcode::frequency).byte(*key->lfu_counter);
       write_value(out, stand_ins.key(key->key, key->key_bytes), key->value);
       if (sim::is_collection(key->value.type)) stand_ins.additions(key->key, database) = {key->value};
     }

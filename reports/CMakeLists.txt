@@ -5,5 +5,4 @@ find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 evictsim_library(reports)
 evictsim_embed(evictsim_reports evictsim::reports::asset_files assets/* ${CHART_JS})
 target_include_directories(evictsim_reports SYSTEM PRIVATE ${MUSTACHE_INCLUDE_DIR})
-target_link_libraries(evictsim_reports PUBLIC evictsim::scenarios $<TARGET_NAME_IF_EXISTS:evictsim_live>
-  PRIVATE fmt::fmt nlohmann_json::nlohmann_json)
+target_link_libraries(evictsim_reports PUBLIC evictsim::live PRIVATE fmt::fmt nlohmann_json::nlohmann_json)

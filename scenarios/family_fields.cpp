@@ -8,6 +8,7 @@
 #include "sim/spelling.hpp"
 #include "workloads/generators/arrivals.hpp"
 #include "workloads/quantities.hpp"
+#include "workloads/request_names.hpp"
 
 namespace evictsim::scenarios {
 namespace {
@@ -231,8 +232,7 @@ const std::vector<json::Field<Family>>& family_fields() {
       field("value_size", &Family::value_size, distribution(bytes_amount(0, sim::max_value_bytes)),
             "The length of a string, or of one element of a collection"),
       field("type", &Family::type,
-            as<sim::ValueType>(json::choice(
-                {"string", "integer", "small_integer", "hash", "list", "set", "integer_set", "sorted_set"})),
+            as<sim::ValueType>(json::choice({workloads::value_type_names.begin(), workloads::value_type_names.end()})),
             "What the keys hold; a small integer is 0 to 9,999"),
       field("elements", &Family::elements, distribution(number(1, workloads::max_elements)),
             "The elements of a collection when it is written whole, and what trim keeps"),

@@ -61,7 +61,7 @@ struct Evidence {
   }
 };
 
-/// A server, its workload and what happens to it, as plain data. scenarios/fields.cpp describes each field.
+/// A server, its workload and what happens to it, as plain data. scenario_fields.cpp describes each field.
 struct Scenario {
   std::string name;      ///< The file or built-in name, for messages.
   std::string question;  ///< The one line that `examples` shows.

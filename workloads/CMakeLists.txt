@@ -6,6 +6,5 @@ find_library(SODIUM_LIBRARY sodium REQUIRED)
 
 evictsim_library(workloads)
 target_link_libraries(evictsim_workloads PUBLIC evictsim::sim
-  PRIVATE fmt::fmt LibArchive::LibArchive TBB::tbb ${ISAL_LIBRARY} ${LZF_LIBRARY}
-          ${SODIUM_LIBRARY})
+  PRIVATE fmt::fmt LibArchive::LibArchive TBB::tbb ${ISAL_LIBRARY} ${LZF_LIBRARY} ${SODIUM_LIBRARY})
 evictsim_embed(evictsim_workloads evictsim::workloads::preset_files server_files/presets/*.conf)

@@ -10,7 +10,7 @@ namespace {
 
 int calibrate_server(const Arguments& arguments) {
   const std::string path = *arguments.text("--output");
-  OutputFile table{path, arguments.input_files};
+  OutputFile table{arguments};
   ReportOutput report = ReportOutput::printed(arguments);
   const live::Identity server = live::identify(*arguments.text("--binary"));
   const scenarios::CostFile costs = live::calibrate(server, progress_line("Calibrating"));
@@ -23,11 +23,7 @@ int calibrate_server(const Arguments& arguments) {
 }  // namespace
 
 Command calibrate_command() {
-  const Option output{.name = "--output",
-                      .value_name = "COSTS",
-                      .help = "The cost table to write, for --costs",
-                      .short_name = "-o",
-                      .required = true};
+  const Option output = required(output_option("The cost table to write, for --costs", "COSTS"));
   return {.name = "calibrate",
           .summary = "Time a real server: what does work cost on this hardware?",
           .examples = {{"Measure this machine, in under a minute",

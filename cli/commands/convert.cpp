@@ -32,9 +32,8 @@ std::string role_of_file(const std::string& path) {
   if (path == "-" || is_piped(path)) return "--trace";
   if (!std::filesystem::exists(path, ignored) || path.ends_with(".json")) return "SCENARIO";
   workloads::InputFile file{path};
-  const std::string_view start = file.peek(16);
-  if (workloads::looks_like_dump(start)) return "--snapshot";
-  return start.starts_with('{') && workloads::recognise_trace(file).empty() ? "SCENARIO" : "--trace";
+  if (workloads::looks_like_dump(file.peek(16))) return "--snapshot";
+  return file.peek(1).starts_with('{') && workloads::recognise_trace(file).empty() ? "SCENARIO" : "--trace";
 }
 
 scenarios::Scenario scenario_to_convert(Arguments arguments) {
@@ -102,11 +101,8 @@ int convert_file(const Arguments& arguments) {
 
   const scenarios::Scenario scenario = scenario_to_convert(arguments);
   const std::optional<workloads::Salt> salt = salt_for(arguments, scenario);
-  const std::string path = *arguments.text("--output");
-  const bool is_csv = writes_csv(arguments, path);
-  std::vector<std::string> inputs = input_files_of(scenario);
-  inputs.insert(inputs.end(), arguments.input_files.begin(), arguments.input_files.end());
-  OutputFile output{path, inputs};
+  const bool is_csv = writes_csv(arguments, *arguments.text("--output"));
+  OutputFile output{arguments, input_files_of(scenario)};
   if (!is_csv && output.is_terminal())
     throw workloads::InputError{"-o", "a binary trace is not for a terminal; name a file, or use --format csv"};
 
@@ -143,11 +139,7 @@ Command convert_command() {
        .help = "A trace, a dump or a scenario; - is a trace on standard input",
        .required = true,
        .names_input = true},
-      {.name = "--output",
-       .value_name = "FILE",
-       .help = "Where to write; - is standard output",
-       .short_name = "-o",
-       .required = true},
+      required(output_option("Where to write; - is standard output")),
       {.name = "--format",
        .value_name = "FORMAT",
        .help = "By default binary, or csv if the output's name ends in .csv",
@@ -163,7 +155,7 @@ Command convert_command() {
       {.name = "--keep-slots", .help = "Keep real cluster slots, which can confirm a guess at a key"},
       {.name = "--duration", .value_name = "TIME", .help = "Stop after this much of the trace or scenario"},
       {.name = "--seed", .value_name = "N", .help = "Of a scenario's requests"},
-      {.name = "--threads", .value_name = "N", .help = "Use at most this many cores"},
+      threads_option(),
   };
   return {.name = "convert",
           .summary = "Write a trace again: compact, fast to read, and free of keys and values",

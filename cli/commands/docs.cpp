@@ -26,7 +26,7 @@ int print_page(const Arguments& arguments) {
   const auto* page = std::ranges::find(pages, name, &Page::name);
   if (page == pages.end())
     throw workloads::InputError{name, "no such page; " + sim::suggest(name, sim::names_of(pages))};
-  OutputFile file{arguments.text("--output").value_or(""), {}};
+  OutputFile file{arguments};
   file.write(page->text());
   file.commit();
   return exit_done;
@@ -35,15 +35,13 @@ int print_page(const Arguments& arguments) {
 }  // namespace
 
 Command docs_command() {
-  const auto names = sim::names_of(pages);
-  return {
-      .name = "docs",
-      .summary = "Print the reference, the man page, the scenario schema or shell completion",
-      .examples = {{"Let an editor check scenarios", "evictsim docs schema -o scenario.schema.json"},
-                   {"Write completion for bash to source", "evictsim docs bash -o evictsim.bash"}},
-      .options = {{.name = "PAGE", .help = "What to print", .choices = {names.begin(), names.end()}, .required = true},
-                  {.name = "--output", .value_name = "FILE", .help = "Write the page to a file", .short_name = "-o"}},
-      .run = &print_page};
+  return {.name = "docs",
+          .summary = "Print the reference, the man page, the scenario schema or shell completion",
+          .examples = {{"Let an editor check scenarios", "evictsim docs schema -o scenario.schema.json"},
+                       {"Write completion for bash to source", "evictsim docs bash -o evictsim.bash"}},
+          .options = {{.name = "PAGE", .help = "What to print", .choices = choices_from(pages), .required = true},
+                      output_option("Write the page to a file")},
+          .run = &print_page};
 }
 
 }  // namespace evictsim::cli

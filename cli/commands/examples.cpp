@@ -31,7 +31,7 @@ int show_examples(const Arguments& arguments) {
   if (file == nullptr)
     throw workloads::InputError{
         *name, "no such built-in scenario; " + sim::suggest(*name, sim::names_of(scenarios::library_files()))};
-  OutputFile output{arguments.text("--output").value_or(""), {}};
+  OutputFile output{arguments};
   output.write(file->text);
   output.commit();
   return exit_done;

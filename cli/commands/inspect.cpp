@@ -45,7 +45,6 @@ reports::Document inspect_file(const Arguments& arguments, workloads::InputFile 
   }
   const std::string name = file.name();
   const std::string_view format = workloads::recognise_trace(file, options);
-  options.needs_slots = false;
   return reports::trace_document(workloads::measure_trace(*workloads::open_trace(std::move(file), options)), format,
                                  name);
 }

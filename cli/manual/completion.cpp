@@ -17,9 +17,6 @@ bool takes_path(const Option& option) {
   return option.names_input || option.name == "--output" || option.value_name == "FILE" || option.value_name == "PATH";
 }
 
-/// Reads the same in all three shells.
-std::string single_quoted(const std::string& text) { return "'" + reports::replaced(text, "'", "'\\''") + "'"; }
-
 }  // namespace
 
 std::string bash_completion() {

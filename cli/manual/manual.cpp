@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "reports/writers/typesetting.hpp"
+
 namespace evictsim::cli {
 
 std::vector<OptionSection> option_sections() {
@@ -50,5 +52,7 @@ std::string usage_of(const Command& command) {
 std::string description_of(const Option& option) {
   return option.choices.empty() ? option.help : fmt::format("{}: {}", option.help, fmt::join(option.choices, ", "));
 }
+
+std::string single_quoted(const std::string& text) { return "'" + reports::replaced(text, "'", "'\\''") + "'"; }
 
 }  // namespace evictsim::cli

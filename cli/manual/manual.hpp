@@ -29,5 +29,7 @@ struct OptionSection {
 [[nodiscard]] std::string usage_of(const Command& command);
 /// The help, with the choices.
 [[nodiscard]] std::string description_of(const Option& option);
+/// Reads the same in bash, zsh and fish.
+[[nodiscard]] std::string single_quoted(const std::string& text);
 
 }  // namespace evictsim::cli

@@ -4,17 +4,13 @@
 #include <cmath>
 
 #include "reports/documents/inspect.hpp"
+#include "workloads/request_names.hpp"
 
 namespace evictsim::reports {
 namespace {
 
 using workloads::Spread;
 using workloads::TrafficStatistics;
-
-/// By sim::Command.
-constexpr std::array<std::string_view, sim::command_count> traced_command_names{
-    "get", "exists", "set",    "update",  "push",    "pop",     "trim",
-    "del", "unlink", "expire", "persist", "flushdb", "flushall"};
 
 Quantity quantile_in(const Spread& spread, double part, Unit unit) {
   return {spread.bins.empty() ? no_value : spread.quantile(part), unit};
@@ -32,7 +28,7 @@ Data spread_data(const Spread& spread) {
 Record traffic_data(const TrafficStatistics& traffic) {
   Record operations;
   for (std::size_t command = 0; command < traffic.commands.size(); ++command)
-    operations.push_back({std::string{traced_command_names[command]}, traffic.commands[command]});
+    operations.push_back({std::string{workloads::command_names[command]}, traffic.commands[command]});
   return {{"requests", traffic.requests},
           {"rate", traffic.rate},
           {"peak_rate", traffic.peak_rate},
@@ -157,7 +153,7 @@ Document trace_document(const workloads::TraceStatistics& trace, std::string_vie
   Table operations{.title = "Operations", .headings = {"operation", "requests", "share"}};
   for (std::size_t command = 0; command < total.commands.size(); ++command)
     if (const std::int64_t count = total.commands[command]; count > 0)
-      operations.rows.push_back({traced_command_names[command], count, share(count, total.requests)});
+      operations.rows.push_back({workloads::command_names[command], count, share(count, total.requests)});
   Table sizes{.title = "Sizes and TTLs", .headings = {"", "least", "median", "99%", "most"}};
   const auto add_spread = [&](std::string_view label, const Spread& spread, Unit unit) {
     if (spread.bins.empty()) return;

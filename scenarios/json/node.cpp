@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cctype>
 #include <nlohmann/json.hpp>
 #include <set>
 
@@ -44,13 +45,11 @@ class Vetter final : public nlohmann::json_sax<Json> {
 
   bool parse_error(std::size_t position, const std::string& /*token*/, const Json::exception& error) override {
     const std::string_view before = text_.substr(0, position - 1);
-    const std::size_t last = before.find_last_not_of(" \t\r\n");
-    const bool after_comma = last != std::string::npos && before[last] == ',';
     std::string_view cause = error.what();
     cause = cause.substr(0, cause.find("; last read"));  // The rest quotes the file, which may not be a scenario.
     cause.remove_prefix(cause.find(cause.find(" - ") != std::string::npos ? "- " : "] ") + 2);
-    if (after_comma && position <= text_.size() && (text_[position - 1] == '}' || text_[position - 1] == ']'))
-      cause = "a comma before a closing bracket; remove it";
+    if (text_.substr(before.size()).starts_with("\u201C") || text_.substr(before.size()).starts_with('\''))
+      cause = "text must stand in straight double quotes";
     throw workloads::InputError{file_, 1 + std::ranges::count(before, '\n'), fmt::format("not valid JSON: {}", cause)};
   }
 
@@ -59,6 +58,29 @@ class Vetter final : public nlohmann::json_sax<Json> {
   std::string_view file_;
   std::vector<std::set<std::string>> names_;
 };
+
+/// Blanks what people add to JSON by hand: comments, a comma before a closing bracket, and Markdown's fences.
+std::string as_strict_json(std::string_view edited) {
+  std::string text{edited};
+  const auto end_of = [&](std::string_view mark, std::size_t from) {
+    return std::min(edited.find(mark, from), edited.size() - mark.size()) + mark.size();
+  };
+  std::size_t last = 0;  // The latest letter that counts.
+  for (std::size_t at = 0; at < text.size();) {
+    const std::string_view rest = edited.substr(at);
+    if (rest.starts_with("/*") || rest.starts_with("//") || rest.starts_with('#') || rest.starts_with("```")) {
+      for (const std::size_t end = rest.starts_with("/*") ? end_of("*/", at + 2) : end_of("\n", at); at < end; ++at)
+        if (text[at] != '\n') text[at] = ' ';
+      continue;
+    }
+    if ((text[at] == '}' || text[at] == ']') && text[last] == ',') text[last] = ' ';
+    if (std::isspace(static_cast<unsigned char>(text[at])) == 0) last = at;
+    if (text[at] == '"')
+      for (++at; at < text.size() && text[at] != '"';) at += text[at] == '\\' ? 2 : 1;
+    ++at;
+  }
+  return text;
+}
 
 std::string bracketed(char open, const std::vector<std::string>& items, char close) {
   constexpr std::size_t longest_line = 90;
@@ -74,10 +96,11 @@ std::string bracketed(char open, const std::vector<std::string>& items, char clo
 
 }  // namespace
 
-Node Node::parse(std::string_view text, const std::string& file) {
+Node Node::parse(std::string_view edited, const std::string& file) {
+  const std::string text = as_strict_json(edited);
   Vetter vetter{text, file};
-  Json::sax_parse(text, &vetter, Json::input_format_t::json, true, true);
-  return {std::make_shared<const Json>(Json::parse(text, nullptr, true, true)), file, true};
+  Json::sax_parse(text, &vetter);
+  return {std::make_shared<const Json>(Json::parse(text)), file, true};
 }
 
 Node Node::from_flag(std::string_view text, const std::string& flag) {
@@ -91,7 +114,9 @@ bool Node::is_list() const { return value_->is_array(); }
 
 std::string Node::text() const {
   if (value_->is_structured()) fail(fmt::format("expected a single value, not an {}", value_->type_name()));
-  return value_->is_string() ? value_->get<std::string>() : value_->dump();
+  if (value_->is_string()) return value_->get<std::string>();
+  const std::string written = value_->dump();
+  return written.ends_with(".0") ? written.substr(0, written.size() - 2) : written;  // As a setting takes 20.0 or 4e9.
 }
 
 std::vector<Node> Node::items() const {

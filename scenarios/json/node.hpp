@@ -16,8 +16,8 @@ inline constexpr std::size_t max_depth = 32;
 /// A value in a parsed document that knows its place, so that any refusal can name it.
 class Node {
  public:
-  /// Allows comments. Refuses a repeated member, which would otherwise be lost in silence.
-  [[nodiscard]] static Node parse(std::string_view text, const std::string& file);
+  /// Allows comments and trailing commas. Refuses a repeated member, which would otherwise be lost in silence.
+  [[nodiscard]] static Node parse(std::string_view edited, const std::string& file);
   /// A flag's value: JSON if it is that, else a string.
   [[nodiscard]] static Node from_flag(std::string_view text, const std::string& flag);
 

@@ -8,7 +8,7 @@ set(root ${PROJECT_SOURCE_DIR})
 file(GLOB sources CONFIGURE_DEPENDS ${root}/workloads/*.cpp
      ${root}/workloads/traces/*.cpp ${root}/workloads/dumps/*.cpp ${root}/workloads/server_files/*.cpp
      ${root}/scenarios/json/*.cpp ${root}/scenarios/*fields.cpp)
-list(FILTER sources EXCLUDE REGEX "(writer|salt|statistics)\\.cpp")
+list(FILTER sources EXCLUDE REGEX "(writer|salt|statistics|traffic_counter)\\.cpp")
 add_executable(fuzz_parsers fuzz_parsers.cpp ${sources} ${root}/sim/settings.cpp ${root}/sim/spelling.cpp
                             ${root}/sim/memory_model.cpp ${root}/sim/table_rules.cpp
                             ${root}/scenarios/costs.cpp ${root}/scenarios/scenario.cpp)

@@ -40,13 +40,15 @@ TEST_CASE("a stored scenario of format 1 opens whole, and is written back as it 
 
 TEST_CASE("a scenario typed loosely is the same scenario") {
   const Scenario loose = parse_scenario(R"({ // A comment.
-    "Duration": "1h 30 min", "Server": "Redis-7.0", "settings": {"HZ": 20, "ActiveRehashing": false}, "warmup": null,
+    "Duration": "1h 30 min", "Server": "Redis-7.0", "settings": {"HZ": 20.0, "ActiveRehashing": false, /* "hz": 5 */},
+    "warmup": null,  # Another.
+    "question": "#1 \"a,] // b",
     "families": {"name": "a", "keys": 1e6, "rate": "2_000", "value-size": "1.5 KB", "ttl": 90, "ttl_jitter": "20%", "preload": "yes"}})",
                                         "");
-  const Scenario clean =
-      parse_scenario(R"({"duration": "90m", "server": "redis-7.0", "settings": {"hz": "20", "activerehashing": "no"},
+  const Scenario clean = parse_scenario(
+      R"({"question": "\u00231 \"a,\u005D \/\/ b", "duration": "90m", "server": "redis-7.0", "settings": {"hz": "20", "activerehashing": "no"},
     "families": [{"name": "a", "keys": 1000000, "rate": 2000, "value_size": 1536, "ttl": "90s", "ttl_jitter": 0.2, "preload": true}]})",
-                     "");
+      "");
   CHECK(scenario_text(loose) == scenario_text(clean));
 }
 
@@ -72,7 +74,7 @@ TEST_CASE("a mistake is refused with its place, its cause and the nearest name")
       "redis-5.0 has no setting");
   check_refused(R"({"trace": "t", "events": [{"at": 1}]})", "/events/0: expected \"at\" and one action");
   check_refused(R"({"trace": "t", "events": [{"at": 1, "failover": true}]})", "needs a replica");
-  check_refused("{\n\"seed\": 1,\n}", "s.json:3: not valid JSON: a comma before a closing bracket");
+  check_refused("{\n/* a\n*/ 'seed': 1}", "s.json:3: not valid JSON: text must stand in straight double quotes");
   check_refused("{\n\"families\": [", "s.json:2: not valid JSON");
   check_refused(R"({"a_new_field": 1, "format": 2})", "use a newer evictsim");
 }

@@ -71,7 +71,8 @@ TEST_CASE("a release maps to the modelled one that behaves like it") {
 TEST_CASE("INFO reads the same as people paste it") {
   for (const char* text :
        {"\xEF\xBB\xBFused_memory:12\n", "From Monday\n\n  Used_Memory : 12 \n", "$16\r\nused_memory:12\r\r\n",
-        R"("# Memory\r\nused_memory:12\r\n")", "hz:10\rused_memory:12\r"})
+        R"("# Memory\r\nused_memory:12\r\n")", "hz:10\rused_memory:12\r",
+        "Nov 14 22:13:20 # Memory\nNov 14 22:13:20 used_memory:12\n", "cache-1  | used_memory:12\n"})
     CHECK(info_of(text).last().number("used_memory") == 12);
 }
 

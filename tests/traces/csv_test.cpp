@@ -45,6 +45,10 @@ TEST_CASE("a CSV as people save it reads like the clean one") {
   for (const char c : std::string_view{clean_csv}) utf16 += {c, '\0'};
   for (const std::string& text : std::vector<std::string>{
            utf16,
+           "time;op;key;size;ttl\n1700000000.25;get;user:1;1.200;3600\n1700000000.5;set;user:2;40;1.5\n1700000002;del;"
+           "user:1;NULL;n/a\n",
+           "| time | op | key | size | ttl |\n|---|---|---|---|---|\n| 1700000000.25 | get | user:1 | 1200 | 3600 |\n"
+           "| 1700000000.5 | set | user:2 | 40 | 1.5 |\n| 1700000002 | del | user:1 | - | - |\n(3 rows)\n",
            "\xEF\xBB\xBFTime\tOp\tKey\tSize\tTTL\r\n1700000000.25\tGET\tuser:1\t1200\t3600\r\n\r\n1700000000."
            "5\tSet\tuser:2\t40\t1.5\r\n1700000002\tDEL\tuser:1\t\t",
            "time;op;key;size;ttl\n1700000000,25;get;user:1;1.200;3.600\n1700000000,5;set;user:2;40;1,5\n1700000002;del;"
@@ -85,6 +89,29 @@ TEST_CASE("times of day run on past midnight") {
   CHECK(trace.requests[1].key == workloads::key_id("b"));
 }
 
+TEST_CASE("each column shows whether its points mark thousands") {
+  const ReadTrace trace = read_trace("time;key;size;ttl\n0.5;a;1.234.567;3.600\n1.250;b;2.000;60\n");
+  CHECK(trace.requests[0].value.value_bytes == 1'234'567);
+  CHECK(trace.requests[0].ttl == 1h);
+  CHECK(trace.requests[1].at == Instant{750ms});
+  CHECK(trace.requests[1].value.value_bytes == 2000);
+  CHECK(read_trace("key,ttl\na,1.500\nb,60\n").requests[0].ttl == 1500ms);
+  CHECK(read_trace("key;ttl\na;3.600\n", {{"decimal-mark", "comma"}}).requests[0].ttl == 1h);
+}
+
+TEST_CASE("every spelling of a date gives the same time") {
+  for (const char* date :
+       {"Tue, 14 Nov 2023 22:13:20 GMT", "Tue Nov 14 22:13:20 2023", "Tue Nov 14 14:13:20 PST 2023",
+        "[14/Nov/2023:23:13:20 +0100]", "Nov 14, 2023 @ 22:13:20.000", "20231114T221320Z",
+        "2023-11-14 23:13:20 +0100 CET", "Tuesday, November 14, 2023 10:13:20\u202FPM", "14.11.2023 22:13:20,000",
+        "2023\u5E7411\u670814\u65E5 22:13:20", "2023/11/15 06:13:20 GMT+8"}) {
+    CAPTURE(date);
+    CHECK(read_trace(fmt::format("time,key\n\"{}\",a\n", date)).unix_time_at_zero == 1'700'000'000s);
+  }
+  CHECK(read_trace("time,key\n45244.9259259259,a\n", {{"time-unit", "days"}}).unix_time_at_zero == 1'700'000'000s);
+  CHECK(read_trace("time,key\n59:59.5,a\n00:01.0,a\n").requests[1].at == Instant{1500ms});
+}
+
 TEST_CASE("flags name other columns and supply what is missing") {
   const ReadTrace trace = read_trace(
       "lbn,op\n7,2a\n8,28\n", {{"column", "key=lbn,op=none"}, {"rate", "4"}, {"value-size", "1kb"}, {"ttl", "1m"}});
@@ -115,6 +142,10 @@ TEST_CASE("a bad or ambiguous CSV is refused with its line and cause, and withou
            {head + "400000000,get,secret,5,\n", "ten years"},
            {"time,key\n01/02/2024 10:00,secret\n", "--date-order"},
            {"key;ttl\nsecret;3,600\n", "--decimal-mark"},
+           {"key;ttl\nsecret;3.600\n", "t:2: a number's comma or point"},
+           {"time,key\n45244.925926,secret\n", "--time-unit s or days"},
+           {"time,key\n1.7E+09,secret\n", "t:2: a spreadsheet has rounded"},
+           {head + "#N/A,get,secret,5,\n", "t:3: time"},
            {"key,size,size\nsecret,1,2\n", "two columns are named size"},
            {"1,get,secret\n", "--column key="},
            {"time,key\n", "no requests"},

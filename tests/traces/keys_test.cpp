@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
+#include <tbb/global_control.h>
 
 #include <algorithm>
 #include <set>
@@ -68,7 +69,21 @@ TEST_CASE("people's names do not become families in first position, even in a ti
     CAPTURE(key);
     CHECK(read_trace(fmt::format("key\n{}\n", key)).families == std::vector<std::string>{"other"});
   }
-  CHECK(read_trace("key\nlock:main\nxyzzy:7\n").families == std::vector<std::string>{"lock", "xyzzy"});
+}
+
+TEST_CASE("a word that is no common noun names a family only once 32 distinct keys have it") {
+  CHECK(read_trace("key\nlock:main\nkiri:1\ncart_tamo:1\n").families == std::vector<std::string>{"other", "lock"});
+  CHECK(families_of({"kiri:{1}", "page:{0}"}, 31) == Names{"other", "page"});
+  CHECK(families_of({"xyzzy:{1}", "page:{0}"}, 32) == Names{"xyzzy", "page"});
+
+  std::string text = "key\n";
+  for (int row = 0; row < 50'000; ++row)
+    text += row % 500 == 0 ? fmt::format("xyzzy:{}\nkiri:1\n", row) : fmt::format("page:{}\n", row);
+  const ReadTrace trace = read_trace(text);
+  REQUIRE(trace.families == std::vector<std::string>{"other", "page", "xyzzy"});
+  CHECK(std::ranges::count(trace.requests, 2, &sim::Request::family) >= 100 - 31);
+  const tbb::global_control one_thread{tbb::global_control::max_allowed_parallelism, 1};
+  CHECK(read_trace(text).requests == trace.requests);
 }
 
 TEST_CASE("patterns come before prefixes") {

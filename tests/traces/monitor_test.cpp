@@ -65,6 +65,24 @@ TEST_CASE("MONITOR's escapes, clients and databases are read as the server wrote
   CHECK(mentions(trace.notes, "last line is cut"));
 }
 
+TEST_CASE("a capture reads the same through redis-cli's other formats, a logger, a terminal or a spreadsheet") {
+  const std::string line = R"(1700000000.000123 [0 10.0.0.1:6000] "SET" "a\"b" "\x00z")";
+  const std::vector<sim::Request> clean = read_trace(line + '\n').requests;
+  for (const std::string& text : std::vector<std::string>{
+           R"("OK")"
+           "\n"
+           R"("1700000000.000123 [0 10.0.0.1:6000] \"SET\" \"a\\\"b\" \"\\x00z\"")",
+           R"("1700000000.000123 [0 10.0.0.1:6000] ""SET"" ""a\""b"" ""\x00z""")"
+           "\r",
+           "Nov 14 22:13:20 OK\nNov 14 22:13:20 " + line,
+           "[pod/cache-0] 2023-11-14T22:13:20.000456Z " + line,
+           "$ redis-cli monitor\nOK\n" + line + "\n^C\nme@host:~$ exit\n10.0.0.2:6379> ",
+       }) {
+    CAPTURE(text);
+    CHECK(read_trace(text + '\n').requests == clean);
+  }
+}
+
 TEST_CASE("every spelling of a TTL gives the same deadline") {
   for (const std::string command : {"SET k v EX 60", "set k v px 60000 NX", "SET k v EXAT 1700000060", "SETEX k 60 v",
                                     "PSETEX k 60000 v", "EXPIRE k 60", "PEXPIREAT k 1700000060000", "GETEX k EX 60"}) {

@@ -51,6 +51,18 @@ TEST_CASE("a Twitter trace has its seconds spread, its refills paired and memcac
   CHECK(trace.requests[4].condition == sim::Condition::if_present);
 }
 
+TEST_CASE("a Twitter trace reads the same after another program has saved it") {
+  const std::vector<sim::Request> clean = read_trace("0,a:1,17,0,4,get,0\n1,a:1,17,1300,4,set,60\n").requests;
+  for (const char* text : {"0;a:1;17;0;4;get;0\r\n1;a:1;17;1.300;4;set;60\r\n",
+                           "0,\"a:1\",17,0,4,\"get\",0\n1,\"a:1\",17,1300,4,\"set\",60\n",
+                           "Cluster 4\n\n0,a:1,17,0,4,get,0,\n1,a:1,17,1300,4,set,60,\n",
+                           "timestamp,anonymized key,key size,value size,client id,operation,TTL\n"
+                           "0,a:1,17,0,4,get,0\n1,a:1,17,1300,4,set,60\n"}) {
+    CAPTURE(text);
+    CHECK(read_trace(text).requests == clean);
+  }
+}
+
 TEST_CASE("a Meta row stands for op_count operations, with or without times") {
   const ReadTrace trace = read_trace(
       "key,op,size,op_count,key_size\n71,GET,50,9000,40\n72,GET_LEASE,0,1,40\n72,SET_LEASE,80,1,40\n71,DELETE,0,2,"

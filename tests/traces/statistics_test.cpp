@@ -64,5 +64,25 @@ TEST_CASE("the skew of Zipf's law is found, though the sample misses most hot ke
   CHECK(total.top_percent_share == doctest::Approx(top_requests / static_cast<double>(mixed.size())).epsilon(0.02));
 }
 
+TEST_CASE("a flush ends the lives of its database's keys, and is no key itself") {
+  for (const sim::Command flush : {sim::Command::flush_db, sim::Command::flush_all}) {
+    // Each second brings 10 keys to database 0, one to database 1, and a flush.
+    constexpr std::uint64_t seconds = 1500;
+    std::vector<sim::Request> requests;
+    for (std::uint64_t key = 0; key < 11 * seconds; ++key) {
+      const Instant at{key / 11 * 1s};
+      const bool is_last = key % 11 == 10;
+      requests.push_back(sim::Request{
+          .at = at, .key = sim::KeyId{key}, .family = is_last, .database = is_last, .command = sim::Command::set});
+      if (is_last) requests.push_back(sim::Request{.at = at + 900ms, .key = sim::KeyId{UINT64_MAX}, .command = flush});
+    }
+    Scripted source{requests};
+    const workloads::TraceStatistics statistics = workloads::measure_trace(source);
+    CHECK(statistics.total.distinct_keys == 11 * seconds);
+    CHECK(statistics.families[0].peak_live_keys == 10);
+    CHECK(statistics.families[1].peak_live_keys == (flush == sim::Command::flush_all ? 1 : seconds));
+  }
+}
+
 }  // namespace
 }  // namespace evictsim::testing

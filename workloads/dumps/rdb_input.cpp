@@ -104,10 +104,10 @@ std::uint64_t RdbInput::checksum() {
   return checksum_;
 }
 
-bool RdbInput::at_end() {
+bool RdbInput::has_more_than(std::size_t count) {
   release_read_bytes();
-  block_ = unread_ = file_.peek(1);
-  return unread_.empty();
+  block_ = unread_ = file_.peek(count + 1);
+  return unread_.size() > count;
 }
 
 void RdbInput::fail(std::string_view cause) const {

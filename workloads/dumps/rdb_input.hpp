@@ -58,7 +58,7 @@ class RdbInput {
   std::string_view text(const RdbString& string, std::uint64_t wanted);
 
   [[nodiscard]] std::uint64_t checksum();
-  [[nodiscard]] bool at_end();
+  [[nodiscard]] bool has_more_than(std::size_t count);
   [[nodiscard]] const InputFile& file() const { return file_; }
   /// Throws InputError with the position.
   [[noreturn]] void fail(std::string_view cause) const;

@@ -5,30 +5,15 @@
 #include <algorithm>
 #include <charconv>
 
+#include "workloads/dumps/rdb_codes.hpp"
 #include "workloads/dumps/rdb_values.hpp"
 #include "workloads/input_error.hpp"
 
 namespace evictsim::workloads {
 namespace {
 
-/// The server's RDB_OPCODE_ numbers. Any other byte is the type of a value.
-enum class Opcode : std::uint8_t {
-  key_metadata = 243,  ///< In Valkey, a slot import in progress.
-  slot_sizes = 244,
-  function = 245,
-  early_function = 246,
-  module_data = 247,
-  idle = 248,
-  frequency = 249,
-  metadata = 250,
-  table_sizes = 251,
-  deadline_ms = 252,
-  deadline_s = 253,
-  database = 254,
-  end = 255,
-};
-
 constexpr std::size_t rdb_signature_bytes = 9;
+constexpr std::size_t transfer_mark_bytes = 40;  // `redis-cli --rdb -` leaves it after the dump.
 constexpr int first_rdb_with_checksum = 5;
 /// In the year 2242. Later deadlines, which people set to mean "never", would overflow a Duration.
 constexpr std::int64_t latest_unix_second = std::int64_t{1} << 33;
@@ -55,7 +40,7 @@ RdbReader::RdbReader(InputFile file)
                  ? std::move(file)
                  : throw InputError{file.name(), "is not a dump: it does not start as an RDB file does"}} {
   read_signature();
-  while (Opcode{next_code_ = input_.byte()} == Opcode::metadata) read_metadata();
+  while (RdbOpcode{next_code_ = input_.byte()} == RdbOpcode::metadata) read_metadata();
   if (const sim::Version* saver = facts().version) shapes_ = ShapeFitter{*saver};
 }
 
@@ -106,36 +91,36 @@ void RdbReader::read_end() {
       throw InputError{file().name(), "the checksum does not match, so the dump is damaged; copy or save it again"};
     metadata_.checksum_verified = stored != 0;
   }
-  metadata_.has_trailing_data = !input_.at_end();
+  metadata_.has_trailing_data = input_.has_more_than(transfer_mark_bytes);
 }
 
 bool RdbReader::next(DumpEntry& entry, std::string& names) {
   entry = {};
   for (; !ended_; next_code_ = input_.byte()) {
-    switch (Opcode{next_code_}) {
-      case Opcode::end: read_end(); return false;
-      case Opcode::deadline_s: entry.deadline = bounded_seconds(little_endian_number(input_.take(4))); break;
-      case Opcode::deadline_ms: entry.deadline = bounded_milliseconds(little_endian_number(input_.take(8))); break;
-      case Opcode::idle: entry.idle = bounded_seconds(input_.length()); break;
-      case Opcode::frequency: entry.lfu_counter = input_.byte(); break;
-      case Opcode::metadata: read_metadata(); break;
-      case Opcode::table_sizes: input_.skip_lengths(2); break;
-      case Opcode::slot_sizes: input_.skip_lengths(3); break;
-      case Opcode::function: input_.skip_string(); break;
-      case Opcode::early_function:
+    switch (RdbOpcode{next_code_}) {
+      case RdbOpcode::end: read_end(); return false;
+      case RdbOpcode::deadline_s: entry.deadline = bounded_seconds(little_endian_number(input_.take(4))); break;
+      case RdbOpcode::deadline_ms: entry.deadline = bounded_milliseconds(little_endian_number(input_.take(8))); break;
+      case RdbOpcode::idle: entry.idle = bounded_seconds(input_.length()); break;
+      case RdbOpcode::frequency: entry.lfu_counter = input_.byte(); break;
+      case RdbOpcode::metadata: read_metadata(); break;
+      case RdbOpcode::table_sizes: input_.skip_lengths(2); break;
+      case RdbOpcode::slot_sizes: input_.skip_lengths(3); break;
+      case RdbOpcode::function: input_.skip_string(); break;
+      case RdbOpcode::early_function:
         input_.fail("a function is in the format of Redis 7.0's release candidates, which no release reads");
-      case Opcode::module_data:
+      case RdbOpcode::module_data:
         input_.skip_lengths(3);
         skip_module_items(input_);
         break;
-      case Opcode::database: {
+      case RdbOpcode::database: {
         const std::uint64_t number = input_.length();
         if (number >= sim::max_databases)
           input_.fail(fmt::format("database {} is past the limit of {} databases", number, sim::max_databases));
         database_ = static_cast<std::uint8_t>(number);
         break;
       }
-      case Opcode::key_metadata:
+      case RdbOpcode::key_metadata:
         if (metadata_.is_valkey) {
           input_.skip_string();
           for (std::uint64_t ranges = input_.length(); ranges > 0; --ranges) input_.skip_lengths(2);

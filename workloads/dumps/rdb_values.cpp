@@ -3,90 +3,18 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <charconv>
-#include <utility>
+
+#include "workloads/dumps/rdb_blocks.hpp"
+#include "workloads/dumps/rdb_codes.hpp"
+#include "workloads/plain_numbers.hpp"
 
 namespace evictsim::workloads {
 namespace {
 
 using sim::ValueType;
 
-/// The server's RDB_TYPE_ numbers.
-enum class RdbType : std::uint8_t {
-  string = 0,
-  list = 1,
-  set = 2,
-  sorted_set_with_text_scores = 3,
-  hash = 4,
-  sorted_set = 5,
-  first_module_form = 6,
-  module = 7,
-  hash_zipmap = 9,
-  list_ziplist = 10,
-  integer_set = 11,
-  sorted_set_ziplist = 12,
-  hash_ziplist = 13,
-  list_of_ziplists = 14,
-  stream = 15,
-  hash_listpack = 16,
-  sorted_set_listpack = 17,
-  list_of_listpacks = 18,
-  stream_with_counts = 19,
-  set_listpack = 20,
-  stream_with_active_times = 21,
-  early_hash_with_ttls = 22,  ///< Valkey's own form, or that of Redis 7.4's release candidates.
-  early_hash_listpack_with_ttls = 23,
-  hash_with_ttls = 24,
-  hash_listpack_with_ttls = 25,
-  stream_with_producers = 26,
-  stream_with_released_entries = 27,
-  array = 28,
-};
-
 constexpr std::size_t timestamp_bytes = 8;
 constexpr std::size_t stream_id_bytes = 16;
-constexpr std::uint64_t largest_walked_block = 64 << 20;
-constexpr std::string_view damaged_block = "a packed collection is damaged";
-
-std::uint8_t byte_at(const RdbInput& input, std::string_view block, std::size_t at) {
-  if (at >= block.size()) input.fail(damaged_block);
-  return static_cast<std::uint8_t>(block[at]);
-}
-
-std::size_t ziplist_entry_end(const RdbInput& input, std::string_view block, std::size_t at) {
-  at += byte_at(input, block, at) < 254 ? 1 : 5;
-  const std::uint8_t form = byte_at(input, block, at);
-  if (form < 0x40) return at + 1 + form;
-  if (form < 0x80) return at + 2 + (big_endian_number(block.substr(at, 2)) & 0x3FFF);
-  if (form < 0xC0) return at + 5 + big_endian_number(block.substr(at + 1, 4));
-  constexpr std::array integer_bytes{2, 4, 8, 3};
-  return at + 1 + (form <= 0xF0 ? integer_bytes[(form >> 4) & 3] : form == 0xFE ? 1 : 0);
-}
-
-std::size_t listpack_entry_end(const RdbInput& input, std::string_view block, std::size_t at) {
-  const std::uint8_t form = byte_at(input, block, at);
-  const std::size_t size = form < 0x80    ? 1
-                           : form < 0xC0  ? 1 + (form & 0x3F)
-                           : form < 0xE0  ? 2
-                           : form < 0xF0  ? 2 + (big_endian_number(block.substr(at, 2)) & 0xFFF)
-                           : form == 0xF0 ? 5 + little_endian_number(block.substr(at + 1, 4))
-                           : form < 0xF4  ? form - 0xF0 + 2
-                                          : 9;
-  return at + size + (size <= 127 ? 1 : size < 16383 ? 2 : size < 2097151 ? 3 : 4);
-}
-
-struct PackedForm {
-  std::size_t header_bytes;  ///< Its last two count the entries.
-  std::size_t (*entry_end)(const RdbInput&, std::string_view, std::size_t);
-};
-constexpr PackedForm ziplist{10, ziplist_entry_end};
-constexpr PackedForm listpack{6, listpack_entry_end};
-
-struct Packed {
-  std::uint64_t entries = 0;
-  std::uint64_t content_bytes = 0;
-};
 
 class ValueReader {
  public:
@@ -95,9 +23,9 @@ class ValueReader {
   void string() {
     constexpr std::uint64_t longest_integer = 20;
     const RdbString head = input_.open_string();
-    ValueType type = head.integer ? integer_type(*head.integer) : ValueType::string;
+    ValueType type = string_type(head.integer);
     if (!head.integer && !head.compressed && head.length <= longest_integer)
-      type = type_of_text(input_.take(head.stored));
+      type = string_type(server_integer(input_.take(head.stored)));
     else
       input_.skip(head.stored);
     // A server can be set to take longer strings than the model does.
@@ -117,68 +45,29 @@ class ValueReader {
     finish(dump_type_of(type), count, shapes_.listed(type));
   }
 
-  Packed block(const PackedForm& form) {
-    constexpr std::uint64_t uncounted = 65535;
-    const RdbString head = input_.open_string();
-    if (head.length <= form.header_bytes) input_.fail(damaged_block);
-    const bool may_be_uncounted = head.length > 2 * uncounted && head.length <= largest_walked_block;
-    const std::string_view bytes = input_.text(head, may_be_uncounted ? head.length : form.header_bytes);
-    Packed packed{little_endian_number(bytes.substr(form.header_bytes - 2, 2)), head.length - form.header_bytes - 1};
-    if (packed.entries == uncounted) {
-      if (head.length > largest_walked_block) input_.fail("a packed collection is larger than the limit of 64 MB");
-      packed.entries = 0;
-      for (std::size_t at = form.header_bytes; byte_at(input_, bytes, at) != 0xFF; ++packed.entries)
-        at = form.entry_end(input_, bytes, at);
-    }
-    return packed;
-  }
-
   void packed(ValueType type, Packed content, std::uint64_t entries_per_element = 1) {
     const std::uint64_t elements = content.entries / entries_per_element;
     finish(dump_type_of(type), elements, shapes_.packed(type, elements, content.content_bytes));
   }
 
-  void list_of_blocks(const PackedForm& form, bool has_containers) {
+  void list_of_blocks(PackedForm form, bool has_containers) {
     constexpr std::uint64_t plain_container = 1;
     Packed all;
     for (std::uint64_t left = input_.length(); left > 0; --left) {
       const bool is_plain = has_containers && input_.length() == plain_container;
-      const Packed node = is_plain ? Packed{1, input_.skip_string()} : block(form);
+      const Packed node = is_plain ? Packed{1, input_.skip_string()} : read_packed(input_, form);
       all = {all.entries + node.entries, all.content_bytes + node.content_bytes};
     }
     packed(ValueType::list, all);
   }
 
   void integer_set() {
-    constexpr std::size_t header_bytes = 8;
-    const RdbString head = input_.open_string();
-    if (head.length < header_bytes) input_.fail(damaged_block);
-    const std::string_view header = input_.text(head, header_bytes);
-    const auto width = static_cast<std::uint32_t>(little_endian_number(header.substr(0, 4)));
-    const auto count = static_cast<std::uint32_t>(little_endian_number(header.substr(4, 4)));
-    if ((width != 2 && width != 4 && width != 8) || header_bytes + std::uint64_t{width} * count != head.length)
-      input_.fail(damaged_block);
-    finish(DumpType::set, count, {.value_bytes = width, .elements = count, .type = ValueType::integer_set});
+    const sim::ValueShape shape = read_integer_set(input_);
+    finish(DumpType::set, shape.elements, shape);
   }
 
   void zipmap() {
-    const RdbString head = input_.open_string();
-    if (head.length > largest_walked_block) input_.fail(damaged_block);
-    const std::string_view bytes = input_.text(head, head.length);
-    std::size_t at = 1;
-    const auto next_length = [&]() -> std::uint64_t {
-      const std::uint8_t lead = byte_at(input_, bytes, at++);
-      return lead < 254 ? lead : little_endian_number(bytes.substr(std::exchange(at, at + 4), 4));
-    };
-    std::uint64_t count = 0;
-    for (; byte_at(input_, bytes, at) != 0xFF; ++count) {
-      const std::uint64_t field = next_length();
-      at += field;
-      const std::uint64_t value = next_length();
-      at += 1 + value + byte_at(input_, bytes, at);  // That byte counts the unused ones after the value.
-      shapes_.add_field(field);
-      shapes_.add_value(value);
-    }
+    const std::uint64_t count = read_zipmap(input_, shapes_);
     finish(DumpType::hash, count, shapes_.listed(ValueType::hash));
   }
 
@@ -248,18 +137,6 @@ class ValueReader {
   }
 
  private:
-  static ValueType integer_type(std::int64_t number) {
-    return number >= 0 && number < 10'000 ? ValueType::small_integer : ValueType::integer;
-  }
-
-  /// The server holds a text as an integer only if printing that integer gives the text back.
-  static ValueType type_of_text(std::string_view text) {
-    std::int64_t number = 0;
-    const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-    const bool is_integer = error == std::errc{} && end == text.end() && fmt::format_int{number}.size() == text.size();
-    return is_integer ? integer_type(number) : ValueType::string;
-  }
-
   static DumpType dump_type_of(ValueType type) {
     return type == ValueType::hash   ? DumpType::hash
            : type == ValueType::list ? DumpType::list
@@ -300,6 +177,7 @@ std::uint64_t skip_module_items(RdbInput& input) {
 }
 
 void read_rdb_value(RdbInput& input, std::uint8_t code, bool is_valkey, ShapeFitter& shapes, DumpEntry& entry) {
+  using enum PackedForm;
   ValueReader read{input, shapes, entry};
   const auto nothing = [] {};
   const auto eight_bytes = [&] { input.skip(8); };
@@ -321,17 +199,17 @@ void read_rdb_value(RdbInput& input, std::uint8_t code, bool is_valkey, ShapeFit
       case RdbType::hash_with_ttls: input.skip(timestamp_bytes); [[fallthrough]];
       case RdbType::early_hash_with_ttls: return read.listed(ValueType::hash, field_ttl, nothing);
       case RdbType::hash_zipmap: return read.zipmap();
-      case RdbType::hash_ziplist: return read.packed(ValueType::hash, read.block(ziplist), 2);
-      case RdbType::hash_listpack: return read.packed(ValueType::hash, read.block(listpack), 2);
+      case RdbType::hash_ziplist: return read.packed(ValueType::hash, read_packed(input, ziplist), 2);
+      case RdbType::hash_listpack: return read.packed(ValueType::hash, read_packed(input, listpack), 2);
       case RdbType::hash_listpack_with_ttls: input.skip(timestamp_bytes); [[fallthrough]];
-      case RdbType::early_hash_listpack_with_ttls: return read.packed(ValueType::hash, read.block(listpack), 3);
-      case RdbType::list_ziplist: return read.packed(ValueType::list, read.block(ziplist));
+      case RdbType::early_hash_listpack_with_ttls: return read.packed(ValueType::hash, read_packed(input, listpack), 3);
+      case RdbType::list_ziplist: return read.packed(ValueType::list, read_packed(input, ziplist));
       case RdbType::list_of_ziplists: return read.list_of_blocks(ziplist, false);
       case RdbType::list_of_listpacks: return read.list_of_blocks(listpack, true);
       case RdbType::integer_set: return read.integer_set();
-      case RdbType::set_listpack: return read.packed(ValueType::set, read.block(listpack));
-      case RdbType::sorted_set_ziplist: return read.packed(ValueType::sorted_set, read.block(ziplist), 2);
-      case RdbType::sorted_set_listpack: return read.packed(ValueType::sorted_set, read.block(listpack), 2);
+      case RdbType::set_listpack: return read.packed(ValueType::set, read_packed(input, listpack));
+      case RdbType::sorted_set_ziplist: return read.packed(ValueType::sorted_set, read_packed(input, ziplist), 2);
+      case RdbType::sorted_set_listpack: return read.packed(ValueType::sorted_set, read_packed(input, listpack), 2);
       case RdbType::stream:
       case RdbType::stream_with_counts:
       case RdbType::stream_with_active_times:

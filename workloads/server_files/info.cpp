@@ -5,12 +5,12 @@
 #include <algorithm>
 #include <array>
 #include <boost/algorithm/string/replace.hpp>
-#include <charconv>
 #include <cmath>
 #include <iterator>
 
 #include "sim/spelling.hpp"
 #include "workloads/input_error.hpp"
+#include "workloads/plain_numbers.hpp"
 #include "workloads/server_files/text_lines.hpp"
 
 namespace evictsim::workloads {
@@ -30,12 +30,23 @@ bool is_database_field(std::string_view name) {
 }
 
 double info_number(const InfoReply& reply, std::string_view name, std::string_view text) {
-  double number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc{} || end != text.end() || std::isnan(number) || number < 0 || number >= 0x1p63)
+  const double number = plain_number<double>(text).value_or(-1);
+  if (std::isnan(number) || number < 0 || number >= 0x1p63)
     throw InputError{reply.file, reply.fields.find(name)->second.line,
                      fmt::format("{} is not a number as the server prints it", name)};
   return number;
+}
+
+/// A logger may have put a time or a host in front of each line.
+std::string_view without_log_prefix(std::string_view line) {
+  constexpr std::string_view name_letters = "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_|.-";
+  for (std::size_t start = 0; start < line.size(); ++start) {
+    const std::size_t end = line.find_first_not_of(name_letters, start);
+    if (end < line.size() - 1 && line[end] == ':' && line[end + 1] != ' ' && line[start] >= 'a' && end > start)
+      return line.find_first_of("0123456789") < start ? line.substr(start) : line;
+    start = std::min(line.find_first_of(" \t", start), line.size());
+  }
+  return line;
 }
 
 /// Prompts, titles and protocol framing are passed over: they are no `name:value` lines.
@@ -44,8 +55,10 @@ std::vector<InfoReply> split_info_replies(std::string text, const std::string& f
   std::vector<InfoReply> replies{{.file = file}};
   std::size_t fields = 0;
   for_each_stated_line(text, [&](std::string_view line, std::int64_t number) {
+    if (line.find("> ") != std::string_view::npos) return;
+    line = without_log_prefix(line);
     const std::size_t colon = line.find(':');
-    if (colon == std::string_view::npos || line.find("> ") != std::string_view::npos) return;
+    if (colon == std::string_view::npos) return;
     std::string name = sim::lower_case(without_edges(line.substr(0, colon), " \t\""));
     const std::string_view value = without_edges(line.substr(colon + 1), " \t\",");
     if (name.empty() || name[0] < 'a' || name.find(' ') != std::string::npos || value.empty()) return;

@@ -16,6 +16,18 @@ std::uint64_t flags_of(const sim::Request& request) {
          (request.fixed_deadline ? fixed_deadline_flag : 0) | (request.untimed ? untimed_flag : 0);
 }
 
+/// All that the kinds of a block hold, as two numbers.
+std::pair<std::uint64_t, std::uint64_t> kind_of(const sim::Request& request) {
+  const auto packed = [](auto... parts) {
+    std::uint64_t number = 0;
+    ((number = number << 8 * sizeof parts | static_cast<std::uint64_t>(parts)), ...);
+    return number;
+  };
+  return {packed(request.database, request.value.field_bytes, request.value.type, request.command, request.condition,
+                 static_cast<std::uint8_t>(flags_of(request))),
+          packed(request.value.elements, request.key_bytes, request.family)};
+}
+
 class BinaryWriter : public TraceWriter {
  public:
   BinaryWriter(ByteSink sink, Duration unix_time_at_zero) : sink_{std::move(sink)} {
@@ -39,8 +51,10 @@ class BinaryWriter : public TraceWriter {
   }
 
   void write(std::span<const sim::Request> requests) override {
-    for (const sim::Request& request : requests) {
-      requests_.push_back(request);
+    while (!requests.empty()) {
+      const auto some = requests.first(std::min(requests.size(), max_block_rows - requests_.size()));
+      requests_.insert(requests_.end(), some.begin(), some.end());
+      requests = requests.subspan(some.size());
       if (requests_.size() == max_block_rows) write_requests();
     }
   }
@@ -70,13 +84,18 @@ class BinaryWriter : public TraceWriter {
   }
 
   void put_column(const auto& rows, auto value_of) {
-    values_.clear();
-    for (const auto& row : rows) values_.push_back(static_cast<std::uint64_t>(value_of(row)));
-    put_values();
+    values_.resize(rows.size());
+    std::uint64_t least = UINT64_MAX;
+    std::uint64_t most = 0;
+    for (std::uint64_t* place = values_.data(); const auto& row : rows) {
+      const auto value = *place++ = static_cast<std::uint64_t>(value_of(row));
+      least = std::min(least, value);
+      most = std::max(most, value);
+    }
+    put_values(least, most);
   }
 
-  void put_values() {
-    const auto [least, most] = std::ranges::minmax(values_);
+  void put_values(std::uint64_t least, std::uint64_t most) {
     std::uint64_t unit = 0;
     for (auto value = values_.begin(); value != values_.end() && unit != 1 && least != most; ++value)
       if (unit == 0 || (*value - least) % unit != 0) unit = std::gcd(unit, *value - least);
@@ -85,14 +104,13 @@ class BinaryWriter : public TraceWriter {
     put(header);
     const std::size_t width = (std::bit_width(header.top) + 7) / 8;
     if (width == 0) return;
-    std::size_t end = payload_.size();
-    payload_.resize(end + values_.size() * width + sizeof(std::uint64_t));
-    for (const std::uint64_t value : values_) {
+    const std::size_t start = payload_.size();
+    payload_.resize(start + values_.size() * width + sizeof(std::uint64_t));
+    for (char* place = &payload_[start]; const std::uint64_t value : values_) {
       const std::uint64_t stored = unit == 1 ? value - least : (value - least) / unit;
-      std::memcpy(&payload_[end], &stored, sizeof stored);
-      end += width;
+      std::memcpy(std::exchange(place, place + width), &stored, sizeof stored);
     }
-    payload_.resize(end);
+    payload_.resize(start + values_.size() * width);
   }
 
   void put_shapes(const auto& rows) {
@@ -135,15 +153,7 @@ class BinaryWriter : public TraceWriter {
     std::vector<std::size_t> kind_numbers;
     kind_numbers.reserve(requests_.size());
     for (const sim::Request& request : requests_) {
-      const std::array<std::uint8_t, 8> small{request.database,
-                                              request.value.field_bytes,
-                                              static_cast<std::uint8_t>(request.value.type),
-                                              static_cast<std::uint8_t>(request.command),
-                                              static_cast<std::uint8_t>(request.condition),
-                                              static_cast<std::uint8_t>(flags_of(request))};
-      const std::uint64_t large =
-          std::uint64_t{request.value.elements} << 32 | std::uint64_t{request.key_bytes} << 16 | request.family;
-      const auto [entry, is_new] = numbers.try_emplace({std::bit_cast<std::uint64_t>(small), large}, kinds.size());
+      const auto [entry, is_new] = numbers.try_emplace(kind_of(request), kinds.size());
       if (is_new) kinds.push_back(request);
       kind_numbers.push_back(entry->second);
     }

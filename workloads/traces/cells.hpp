@@ -8,7 +8,7 @@
 
 #include "workloads/traces/trace_reader.hpp"
 
-// Numbers and dates as they stand in a text trace.
+// Numbers as they stand in a text trace.
 namespace evictsim::workloads {
 
 struct Decimal {
@@ -58,9 +58,5 @@ inline int take_digits(const char*& text, std::int64_t& number) {
 
 /// The decimal mark that a number shows its writer to use; '?' for "1,234", which could be either; else zero.
 [[nodiscard]] char decimal_mark_shown(std::string_view cell);
-
-/// The Unix time of "2024-01-31T10:00:00.5+01:00", "31 Jan 2024 10:00", "1/31/2024 10:00 AM" and the like, in UTC
-/// unless it says otherwise. A bare "10:00:00" counts from midnight. `day_first` settles "01/02/2024".
-[[nodiscard]] std::optional<Duration> read_date(std::string_view cell, bool day_first);
 
 }  // namespace evictsim::workloads

@@ -4,18 +4,16 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "sim/spelling.hpp"
 #include "workloads/input_error.hpp"
 #include "workloads/traces/cells.hpp"
-#include "workloads/traces/commands.hpp"
 
 namespace evictsim::workloads {
 namespace {
 
 constexpr std::size_t advice_rows = 2000;
-
-bool is_number(std::string_view cell) { return read_decimal(cell, '.').has_value(); }
 
 bool is_column_name(std::string_view cell) {
   return std::ranges::any_of(column_names, [&](const ColumnNames& column) {
@@ -75,10 +73,7 @@ std::string advice_for_header(std::span<const SampleRow> rows) {
   const std::string name = bare_name(title).substr(0, 40);
   std::string flags = fmt::format("--column key={}", name.empty() ? std::to_string(key + 1) : name);
   const auto op = static_cast<std::size_t>(std::ranges::find(header, "op", bare_name) - header.begin());
-  if (op < header.size() && rows.size() > 1) {
-    const std::string padded = std::string{rows[1].at(op)} + std::string(text_padding, '\0');
-    if (find_command({padded.data(), rows[1].at(op).size()}) == nullptr) flags += " --column op=none";
-  }
+  if (op < header.size() && rows.size() > 1 && !is_command(rows[1].at(op))) flags += " --column op=none";
   return fmt::format("the header has no key column; if column {} holds the keys, add {}", key + 1, flags);
 }
 
@@ -88,12 +83,17 @@ void refuse_keyless_table(InputFile& file) {
   const std::vector<SampleRow> rows = likeliest_rows(TextSample{file});
   if (rows.empty()) throw InputError{file.name(), "holds no requests"};
   const std::vector<std::string>& first = rows.front().cells;
+  if (std::ranges::count(first, "key", bare_name) > 0 && std::cmp_greater(rows.front().line, max_rows_above_header))
+    throw InputError{
+        file.name(), rows.front().line,
+        fmt::format("the header lies past the limit of {} rows; remove those above it", max_rows_above_header)};
   if (std::ranges::any_of(first, is_column_name) && std::ranges::none_of(first, is_number))
     throw InputError{file.name(), rows.front().line, advice_for_header(rows)};
-  throw InputError{file.name(), rows.front().line,
-                   fmt::format("not MONITOR output, and no header row has a key column; if column {0} holds the keys, "
-                               "add --column key={0}",
-                               likeliest_key_place(rows) + 1)};
+  throw InputError{
+      file.name(), rows.front().line,
+      fmt::format("not MONITOR output, and no header in the first {1} rows has a key column; if column {0} "
+                  "holds the keys, add --column key={0}",
+                  likeliest_key_place(rows) + 1, max_rows_above_header)};
 }
 
 void refuse_misspelt_columns(const CsvLayout& layout, const SampleRow& first_row, const TraceInput& input) {

@@ -4,19 +4,20 @@
 
 #include <algorithm>
 #include <cctype>
-#include <charconv>
 
 #include "sim/spelling.hpp"
 #include "workloads/input_error.hpp"
+#include "workloads/plain_numbers.hpp"
 #include "workloads/traces/cells.hpp"
 #include "workloads/traces/csv_advice.hpp"
 #include "workloads/traces/csv_sample.hpp"
+#include "workloads/traces/csv_spelling.hpp"
 #include "workloads/traces/csv_splitter.hpp"
 
 namespace evictsim::workloads {
 namespace {
 
-constexpr std::size_t max_rows_above_header = 50;
+constexpr std::size_t rows_that_show_spelling = 500;
 
 struct UnitSuffix {
   std::string_view text;
@@ -59,9 +60,8 @@ NameFit fit_of(std::string_view name, std::string_view aliases) {
 }
 
 std::optional<std::size_t> numbered_place(std::string_view text) {
-  std::size_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return end == text.end() && number >= 1 && number <= max_csv_columns ? std::optional{number - 1} : std::nullopt;
+  const std::size_t number = plain_number<std::size_t>(text).value_or(0);
+  return number >= 1 && number <= max_csv_columns ? std::optional{number - 1} : std::nullopt;
 }
 
 /// Takes the row for the header, and counts the columns that it names.
@@ -91,8 +91,6 @@ std::size_t place_columns(CsvLayout& layout, const SampleRow& row, const TraceOp
   return named;
 }
 
-bool has_digit(std::string_view text) { return text.find_first_of("0123456789") != std::string_view::npos; }
-
 /// The unit that a header name ends with, or that a row of units gives; zero if neither does.
 Duration stated_unit(std::string_view name, std::string_view unit_cell) {
   for (const UnitSuffix& suffix : unit_suffixes) {
@@ -113,55 +111,12 @@ void check_columns(const CsvLayout& layout, const TraceInput& input) {
       if (place == CsvLayout::absent && wanted->second != "none" && name != "date")
         throw InputError{input.file.name(), std::max<std::int64_t>(layout.lines_before_rows, 1),
                          fmt::format("there is no column \"{}\", which --column names", wanted->second)};
-    } else if (place != CsvLayout::absent &&
+    } else if (place < layout.header.size() &&
                std::ranges::count(layout.header, bare_name(layout.header[place]), bare_name) > 1) {
       throw InputError{input.file.name(), layout.lines_before_rows,
                        fmt::format("two columns are named {0}; choose one with --column {0}=NUMBER", name)};
     }
   }
-}
-
-char find_decimal_mark(const CsvLayout& layout, const std::vector<SampleRow>& rows, const InputFile& file) {
-  std::int64_t ambiguous_line = 0;
-  for (const SampleRow& row : rows) {
-    for (const Column column : {Column::time, Column::ttl, Column::size}) {
-      const std::string_view cell = row.at(layout.place(column));
-      const char shown = decimal_mark_shown(cell);
-      if (shown == 0 || !read_decimal(cell, '.')) continue;
-      if (shown != '?') return shown;
-      const bool has_comma = cell.find(',') != std::string_view::npos;
-      if (column == Column::size && !cell.ends_with("000")) return has_comma ? '.' : ',';  // Sizes are whole.
-      if (has_comma && ambiguous_line == 0) ambiguous_line = row.line;
-    }
-  }
-  if (ambiguous_line != 0 && layout.separator != ',')
-    throw InputError{
-        file.name(), ambiguous_line,
-        "a comma in a number may mark decimals or thousands; say which with --decimal-mark comma or point"};
-  return '.';
-}
-
-bool find_day_first(const std::vector<SampleRow>& rows, std::size_t place, const InputFile& file) {
-  std::int64_t ambiguous_line = 0;
-  for (const SampleRow& row : rows) {
-    const std::string_view cell = row.at(place);
-    const std::optional<Duration> day_first = read_date(cell, true);
-    const std::optional<Duration> month_first = read_date(cell, false);
-    if (day_first.has_value() != month_first.has_value()) return day_first.has_value();
-    if (day_first && cell.find('.') <= 2) return true;  // Nobody writes the month first with dots.
-    if (day_first != month_first && ambiguous_line == 0) ambiguous_line = row.line;
-  }
-  if (ambiguous_line != 0)
-    throw InputError{file.name(), ambiguous_line,
-                     "the date may have its day or its month first; say which with --date-order dmy or mdy"};
-  return false;
-}
-
-/// Unix time in any unit has one plausible size: 10^11 seconds is the year 5138, and 10^11 milliseconds is 1973.
-Duration unit_by_size(const Decimal& time) {
-  Duration unit = 1s;
-  for (std::int64_t size = time.whole; size >= 100'000'000'000; size /= 1000) unit /= 1000;
-  return unit;
 }
 
 }  // namespace
@@ -178,8 +133,7 @@ std::optional<CsvLayout> find_csv_layout(const TextSample& sample, const TraceOp
       layout.width = row.cells.size();
       const std::size_t named = place_columns(layout, row, options);
       if (!layout.has(Column::key)) continue;
-      const bool has_numbers =
-          std::ranges::any_of(row.cells, [](const std::string& cell) { return read_decimal(cell, '.').has_value(); });
+      const bool has_numbers = std::ranges::any_of(row.cells, is_number);
       const bool lacks_numbers = std::ranges::any_of(std::array{Column::time, Column::size}, [&](Column column) {
         return !row.at(layout.place(column)).empty() && !has_digit(row.at(layout.place(column)));
       });
@@ -202,9 +156,9 @@ std::optional<CsvLayout> find_csv_layout(const TextSample& sample, const TraceOp
 
 void settle_csv_layout(CsvLayout& layout, const TextSample& sample, const TraceInput& input) {
   check_columns(layout, input);
-  std::vector<SampleRow> rows = sample_rows(sample, layout.separator, 500);
+  std::vector<SampleRow> rows = sample_rows(sample, layout.separator, rows_that_show_spelling, layout.has_quotes);
   std::erase_if(rows, [&](const SampleRow& row) {
-    return row.line <= layout.lines_before_rows || row.cells[0].starts_with('#');
+    return row.line <= layout.lines_before_rows || is_remark(row.cells[0], row.at(1));
   });
 
   if (!rows.empty()) refuse_misspelt_columns(layout, rows.front(), input);
@@ -220,20 +174,8 @@ void settle_csv_layout(CsvLayout& layout, const TextSample& sample, const TraceI
     const std::size_t place = layout.place(column);
     return place < layout.header.size() ? stated_unit(layout.header[place], units.at(place)) : Duration{};
   };
-  const TraceOptions& options = input.options;
-  layout.decimal_mark = options.decimal_mark ? *options.decimal_mark : find_decimal_mark(layout, rows, input.file);
   if (unit_of(Column::ttl) > 0s) layout.ttl_unit = unit_of(Column::ttl);
-  if (rows.empty() || !layout.has(Column::time)) return;
-
-  if (const std::optional<Decimal> first = read_decimal(rows[0].at(layout.place(Column::time)), layout.decimal_mark)) {
-    layout.time_unit =
-        options.time_unit.value_or(unit_of(Column::time) > 0s ? unit_of(Column::time) : unit_by_size(*first));
-  } else {
-    layout.has_dates = true;
-    layout.lacks_days = !layout.has(Column::date) && rows[0].at(layout.place(Column::time)).find(':') <= 2;
-    const std::size_t place = layout.place(layout.has(Column::date) ? Column::date : Column::time);
-    layout.day_first = options.day_first ? *options.day_first : find_day_first(rows, place, input.file);
-  }
+  settle_csv_spelling(layout, rows, unit_of(Column::time), input);
 }
 
 }  // namespace evictsim::workloads

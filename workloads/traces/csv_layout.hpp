@@ -34,10 +34,6 @@ inline constexpr std::array<ColumnNames, 12> column_names{{
     {"date", " date "},
 }};
 
-/// By sim::ValueType.
-inline constexpr std::array<std::string_view, 8> value_type_names{"string", "integer", "small_integer", "hash",
-                                                                  "list",   "set",     "integer_set",   "sorted_set"};
-
 /// How one CSV file is written.
 struct CsvLayout {
   static constexpr std::size_t absent = SIZE_MAX;
@@ -45,20 +41,22 @@ struct CsvLayout {
   [[nodiscard]] std::size_t place(Column column) const { return places[static_cast<std::size_t>(column)]; }
   [[nodiscard]] std::size_t& place(Column column) { return places[static_cast<std::size_t>(column)]; }
   [[nodiscard]] bool has(Column column) const { return place(column) != absent; }
+  [[nodiscard]] char decimal_mark(Column column) const { return decimal_marks[static_cast<std::size_t>(column)]; }
 
-  CsvLayout() { places.fill(absent); }
+  CsvLayout() { places.fill(absent), decimal_marks.fill('.'); }
 
   char separator = ',';
+  bool has_quotes = true;
   std::array<std::size_t, column_names.size()> places{};
   std::size_t width = 0;
   std::vector<std::string> header;  ///< Empty if the file has none.
   std::int64_t lines_before_rows = 0;
 
-  char decimal_mark = '.';
+  std::array<char, column_names.size()> decimal_marks{};  ///< Zero where the first rows do not tell.
   Duration time_unit = 1s;
   Duration ttl_unit = 1s;
   bool has_dates = false;
-  bool lacks_days = false;  ///< The times are those of a clock: 23:59:58.
+  std::optional<Duration> clock_period;  ///< If the times are those of a clock: 23:59:58.
   bool day_first = false;
 };
 

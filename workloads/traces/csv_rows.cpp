@@ -7,10 +7,13 @@
 
 #include "sim/spelling.hpp"
 #include "workloads/quantities.hpp"
+#include "workloads/request_names.hpp"
 #include "workloads/traces/cells.hpp"
 #include "workloads/traces/commands.hpp"
 #include "workloads/traces/csv_advice.hpp"
 #include "workloads/traces/csv_splitter.hpp"
+#include "workloads/traces/dates.hpp"
+#include "workloads/traces/twitter_layout.hpp"
 
 namespace evictsim::workloads {
 namespace {
@@ -22,7 +25,7 @@ constexpr RecordedCommand plain_expire{.name = "expire", .syntax = Syntax::time,
 /// How databases and scripts export an empty cell.
 bool is_null(std::string_view cell) {
   const std::string word = sim::lower_case(cell);
-  return word == "null" || word == "none" || word == "\\n";
+  return std::ranges::count(std::array{"null", "none", "nil", "(nil)", "nan", "na", "n/a", "-", "\\n"}, word) > 0;
 }
 
 /// Each step returns false once it has set the chunk's fault.
@@ -33,7 +36,7 @@ class CsvRows {
         dialect_{dialect},
         options_{options},
         chunk_{chunk},
-        splitter_{chunk.text(), layout.separator, dialect != Dialect::twitter},
+        splitter_{chunk.text(), layout.separator, layout.has_quotes},
         has_rare_columns_{std::any_of(&layout.places[static_cast<std::size_t>(Column::key_size)],
                                       layout.places.end() - 1,
                                       [](std::size_t place) { return place != CsvLayout::absent; })} {}
@@ -146,7 +149,8 @@ class CsvRows {
 
   bool read_time(Duration& time) {
     Decimal number;
-    if (!layout_.has_dates && read_plain_decimal(cell(Column::time), layout_.decimal_mark, number)) [[likely]] {
+    if (!layout_.has_dates && read_plain_decimal(cell(Column::time), layout_.decimal_mark(Column::time), number))
+        [[likely]] {
       time = number.times(layout_.time_unit);
       if (time < max_recorded_time) return true;
     }
@@ -156,14 +160,17 @@ class CsvRows {
   [[gnu::noinline]] bool read_unusual_time(Duration& time) {
     const std::string_view text = cell(Column::time);
     std::optional<Duration> read;
+    if (!check_mark(Column::time)) return false;
     if (!layout_.has_dates) {
-      read = read_span(text, layout_.time_unit);
+      read = read_span(Column::time, layout_.time_unit);
+    } else if (layout_.time_unit == 24h) {
+      if (const auto days = read_decimal(text, layout_.decimal_mark(Column::time))) read = from_spreadsheet_days(*days);
     } else if (layout_.has(Column::date) && text.find(':') <= 2) {
       read = read_date(fmt::format("{} {}", cell(Column::date), text), layout_.day_first);
     } else {
       read = read_date(text, layout_.day_first);
       if (!read && text.find_first_of("-/:") == std::string_view::npos && text.ends_with('s'))
-        read = read_span(text, 1s);
+        read = read_span(Column::time, 1s);
     }
     if (!read) return fail("time is neither a number of seconds, such as 12.5, nor a date like those before it");
     time = *read;
@@ -175,8 +182,9 @@ class CsvRows {
   bool read_ttl(const RecordedCommand& op, Duration now, std::optional<Duration>& ttl) {
     Decimal number;
     const Duration unit = op.is_deadline && op.in_milliseconds ? 1ms : layout_.ttl_unit;
-    const bool is_plain = read_plain_decimal(cell(Column::ttl), layout_.decimal_mark, number);
-    ttl = is_plain ? number.times(unit) : read_span(cell(Column::ttl), unit);
+    const bool is_plain = read_plain_decimal(cell(Column::ttl), layout_.decimal_mark(Column::ttl), number);
+    if (!is_plain && !check_mark(Column::ttl)) return false;
+    ttl = is_plain ? number.times(unit) : read_span(Column::ttl, unit);
     if (!ttl && is_null(cell(Column::ttl))) return true;
     if (!ttl) return fail("ttl is not a number of seconds, such as 10; leave it empty for none");
     if (op.is_deadline) {
@@ -191,8 +199,17 @@ class CsvRows {
     return true;
   }
 
-  [[gnu::noinline, nodiscard]] std::optional<Duration> read_span(std::string_view text, Duration unit) const {
-    if (const std::optional<Decimal> number = read_decimal(text, layout_.decimal_mark)) return number->times(unit);
+  [[gnu::noinline]] bool check_mark(Column column) {
+    return layout_.decimal_mark(column) != 0 || decimal_mark_shown(cell(column)) != '?' ||
+           fail(
+               "a number's comma or point may mark decimals or thousands; say which marks decimals with --decimal-mark "
+               "comma or point");
+  }
+
+  [[gnu::noinline, nodiscard]] std::optional<Duration> read_span(Column column, Duration unit) const {
+    const std::string_view text = cell(column);
+    if (const std::optional<Decimal> number = read_decimal(text, layout_.decimal_mark(column)))
+      return number->times(unit);
     try {
       return parse_duration(text);
     } catch (const std::invalid_argument&) {
@@ -205,13 +222,17 @@ class CsvRows {
     const std::string_view text = cell(column);
     if (text.empty()) return true;
     const char* end = text.data();
-    count = 0;
-    take_digits(end, count);
-    return (end == text.end() && count <= max) || read_unusual_count(column, max, count);
+    std::int64_t digits = 0;
+    take_digits(end, digits);
+    if (end != text.end() || digits > max) return read_unusual_count(column, max, count);
+    return count = digits, true;
   }
 
   [[gnu::noinline]] bool read_unusual_count(Column column, std::int64_t max, std::int64_t& count) {
-    std::optional<Decimal> number = read_decimal(cell(column), layout_.decimal_mark);
+    if (is_null(cell(column))) return true;
+    const bool must_be_thousands = decimal_mark_shown(cell(column)) == '?' && !cell(column).ends_with("000");
+    if (!must_be_thousands && !check_mark(column)) return false;
+    std::optional<Decimal> number = read_decimal(cell(column), must_be_thousands ? '\0' : layout_.decimal_mark(column));
     try {
       if (!number) number = Decimal{.whole = parse_size(cell(column)).count};
     } catch (const std::invalid_argument&) {
@@ -230,9 +251,10 @@ class CsvRows {
     if (width_ == 0) return fail("a quoted cell is never closed, or text follows its closing quote");
     if (width_ > max_csv_columns) return fail(fmt::format("the row has more than {} cells", max_csv_columns));
     if (width_ > layout_.width && dialect_ == Dialect::twitter) {  // Its keys may hold commas.
+      while (width_ > twitter_width && cells[width_ - 1].empty()) --width_;
       const std::size_t extra = width_ - layout_.width;
       cells[1] = {cells[1].begin(), cells[1 + extra].end()};
-      std::copy_n(&cells[2 + extra], twitter_width - 2, &cells[2]);
+      if (extra > 0) std::copy_n(&cells[2 + extra], twitter_width - 2, &cells[2]);
       return true;
     }
     if (width_ > layout_.width) {
@@ -254,8 +276,7 @@ class CsvRows {
   [[nodiscard]] bool is_decoration() const {
     const auto cells = std::span{splitter_.cells}.first(std::min(width_, max_csv_columns));
     if (cells.empty()) return false;
-    const std::string first = sim::lower_case(cells[0].substr(0, 16));
-    return first.starts_with('#') || first.starts_with("```") || first == "total" ||
+    return is_remark(cells[0], cells.size() > 1 ? cells[1] : "") ||
            std::ranges::all_of(cells, &std::string_view::empty) || std::ranges::equal(cells, layout_.header);
   }
 

@@ -8,8 +8,6 @@ namespace evictsim::workloads {
 
 enum class Dialect : std::uint8_t { own, twitter, meta };
 
-inline constexpr std::size_t twitter_width = 7;
-
 /// Turns the rows of one chunk into its requests, up to any fault.
 void parse_csv_rows(const CsvLayout& layout, Dialect dialect, const TraceOptions& options, TextChunk& chunk);
 

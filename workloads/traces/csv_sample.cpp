@@ -4,13 +4,15 @@
 #include <cctype>
 
 #include "sim/spelling.hpp"
+#include "workloads/traces/cells.hpp"
+#include "workloads/traces/commands.hpp"
 #include "workloads/traces/csv_splitter.hpp"
 
 namespace evictsim::workloads {
 
-std::vector<SampleRow> sample_rows(const TextSample& sample, char separator, std::size_t limit) {
+std::vector<SampleRow> sample_rows(const TextSample& sample, char separator, std::size_t limit, bool has_quotes) {
   std::string text = sample.text + std::string(text_padding, '\0');
-  CsvSplitter splitter{{text.data(), sample.text.size()}, separator, true};
+  CsvSplitter splitter{{text.data(), sample.text.size()}, separator, has_quotes};
   std::vector<SampleRow> rows;
   while (!splitter.is_done() && rows.size() < limit) {
     const std::int64_t line = splitter.lines + 1;
@@ -19,6 +21,24 @@ std::vector<SampleRow> sample_rows(const TextSample& sample, char separator, std
       rows.push_back({line, splitter.lines, {cells.begin(), cells.end()}});
   }
   return rows;
+}
+
+bool has_digit(std::string_view cell) { return cell.find_first_of("0123456789") != std::string_view::npos; }
+
+bool is_number(std::string_view cell) { return read_decimal(cell, '.').has_value(); }
+
+bool is_command(std::string_view cell) {
+  const std::string padded = std::string{cell} + std::string(text_padding, '\0');
+  return find_command({padded.data(), cell.size()}) != nullptr;
+}
+
+bool is_remark(std::string_view first, std::string_view second) {
+  const std::string text = sim::lower_case((first.empty() ? second : first).substr(0, 32));
+  const bool is_spreadsheet_error =
+      text == "#n/a" || (text.find(' ') == std::string::npos && (text.ends_with('!') || text.ends_with('?')));
+  const bool is_ruled = text.size() > 2 && text.find_first_not_of("-+=:| ") == std::string::npos;
+  return is_ruled || (!first.empty() && ((text.starts_with('#') && !is_spreadsheet_error) || text.starts_with("```") ||
+                                         text == "total" || text.ends_with(" rows)")));
 }
 
 std::string bare_name(std::string_view name) {

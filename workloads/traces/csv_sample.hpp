@@ -10,6 +10,7 @@
 namespace evictsim::workloads {
 
 inline constexpr std::string_view csv_separators = ",;\t| ";
+inline constexpr std::size_t max_rows_above_header = 50;
 
 struct SampleRow {
   std::int64_t line = 0;
@@ -22,7 +23,15 @@ struct SampleRow {
 };
 
 /// The first rows that are not empty, split at `separator`.
-[[nodiscard]] std::vector<SampleRow> sample_rows(const TextSample& sample, char separator, std::size_t limit);
+[[nodiscard]] std::vector<SampleRow> sample_rows(const TextSample& sample, char separator, std::size_t limit,
+                                                 bool has_quotes = true);
+
+[[nodiscard]] bool has_digit(std::string_view cell);
+[[nodiscard]] bool is_number(std::string_view cell);
+[[nodiscard]] bool is_command(std::string_view cell);
+
+/// Whether a row that starts with these cells is a comment, a ruled line or a footer.
+[[nodiscard]] bool is_remark(std::string_view first, std::string_view second);
 
 /// "Value Size (bytes)" is valuesizebytes.
 [[nodiscard]] std::string bare_name(std::string_view name);

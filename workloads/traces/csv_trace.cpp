@@ -2,13 +2,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
-#include "workloads/traces/cells.hpp"
-#include "workloads/traces/commands.hpp"
 #include "workloads/traces/csv_advice.hpp"
 #include "workloads/traces/csv_rows.hpp"
 #include "workloads/traces/csv_splitter.hpp"
 #include "workloads/traces/formats.hpp"
+#include "workloads/traces/twitter_layout.hpp"
 
 namespace evictsim::workloads {
 namespace {
@@ -27,18 +27,19 @@ class CsvFormat : public TextFormat {
   }
 
   [[nodiscard]] std::size_t whole_rows(std::string_view text) const override {
-    return dialect_ == Dialect::twitter ? TextFormat::whole_rows(text)
-                                        : CsvSplitter::whole_rows(text, layout_.separator);
+    return layout_.has_quotes ? CsvSplitter::whole_rows(text, layout_.separator) : TextFormat::whole_rows(text);
   }
 
   void parse(TextChunk& chunk) const override { parse_csv_rows(layout_, dialect_, options_, chunk); }
 
-  /// A clock that jumps back by half a day has passed midnight.
+  /// A clock that jumps back by half its period has come round.
   void review(TextChunk& chunk) override {
-    if (!layout_.lacks_days) return;
+    if (!layout_.clock_period) return;
     chunk.earliest = never;
     for (sim::Request& request : chunk.requests) {
-      if (previous_) request.at += std::chrono::round<std::chrono::days>(*previous_ - request.at);
+      if (previous_)
+        request.at += *layout_.clock_period *
+                      std::llround(to_seconds(*previous_ - request.at) / to_seconds(*layout_.clock_period));
       previous_ = request.at = std::clamp(request.at, Instant{-max_recorded_time}, Instant{max_recorded_time});
     }
   }
@@ -67,28 +68,9 @@ class CsvFormat : public TextFormat {
   std::optional<Instant> previous_;
 };
 
-CsvLayout twitter_layout() {
-  CsvLayout layout;
-  layout.width = twitter_width;
-  layout.place(Column::time) = 0;
-  layout.place(Column::key) = 1;
-  layout.place(Column::key_size) = 2;
-  layout.place(Column::size) = 3;
-  layout.place(Column::op) = 5;
-  layout.place(Column::ttl) = 6;
-  return layout;
-}
-
 bool is_twitter(InputFile& file, const TraceOptions& options) {
   const TextSample sample{file};
-  std::string text = sample.text + std::string(text_padding, '\0');
-  CsvSplitter splitter{{text.data(), sample.text.size()}, ',', false};
-  std::size_t width = 1;
-  while (width == 1 && splitter.cells[0].empty() && !splitter.is_done()) width = splitter.split_row();
-  if (!options.columns.empty() || width < twitter_width || width > max_csv_columns) return false;
-  const auto is_number = [&](std::size_t place) { return read_decimal(splitter.cells[place], '.').has_value(); };
-  return is_number(0) && is_number(width - 5) && is_number(width - 4) &&
-         find_command(splitter.cells[width - 2]) != nullptr && is_number(width - 1);
+  return options.columns.empty() && find_twitter_layout(sample) && !find_csv_layout(sample, options);
 }
 
 bool is_meta(InputFile& file, const TraceOptions& options) {
@@ -103,10 +85,10 @@ bool is_csv(InputFile& file, const TraceOptions& options) {
 template <Dialect dialect>
 std::unique_ptr<TraceReader> open_csv(const TraceInput& input) {
   const TextSample sample{input.file};
-  std::optional<CsvLayout> layout =
-      dialect == Dialect::twitter ? twitter_layout() : find_csv_layout(sample, input.options);
+  std::optional<CsvLayout> layout = dialect == Dialect::twitter ? find_twitter_layout(sample).value_or(twitter_layout())
+                                                                : find_csv_layout(sample, input.options);
   if (!layout) refuse_keyless_table(input.file);
-  if (dialect != Dialect::twitter) settle_csv_layout(*layout, sample, input);
+  settle_csv_layout(*layout, sample, input);
   std::size_t header_bytes = 0;
   for (std::int64_t line = 0; line < layout->lines_before_rows; ++line)
     header_bytes = sample.text.find('\n', header_bytes) + 1;

@@ -3,23 +3,22 @@
 #include <cctype>
 
 #include "workloads/input_error.hpp"
-#include "workloads/traces/csv_layout.hpp"
+#include "workloads/request_names.hpp"
 #include "workloads/traces/trace_writer.hpp"
 
 namespace evictsim::workloads {
 namespace {
 
 std::string_view op_name(const sim::Request& request) {
-  constexpr std::array names{"get", "exists", "set",    "update",  "append",  "pop",     "trim",
-                             "del", "unlink", "expire", "persist", "flushdb", "flushall"};
   if (request.command == sim::Command::set && request.condition == sim::Condition::if_absent) return "set_nx";
   if (request.condition == sim::Condition::if_present) {
     if (request.command == sim::Command::set) return "set_xx";
     if (request.command == sim::Command::update) return "update_xx";
     if (request.command == sim::Command::append) return "append_xx";
   }
-  return request.command == sim::Command::set && request.keep_ttl ? "set_keepttl"
-                                                                  : names[static_cast<std::size_t>(request.command)];
+  return request.command == sim::Command::set && request.keep_ttl
+             ? "set_keepttl"
+             : command_names[static_cast<std::size_t>(request.command)];
 }
 
 /// Exactly, and without trailing zeros.

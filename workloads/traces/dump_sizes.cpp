@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "sim/random.hpp"
+#include "workloads/traces/keys.hpp"
 
 namespace evictsim::workloads {
 namespace {
@@ -12,10 +13,6 @@ constexpr std::size_t dump_examples_per_family = 64;
 constexpr std::size_t dump_keys_per_range = 8;
 
 }  // namespace
-
-sim::KeyId key_in_database(sim::KeyId key, std::uint8_t database) {
-  return sim::KeyId{sim::scramble(static_cast<std::uint64_t>(key) + (std::uint64_t{database} << 56))};
-}
 
 void DumpSizes::add(std::span<const sim::StoredKey> keys) {
   for (const sim::StoredKey& key : keys) {

@@ -42,7 +42,4 @@ class DumpSizes {
   std::vector<Family> families_;
 };
 
-/// One number for a key and its database, evenly spread.
-[[nodiscard]] sim::KeyId key_in_database(sim::KeyId key, std::uint8_t database);
-
 }  // namespace evictsim::workloads

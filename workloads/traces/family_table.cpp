@@ -1,6 +1,7 @@
 #include "workloads/traces/family_table.hpp"
 
 #include <algorithm>
+#include <iterator>
 #include <map>
 #include <set>
 
@@ -13,9 +14,11 @@ constexpr std::size_t max_word_bytes = 40;
 constexpr std::size_t max_first_words = 200;  // No application has more kinds of key; these are its customers.
 constexpr std::size_t max_words_in_namespace = 32;
 constexpr int max_prefix_words = 4;
-/// A word that fewer keys share may be an identifier, whatever it looks like.
-constexpr std::size_t enough_keys = 3;
+/// A word that fewer keys share may be somebody's name, unless it is a common noun.
+constexpr std::size_t enough_keys = 32;
+/// When more first words than this come with only a key or two each, keys start with identifiers.
 constexpr std::ptrdiff_t max_rare_words = 24;
+constexpr std::size_t keys_of_rare_word = 2;
 
 bool is_ascii_digit(char c) { return c >= '0' && c <= '9'; }
 bool is_ascii_letter(char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); }
@@ -119,14 +122,8 @@ std::map<std::string_view, std::string_view> names_for(const PrefixGroups& group
   return names;
 }
 
-/// Whether a word that few keys share can still be trusted: it is a common noun, or its key has an identifier in a
-/// later segment. A slash or a joiner proves nothing, as base64 has them.
-bool stands_alone(std::string_view word, std::string_view key) {
-  const std::string_view rest = key.substr(word.size());
-  if (is_kind_of_thing(word)) return true;
-  return std::ranges::any_of(rest, is_ascii_digit) &&
-         (rest.starts_with(':') || std::ranges::none_of(key, [](char c) { return c >= 'A' && c <= 'Z'; }));
-}
+/// It can be shown however few keys have it, as it names nobody.
+bool is_harmless(std::string_view word) { return word.size() == 1 || is_kind_of_thing(word); }
 
 bool matches_glob(std::string_view glob, std::string_view text) {
   std::size_t at = 0;
@@ -176,7 +173,7 @@ FamilyTable::Match FamilyTable::match(std::string_view key) const {
 bool FamilyTable::learn(std::span<const std::string_view> keys) {
   std::vector<std::string_view> fresh;
   for (const std::string_view key : keys)
-    if (find(key) == undecided) fresh.push_back(key);
+    if (find(key) == undecided && !is_waiting(key)) fresh.push_back(key);
   if (fresh.empty()) return false;
   std::ranges::sort(fresh);
   fresh.erase(std::unique(fresh.begin(), fresh.end()), fresh.end());
@@ -184,15 +181,17 @@ bool FamilyTable::learn(std::span<const std::string_view> keys) {
   const bool is_first_sample = prefixes_.empty();
   const PrefixGroups groups = group_by_word(fresh, 0, 3);
   const auto rare =
-      std::ranges::count_if(groups, [](const auto& group) { return group.second.keys.size() < enough_keys; });
-  closed_ = closed_ || rare > max_rare_words || prefixes_.size() + groups.size() > max_first_words;
-  auto names = names_for(groups, closed_ ? std::max<std::size_t>(32, fresh.size() / 20) : 1);
+      std::ranges::count_if(groups, [](const auto& group) { return group.second.keys.size() <= keys_of_rare_word; });
+  closed_ =
+      closed_ || rare > max_rare_words || prefixes_.size() + std::max(waiting_.size(), groups.size()) > max_first_words;
+  auto names = names_for(groups, closed_ ? std::max(enough_keys, fresh.size() / 20) : 1);
   for (const auto& [word, group] : groups) {
     const std::string_view name = names[word];
-    const bool is_shared = group.keys.size() >= enough_keys || stands_alone(word, group.keys[0]);
-    if (name.empty() || !is_shared) {
+    if (name.empty()) {
       other_ = number_of(catch_all_family);
       if (!closed_) prefixes_[std::string{word}] = {.family = other_};
+    } else if (!is_harmless(name) && !has_enough_keys(word, group.keys)) {
+      other_ = number_of(catch_all_family);
     } else if (name != word || !is_first_sample || group.keys.size() * 2 < fresh.size() ||
                !split(group.keys, word, 1)) {
       prefixes_[std::string{word}] = {.family = number_of(name)};
@@ -203,6 +202,23 @@ bool FamilyTable::learn(std::span<const std::string_view> keys) {
   return true;
 }
 
+bool FamilyTable::is_waiting(std::string_view key) const {
+  const auto word = waiting_.find(key.substr(0, leading_word(key)));
+  return word != waiting_.end() && std::ranges::count(word->second, key_id(key)) > 0;
+}
+
+bool FamilyTable::has_enough_keys(std::string_view word, std::span<const std::string_view> new_keys) {
+  const auto counted = waiting_.try_emplace(std::string{word}).first;
+  if (counted->second.size() + new_keys.size() >= enough_keys) return waiting_.erase(counted), true;
+  std::ranges::transform(new_keys, std::back_inserter(counted->second), key_id);
+  return false;
+}
+
+std::uint16_t FamilyTable::settle(std::string_view key) const {
+  const std::uint16_t family = find(key);
+  return family == undecided && is_waiting(key) ? other_ : family;
+}
+
 /// A prefix that most keys share may be an application's namespace, with the kinds of key one word further on.
 bool FamilyTable::split(const std::vector<std::string_view>& keys, std::string_view prefix, int depth) {
   const std::string_view last_word = prefix.substr(prefix.find_last_of(":/|#") + 1);
@@ -211,7 +227,8 @@ bool FamilyTable::split(const std::vector<std::string_view>& keys, std::string_v
     return false;
   PrefixGroups groups = group_by_word(keys, prefix.size() + 1, 2);
   if (groups.size() > max_words_in_namespace) return false;
-  std::erase_if(groups, [](const auto& group) { return group.second.is_identifier || group.second.keys.size() < 16; });
+  std::erase_if(groups,
+                [](const auto& group) { return group.second.is_identifier || group.second.keys.size() < enough_keys; });
   std::size_t covered = 0;
   for (const auto& [longer, group] : groups) covered += group.keys.size();
   if (covered * 10 < keys.size() * 9) return false;
@@ -230,9 +247,7 @@ bool FamilyTable::split(const std::vector<std::string_view>& keys, std::string_v
 
 std::uint16_t FamilyTable::number_of(std::string_view name) {
   const auto number = static_cast<std::uint16_t>(std::ranges::find(names_, name) - names_.begin());
-  if (number < names_.size()) return number;
-
-  names_.emplace_back(name);
+  if (number == names_.size()) names_.emplace_back(name);
   return number;
 }
 

@@ -28,7 +28,11 @@ class FamilyTable {
   [[nodiscard]] Match match(std::string_view key) const;
   [[nodiscard]] std::uint16_t find(std::string_view key) const { return match(key).family; }
 
-  /// Afterwards none of the keys is undecided. Returns whether any was.
+  /// Like find, but a key whose word is still short of keys counts as "other". That may change, so only the thread
+  /// that learns may ask.
+  [[nodiscard]] std::uint16_t settle(std::string_view key) const;
+
+  /// Afterwards each of the keys can be settled. Returns whether any was new.
   bool learn(std::span<const std::string_view> keys);
 
   std::uint16_t number_of(std::string_view name);
@@ -43,10 +47,14 @@ class FamilyTable {
     using is_transparent = void;
   };
 
+  [[nodiscard]] bool is_waiting(std::string_view key) const;
+  [[nodiscard]] bool has_enough_keys(std::string_view word, std::span<const std::string_view> new_keys);
   bool split(const std::vector<std::string_view>& keys, std::string_view prefix, int depth);
 
   std::vector<std::pair<std::string, std::uint16_t>> globs_;
   boost::unordered_flat_map<std::string, Verdict, TextHash, std::equal_to<>> prefixes_;
+  /// The words that too few keys have had so far, with those keys.
+  boost::unordered_flat_map<std::string, std::vector<sim::KeyId>, TextHash, std::equal_to<>> waiting_;
   std::vector<std::string> names_;
   std::uint16_t other_ = undecided;
   bool closed_ = false;  ///< Keys start with identifiers here, so no new word is trusted.

@@ -3,8 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <boost/container/deque.hpp>
 #include <cmath>
-#include <deque>
 #include <utility>
 
 #include "sim/random.hpp"
@@ -15,39 +15,11 @@ namespace {
 
 constexpr std::size_t max_held_requests = 100'000;
 constexpr std::size_t written_key_bits = 1 << 23;
-constexpr std::size_t examples_per_family = 32;
 
 /// A key that was used this lately has not been evicted since, so a write to it is an update.
 constexpr Duration surely_resident = 100ms;
 /// A dump's time is in whole seconds. After a longer gap, a key that it lacks may have been written unseen.
 constexpr Duration seamless_gap = 3s;
-
-/// What the recording has shown of one family.
-struct FamilyMemory {
-  struct Example {
-    std::uint64_t key = 0;
-    sim::ValueShape value;
-    Duration ttl{};
-  };
-
-  /// Nearly every read of a live key is followed by a write: a session that is read, changed and saved.
-  [[nodiscard]] bool rewrites() const { return live_reads >= 20 && live_reads_written * 5 > live_reads * 4; }
-
-  void add(const Example& example) {
-    const auto same = std::ranges::find(examples, example.key, &Example::key);
-    if (same != examples.end()) {
-      *same = example;
-    } else if (examples.size() < examples_per_family) {
-      examples.push_back(example);
-    } else {
-      examples[example.key % examples_per_family] = example;
-    }
-  }
-
-  std::vector<Example> examples;
-  std::int64_t live_reads = 0;
-  std::int64_t live_reads_written = 0;
-};
 
 class FillPairing : public TraceReader {
  public:
@@ -63,9 +35,7 @@ class FillPairing : public TraceReader {
     while (batch_.size() < batch_size) {
       if (!ended_ && held_.size() < max_held_requests &&
           (held_.empty() || latest_ - held_.front().request.at <= options_.fill_window)) {
-        const std::span<const sim::Request> requests = recording_->next();
-        ended_ = requests.empty();
-        for (const sim::Request& request : requests) take(request);
+        take_all(recording_->next());
       } else if (held_.empty()) {
         break;
       } else {
@@ -132,6 +102,18 @@ class FillPairing : public TraceReader {
       key.state = State::absent;
     }
     return key;
+  }
+
+  void take_all(std::span<const sim::Request> requests) {
+    constexpr std::size_t lead = 8;
+    ended_ = requests.empty();
+    for (std::size_t i = 0; i < requests.size(); ++i) {
+      if (i + 2 * lead < requests.size()) {
+        recent_.prefetch_set(identity(requests[i + 2 * lead]));
+        recent_.prefetch_memory(identity(requests[i + lead]));
+      }
+      take(requests[i]);
+    }
   }
 
   void take(sim::Request request) {
@@ -320,7 +302,7 @@ class FillPairing : public TraceReader {
   std::vector<FamilyMemory> families_;
   std::vector<Instant> flushed_ = std::vector<Instant>(sim::max_databases, Instant::min());
 
-  std::deque<Held> held_;
+  boost::container::deque<Held, void, boost::container::deque_options_t<boost::container::block_size<1024>>> held_;
   std::int64_t released_ = 0;
   Instant latest_;
   bool ended_ = false;

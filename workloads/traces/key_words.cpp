@@ -15,21 +15,23 @@ constexpr std::string_view named_kinds =
     "name org owner patient player project seller session site team tenant token user username vendor workspace ";
 
 constexpr std::string_view other_kinds =
-    " access acl activity ad address agent alert analytic api article asset attempt auction auth avatar badge balance "
-    "banner basket blob block board booking brand bucket by cache campaign captcha card cart catalog categories "
-    "category channel chat checkout city click code cold comment config connection contact content context count "
-    "counter country coupon course credit csrf currency dashboard data deal dedup delivery detail device discount doc "
-    "document draft entity entry error event experiment favorite feature feed file filter flag following form fragment "
-    "friend game geo graph hash history hot html id idempotency idx image img inbox index info inventory invite "
-    "invoice ip item job key label last layout leaderboard lease level like limit link list listing locale location "
-    "lock log lookup map match media menu message meta metadata metric model movie msg mutex news node nonce "
-    "notification object offer online option order otp page password path payment permission photo place plan playlist "
-    "policy poll post pref preference presence preview price pricing product profile promo quantity queries query "
-    "queue quota quote rank ranking rate ratelimit rating rec recent recommendation record refresh region render "
-    "report request reset resource response result review role room route row rule schedule schema score search seen "
-    "segment sess set setting shipment sku snapshot stat state status stock story stream subscription summary tag task "
-    "template thread throttle thumb thumbnail ticket tile timeline top topic track transaction translation trend tweet "
-    "upload url usage value variant verification video view visit vote wallet weather widget wishlist worker ";
+    " access acl activity ad address agent alert analytic api app article asset attempt auction auth avatar badge "
+    "balance banner basket billing blob block board booking brand broker bucket by cache campaign captcha card cart "
+    "catalog catalogue categories category celery channel chat checkout city click code cold comment config "
+    "connection contact content context count counter country coupon course credit csrf currency dashboard data deal "
+    "dedup delivery detail dev device digest discount doc document draft entitlement entity entry error event "
+    "experiment favorite feature feed file filter flag following form fragment friend game geo graph hash history hot "
+    "html id idempotency idx image img inbox index info inventory invite invoice ip item job key label last layout "
+    "leaderboard lease level like limit link list listing lobby locale location lock log lookup mail map match media "
+    "menu message meta metadata metric model movie msg mutex news node nonce notice notification object offer online "
+    "option order otp outbox page password path payment permission photo place plan playlist policy poll post pref "
+    "preference presence preview price pricing prod product profile promo quantity queries query queue quota quote "
+    "rank ranking rate ratelimit rating rec receipt recent recommendation record refresh region render report request "
+    "reservation reset resource response result retry review role room route row rule schedule schema score search "
+    "seen segment sess set setting shipment sidekiq sku snapshot staging stat state status stock store story stream "
+    "subscription summary tag task template test thread throttle thumb thumbnail ticket tile timeline tmp top topic "
+    "track transaction translation trend tweet upload url usage value variant verification video view visit vote "
+    "wallet weather web webhook widget wishlist worker ";
 
 /// Common given names and surnames, but for those that are everyday words too.
 constexpr std::string_view personal_names =

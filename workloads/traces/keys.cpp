@@ -30,9 +30,9 @@ void Keys::learn(std::span<const std::string_view> keys) {
 }
 
 std::uint16_t Keys::family_of(std::string_view key) {
-  if (const std::uint16_t family = table_->find(key); family != FamilyTable::undecided) return family;
+  if (const std::uint16_t family = table_->settle(key); family != FamilyTable::undecided) return family;
   learn({&key, 1});
-  return table_->find(key);
+  return table_->settle(key);
 }
 
 sim::StoredKey Keys::describe(std::string_view key) {

@@ -7,11 +7,17 @@
 #include <string_view>
 #include <vector>
 
+#include "sim/random.hpp"
 #include "sim/request.hpp"
 
 namespace evictsim::workloads {
 
 [[nodiscard]] sim::KeyId key_id(std::string_view key);
+
+/// One number for a key and its database, evenly spread.
+[[nodiscard]] inline sim::KeyId key_in_database(sim::KeyId key, std::uint8_t database) {
+  return sim::KeyId{sim::scramble(static_cast<std::uint64_t>(key) + (std::uint64_t{database} << 56))};
+}
 
 /// CRC16 of the key, or of its {hash tag}, as keyHashSlot computes it.
 [[nodiscard]] std::uint16_t cluster_slot(std::string_view key);
@@ -35,8 +41,8 @@ class Keys {
   Keys& operator=(const Keys&) = delete;
   ~Keys();
 
-  /// Judges the prefixes that are new among these keys, once and for all. The more keys at once, the better the
-  /// judgement: pass each batch of a few thousand before describing them.
+  /// Judges the prefixes that are new among these keys. The more keys at once, the better the judgement: pass each
+  /// batch of a few thousand before describing them.
   void learn(std::span<const std::string_view> keys);
 
   [[nodiscard]] std::uint16_t family_of(std::string_view key);

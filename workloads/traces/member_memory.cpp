@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "sim/random.hpp"
-#include "workloads/traces/dump_sizes.hpp"
+#include "workloads/traces/keys.hpp"
 
 namespace evictsim::workloads {
 namespace {

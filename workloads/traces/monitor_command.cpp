@@ -3,10 +3,10 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <charconv>
 #include <cmath>
 #include <utility>
 
+#include "workloads/plain_numbers.hpp"
 #include "workloads/traces/cells.hpp"
 #include "workloads/traces/fill_pairing.hpp"
 
@@ -15,14 +15,7 @@ namespace {
 
 bool is_word(const MonitorArgument& argument, std::string_view word) { return is_spelling_of(argument.text, word); }
 
-/// As the server reads one: no sign but a minus, no spaces and no leading zeros.
-std::optional<std::int64_t> integer_of(const MonitorArgument& argument) {
-  const std::string_view text = argument.text;
-  if (text.empty() || text.size() > 20 || (text.size() > 1 && text[text[0] == '-' ? 1 : 0] == '0')) return std::nullopt;
-  std::int64_t number = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  return error == std::errc{} && end == text.end() ? std::optional{number} : std::nullopt;
-}
+std::optional<std::int64_t> integer_of(const MonitorArgument& argument) { return server_integer(argument.text); }
 
 /// A bound that starts with "(" leaves out the score itself, so it moves a step towards `inside`.
 std::optional<double> score_of(const MonitorArgument& argument, double inside = 0) {
@@ -30,17 +23,13 @@ std::optional<double> score_of(const MonitorArgument& argument, double inside = 
   const bool is_open = text.starts_with('(');
   if (is_open) text.remove_prefix(1);
   if (text.starts_with('+')) text.remove_prefix(1);
-  double score = 0;
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), score);
-  if (error != std::errc{} || end != text.end() || std::isnan(score)) return std::nullopt;
-  return is_open ? std::nextafter(score, inside) : score;
+  const std::optional<double> score = plain_number<double>(text);
+  if (!score || std::isnan(*score)) return std::nullopt;
+  return is_open ? std::nextafter(*score, inside) : *score;
 }
 
 sim::ValueShape string_shape(const MonitorArgument& value) {
-  const std::optional<std::int64_t> number = integer_of(value);
-  if (!number) return {.value_bytes = value.size};
-  return {.value_bytes = value.size,
-          .type = *number >= 0 && *number < 10'000 ? sim::ValueType::small_integer : sim::ValueType::integer};
+  return {.value_bytes = value.size, .type = string_type(integer_of(value))};
 }
 
 std::uint32_t element_count(std::int64_t count) {

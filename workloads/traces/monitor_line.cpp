@@ -4,11 +4,15 @@
 #include <array>
 #include <charconv>
 #include <cstring>
+#include <string>
 
 #include "workloads/traces/cells.hpp"
 
 namespace evictsim::workloads {
 namespace {
+
+constexpr std::size_t microsecond_places = 6;
+constexpr std::size_t max_front_bytes = 300;
 
 char* find_byte(char* from, char* end, char byte) {
   void* found = std::memchr(from, byte, end - from);
@@ -43,19 +47,41 @@ std::string_view MonitorArgument::unescaped() {
 
 char* MonitorLine::read_head(std::span<char> text) {
   char* const end = text.data() + text.size();
-  char* at = skip_blanks(text.data(), end);
-  if (at != end && *at == '+') ++at;  // As it is on the wire.
-  char* const space = find_byte(at, end, ' ');
+  if (char* const command = read_head_at(text.data(), end)) [[likely]]
+    return command;
+  // The wire has a plus in front, and a logger its own time or host.
+  const std::string_view front{text.data(), std::min(text.size(), max_front_bytes)};
+  for (std::size_t space = front.find(" ["); space != std::string_view::npos; space = front.find(" [", space + 1)) {
+    if (space <= microsecond_places || front[space - microsecond_places - 1] != '.') continue;
+    const std::size_t start = front.find_last_not_of("0123456789.", space - 1) + 1;
+    if (char* const command = read_head_at(&text[start], end)) return command;
+  }
+  return nullptr;
+}
+
+char* MonitorLine::read_head_at(char* start, char* end) {
+  char* const space = find_byte(start, end, ' ');
   Decimal seconds;
-  if (end - space < 6 || space[1] != '[' || !read_plain_decimal({at, space}, '.', seconds)) return nullptr;
+  if (end - space < 6 || space[1] != '[' || !read_plain_decimal({start, space}, '.', seconds)) return nullptr;
   time = Instant{seconds.times(1s)};
   const char* client = space + 2;
   database = 0;
   if (take_digits(client, database) == 0 || time == Instant{max_recorded_time}) return nullptr;
   // The client's address may be a path, with anything in it.
-  for (at = find_byte(space + 2, end, '"'); at != end; at = find_byte(at + 1, end, '"'))
+  for (char* at = find_byte(space + 2, end, '"'); at != end; at = find_byte(at + 1, end, '"'))
     if (at[-1] == ' ' && at[-2] == ']') return at;
   return nullptr;
+}
+
+std::span<char> without_outer_quotes(std::span<char> text) {
+  const std::string_view line{text.data(), text.size()};
+  const std::size_t close = line.find_last_not_of("\r");
+  if (!line.starts_with('"') || close == 0 || line[close] != '"') return text;
+  const char escape = line[line.find('"', 1) - 1] == '\\' ? '\\' : '"';
+  std::size_t size = 0;
+  for (std::size_t from = 1; from < close; ++from) text[size++] = text[text[from] == escape ? ++from : from];
+  std::fill(&text[size], text.data() + close + 1, ' ');
+  return text.first(size);
 }
 
 bool MonitorLine::read(std::span<char> text) {
@@ -81,8 +107,16 @@ bool MonitorLine::read(std::span<char> text) {
 
 bool is_monitor_chatter(std::string_view line) {
   line.remove_prefix(std::min(line.size(), line.find_first_not_of(" \t\r+")));
-  return line.empty() || std::ranges::any_of(std::array{"OK", "Error", "^C", "(", "#", "```"},
-                                             [&](const char* start) { return line.starts_with(start); });
+  line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
+  const auto starts_so = [&](const char* start) { return line.starts_with(start); };
+  const auto has_prompt = [&](char mark) {
+    return line.ends_with(mark) || line.find(std::string{mark, ' '}) != std::string_view::npos;
+  };
+  const bool has_command = line.find("] \"") != std::string_view::npos;
+  return line.empty() ||
+         std::ranges::any_of(std::array{"OK", "Error", "Warning", "Terminated", "Script ", "^C", "(", "#", "```"},
+                             starts_so) ||
+         (!has_command && (line.ends_with(" OK") || std::ranges::any_of(std::string_view{">$#%"}, has_prompt)));
 }
 
 }  // namespace evictsim::workloads

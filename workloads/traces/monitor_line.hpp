@@ -30,7 +30,13 @@ struct MonitorLine {
   Instant time;
   std::int64_t database = 0;
   std::vector<MonitorArgument> arguments;  ///< The command's name first.
+
+ private:
+  char* read_head_at(char* start, char* end);
 };
+
+/// `redis-cli --csv` and `--json` quote each line as a whole, and so does a spreadsheet. Undoes that, in place.
+[[nodiscard]] std::span<char> without_outer_quotes(std::span<char> text);
 
 /// What else a terminal, redis-cli or an editor leaves in a capture.
 [[nodiscard]] bool is_monitor_chatter(std::string_view line);

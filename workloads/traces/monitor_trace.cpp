@@ -39,8 +39,10 @@ class MonitorFormat : public TextFormat {
     MonitorLine line;
     std::int64_t commands = 0;
     for (std::span<char> rest = chunk.text(); !rest.empty(); ++chunk.lines) {
-      const std::span<char> text = rest.first(std::string_view{rest.data(), rest.size()}.find('\n'));
+      std::span<char> text = rest.first(std::string_view{rest.data(), rest.size()}.find('\n'));
       rest = rest.subspan(text.size() + 1);
+      if (!text.empty() && text[0] == '"') [[unlikely]]
+        text = without_outer_quotes(text);
       if (!line.read(text)) {
         if (is_monitor_chatter({text.data(), text.size()})) continue;
         if (rest.empty() && chunk.is_cut) {
@@ -98,7 +100,7 @@ std::optional<std::size_t> first_command(const TextSample& sample) {
   std::size_t start = 0;
   for (int number = 0; number < max_lines_above && start < sample.text.size(); ++number) {
     const std::size_t end = text.find('\n', start);
-    if (line.read_head({&text[start], end - start}) != nullptr) return start;
+    if (line.read_head(without_outer_quotes({&text[start], end - start})) != nullptr) return start;
     start = end + 1;
   }
   return std::nullopt;

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -65,10 +65,14 @@ FamilyChange& change_of(TraceOptions& options, std::string_view family) {
                                         : options.changes.emplace_back(FamilyChange{.family = std::string{family}});
 }
 
+std::vector<std::string_view> trace_format_names() {
+  std::vector<std::string_view> names(trace_formats.size());
+  std::ranges::transform(trace_formats, names.begin(), &TraceFormat::name);
+  return names;
+}
+
 void set_trace_format(TraceOptions& options, std::string_view text) {
-  std::vector<std::string_view> names;
-  names.reserve(trace_formats.size());
-  for (const TraceFormat* format : trace_formats) names.push_back(format->name);
+  const std::vector<std::string_view> names = trace_format_names();
   options.format = names[choose_word(text, names)];
 }
 
@@ -95,44 +99,6 @@ void add_rewrite(TraceOptions& options, std::string_view text) {
                    value);
 }
 
-using Text = std::string_view;
-constexpr std::array trace_flag_rows{
-    TraceFlag{"trace-format", "NAME", "csv, monitor, twitter, meta, oracleGeneral or evictsim; recognised if left out",
-              set_trace_format},
-    TraceFlag{"column", "FIELD=NAME", "The CSV column of time, op, key, size, ttl...: a name, a number from 1, or none",
-              add_columns, true},
-    TraceFlag{"time-unit", "UNIT", "Of a CSV's times: s, ms, us or ns; Unix times are recognised by their size",
-              [](TraceOptions& o, Text t) {
-                o.time_unit = std::array<Duration, 4>{1s, 1ms, 1us, 1ns}[choose_word(t, {"s", "ms", "us", "ns"})];
-              }},
-    TraceFlag{"date-order", "ORDER", "Whether 01/02/2024 is dmy or mdy",
-              [](TraceOptions& o, Text t) { o.day_first = choose_word(t, {"dmy", "mdy"}) == 0; }},
-    TraceFlag{"decimal-mark", "MARK", "Whether a CSV's decimals follow a point or a comma",
-              [](TraceOptions& o, Text t) { o.decimal_mark = choose_word(t, {"point", "comma"}) == 0 ? '.' : ','; }},
-    TraceFlag{"rate", "N", "Requests per second, for a trace without times (default 10000)",
-              [](TraceOptions& o, Text t) { o.rate = parse_number(t, 1e-3, 1e9); }},
-    TraceFlag{"value-size", "SIZE", "The size of values that the trace gives none for (default 100)",
-              [](TraceOptions& o, Text t) { o.value_bytes = parse_size_up_to(t, sim::max_value_bytes); }},
-    TraceFlag{"key-size", "SIZE", "The size of keys that are only ids (default 12 in oracleGeneral)",
-              [](TraceOptions& o, Text t) { o.key_bytes = parse_size_up_to(t, sim::max_key_bytes); }},
-    TraceFlag{"ttl", "TIME", "The TTL of writes and refills that the trace gives none for",
-              [](TraceOptions& o, Text t) { o.ttl = parse_recorded_ttl(t); }},
-    TraceFlag{"fills", "MODE", "paired leaves recorded refills to simulated misses; literal replays them",
-              [](TraceOptions& o, Text t) { o.pair_fills = choose_word(t, {"paired", "literal"}) == 0; }},
-    TraceFlag{"fill-window", "TIME", "How soon after a read a write counts as its refill (default 1s)",
-              [](TraceOptions& o, Text t) { o.fill_window = parse_duration(t); }},
-    TraceFlag{"trace-start", "WHEN",
-              "recorded keeps a trace's place on its dump's clock; dump starts it as the dump is saved",
-              [](TraceOptions& o, Text t) { o.restart_clock = choose_word(t, {"recorded", "dump"}) == 1; }},
-    TraceFlag{"family", "NAME=GLOB", "Name the recorded keys that match a pattern: cart='user:*:cart'",
-              add_family_pattern, true},
-    TraceFlag{"rewrite", "FAMILY.FIELD=VALUE",
-              "What if a recorded family had another ttl, ttl_scale, ttl_jitter, jitter_direction or size_scale?",
-              add_rewrite, true},
-    TraceFlag{"scale-traffic", "FACTOR", "What if the same requests came this many times as fast?",
-              [](TraceOptions& o, Text t) { o.traffic_scale = parse_number(t, 1e-3, 1e6); }},
-};
-
 }  // namespace
 
 void TraceFlag::set(TraceOptions& options, std::string_view text) const {
@@ -143,7 +109,49 @@ void TraceFlag::set(TraceOptions& options, std::string_view text) const {
   }
 }
 
-std::span<const TraceFlag> trace_flags() { return trace_flag_rows; }
+std::span<const TraceFlag> trace_flags() {
+  using Text = std::string_view;
+  static const std::string format_help =
+      fmt::format("{}; recognised if left out", fmt::join(trace_format_names(), ", "));
+  static const std::array rows{
+      TraceFlag{"trace-format", "NAME", format_help, set_trace_format},
+      TraceFlag{"column", "FIELD=NAME",
+                "The CSV column of time, op, key, size, ttl...: a name, a number from 1, or none", add_columns, true},
+      TraceFlag{"time-unit", "UNIT",
+                "Of a CSV's times: s, ms, us, ns or a spreadsheet's days; Unix times are told by their size",
+                [](TraceOptions& o, Text t) {
+                  o.time_unit =
+                      std::array<Duration, 5>{1s, 1ms, 1us, 1ns, 24h}[choose_word(t, {"s", "ms", "us", "ns", "days"})];
+                }},
+      TraceFlag{"date-order", "ORDER", "Whether 01/02/2024 is dmy or mdy",
+                [](TraceOptions& o, Text t) { o.day_first = choose_word(t, {"dmy", "mdy"}) == 0; }},
+      TraceFlag{"decimal-mark", "MARK", "Whether a CSV's decimals follow a point or a comma",
+                [](TraceOptions& o, Text t) { o.decimal_mark = choose_word(t, {"point", "comma"}) == 0 ? '.' : ','; }},
+      TraceFlag{"rate", "N", "Requests per second, for a trace without times (default 10000)",
+                [](TraceOptions& o, Text t) { o.rate = parse_number(t, 1e-3, 1e9); }},
+      TraceFlag{"value-size", "SIZE", "The size of values that the trace gives none for (default 100)",
+                [](TraceOptions& o, Text t) { o.value_bytes = parse_size_up_to(t, sim::max_value_bytes); }},
+      TraceFlag{"key-size", "SIZE", "The size of keys that are only ids (default 12 in oracleGeneral)",
+                [](TraceOptions& o, Text t) { o.key_bytes = parse_size_up_to(t, sim::max_key_bytes); }},
+      TraceFlag{"ttl", "TIME", "The TTL of writes and refills that the trace gives none for",
+                [](TraceOptions& o, Text t) { o.ttl = parse_recorded_ttl(t); }},
+      TraceFlag{"fills", "MODE", "paired leaves recorded refills to simulated misses; literal replays them",
+                [](TraceOptions& o, Text t) { o.pair_fills = choose_word(t, {"paired", "literal"}) == 0; }},
+      TraceFlag{"fill-window", "TIME", "How soon after a read a write counts as its refill (default 1s)",
+                [](TraceOptions& o, Text t) { o.fill_window = parse_duration(t); }},
+      TraceFlag{"trace-start", "WHEN",
+                "recorded keeps a trace's place on its dump's clock; dump starts it as the dump is saved",
+                [](TraceOptions& o, Text t) { o.restart_clock = choose_word(t, {"recorded", "dump"}) == 1; }},
+      TraceFlag{"family", "NAME=GLOB", "Name the recorded keys that match a pattern: cart='user:*:cart'",
+                add_family_pattern, true},
+      TraceFlag{"rewrite", "FAMILY.FIELD=VALUE",
+                "What if a recorded family had another ttl, ttl_scale, ttl_jitter, jitter_direction or size_scale?",
+                add_rewrite, true},
+      TraceFlag{"scale-traffic", "FACTOR", "What if the same requests came this many times as fast?",
+                [](TraceOptions& o, Text t) { o.traffic_scale = parse_number(t, 1e-3, 1e6); }},
+  };
+  return rows;
+}
 
 void change_family(TraceOptions& options, std::string_view family, std::string_view field, std::string_view text) {
   try {

@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <bit>
 #include <boost/unordered/unordered_flat_map.hpp>
-#include <cmath>
-#include <limits>
 #include <utility>
 
-#include "workloads/traces/dump_sizes.hpp"
+#include "workloads/traces/keys.hpp"
+#include "workloads/traces/traffic_counter.hpp"
 
 namespace evictsim::workloads {
 namespace {
@@ -15,55 +14,7 @@ namespace {
 constexpr std::size_t max_sampled_keys = 200'000;
 constexpr std::size_t hot_key_slots = 1 << 16;
 constexpr std::size_t live_set_moments = 256;
-
-/// Weighted numbers, in bins given by the top bits of their floating-point form.
-class SpreadCounter {
- public:
-  void add(double value, double weight = 1) {
-    Sums& bin = bins_[std::bit_cast<std::uint64_t>(value) >> 48];
-    bin.weight += weight;
-    bin.sum += value * weight;
-    min_ = std::min(min_, value);
-    max_ = std::max(max_, value);
-  }
-
-  void merge(const SpreadCounter& other) {
-    for (const auto& [place, bin] : other.bins_) bins_[place].weight += bin.weight, bins_[place].sum += bin.sum;
-    min_ = std::min(min_, other.min_);
-    max_ = std::max(max_, other.max_);
-  }
-
-  [[nodiscard]] double weight() const {
-    double total = 0;
-    for (const auto& [place, bin] : bins_) total += bin.weight;
-    return total;
-  }
-
-  [[nodiscard]] Spread spread() const {
-    if (bins_.empty()) return {};
-    Spread spread{.min = min_, .max = max_};
-    const double total = weight();
-    for (const auto& [place, bin] : bins_)
-      spread.bins.push_back({.mean = bin.sum / bin.weight, .share = bin.weight / total});
-    std::ranges::sort(spread.bins, {}, &Spread::Bin::mean);
-    return spread;
-  }
-
- private:
-  struct Sums {
-    double weight = 0;
-    double sum = 0;
-  };
-  boost::unordered_flat_map<std::uint64_t, Sums> bins_;
-  double min_ = std::numeric_limits<double>::max();
-  double max_ = 0;
-};
-
-struct LiveSet {
-  void add(const LiveSet& other, double times) { keys += other.keys * times, bytes += other.bytes * times; }
-  double keys = 0;
-  double bytes = 0;
-};
+constexpr std::size_t max_pending_flushes = 1024;
 
 /// A key as a cache without a limit would hold it.
 struct SampledKey {
@@ -79,131 +30,39 @@ struct SampledKey {
   std::uint16_t key_bytes = 0;
   std::uint16_t family : 15 = 0;
   bool has_size : 1 = false;
+  std::uint16_t flushes_seen = 0;  ///< Of its database's pending ones.
+  std::uint8_t database = 0;
 };
 
 /// The sample misses most hot keys, so each slot here keeps the key that outvotes the others that hash to it.
-struct HotKey {
+struct alignas(32) HotKey {
+  /// Without a branch, as none could be predicted.
+  void vote(std::uint64_t voter, std::uint16_t voter_family) {
+    const std::int64_t is_same = voter == id;
+    const std::int64_t stays = is_same | std::int64_t{votes > 0};
+    requests = requests * stays + (is_same | (1 - stays));
+    votes += 2 * (is_same | (1 - stays)) - 1;
+    id ^= (id ^ voter) & (stays - 1);
+    family ^= static_cast<std::uint16_t>((family ^ voter_family) & (stays - 1));
+  }
+
   std::uint64_t id = 0;
   std::int64_t requests = 0;
   std::int64_t votes = 0;
   std::uint16_t family = 0;
 };
 
-struct TrafficCounter {
-  void count(const sim::Request& request) {
-    if (figures.requests++ == 0) figures.first = request.at;
-    figures.last = request.at;
-    ++figures.commands[static_cast<std::size_t>(request.command)];
-    figures.filling_reads += request.fill ? 1 : 0;
-    if (request.at >= second_end) {
-      second_end = std::chrono::floor<std::chrono::seconds>(request.at) + 1s;
-      in_second = 0;
-    }
-    busiest_second = std::max(busiest_second, ++in_second);
-  }
-
-  TrafficStatistics figures;
-  Instant second_end;
-  std::int64_t in_second = 0;
-  std::int64_t busiest_second = 0;
-
-  int halvings = 0;  ///< One key in 2^halvings is sampled.
-  std::size_t sampled_keys = 0;
-  std::int64_t writes = 0;
-  std::int64_t writes_without_ttl = 0;
-  SpreadCounter ttls, key_sizes, value_sizes, elements, frequencies;
-  std::array<double, 8> types{};
-  LiveSet working_set;
-  std::vector<LiveSet> live_changes;  ///< From one moment to the next.
-  LiveSet live_at_end;
-};
-
-std::optional<double> zipf_slope(const std::vector<FrequencyBand>& bands) {
-  constexpr double min_requests = 8;  // Below this, counts are mostly chance.
-  constexpr double min_points = 10;
-  double points = 0, sum_x = 0, sum_y = 0, sum_xx = 0, sum_xy = 0, ranks = 0, rank = 1;
-  for (const FrequencyBand& band : bands) {
-    if (band.requests < min_requests * band.keys) break;
-    for (ranks += band.keys; rank <= ranks; rank = std::ceil(rank * 1.25)) {
-      const double x = std::log(rank);
-      const double y = std::log(band.requests / band.keys);
-      ++points, sum_x += x, sum_y += y, sum_xx += x * x, sum_xy += x * y;
-    }
-  }
-  if (points < min_points) return std::nullopt;
-  return std::max(0.0, (sum_x * sum_y - points * sum_xy) / (points * sum_xx - sum_x * sum_x));
-}
-
-double top_percent_share(const TrafficStatistics& figures) {
-  double keys_left = std::ceil(figures.distinct_keys / 100);
-  double requests = 0;
-  for (const FrequencyBand& band : figures.frequencies) {
-    const double keys = std::min(keys_left, band.keys);
-    requests += band.requests * keys / band.keys;
-    keys_left -= keys;
-  }
-  return figures.requests == 0 ? 0 : std::min(1.0, requests / static_cast<double>(figures.requests));
-}
-
-TrafficStatistics summarise_traffic(const TrafficCounter& counter, Duration span) {
-  TrafficStatistics figures = counter.figures;
-  figures.rate = static_cast<double>(figures.requests) / (span > 0s ? to_seconds(span) : 1);
-  figures.peak_rate = std::max(static_cast<double>(counter.busiest_second), figures.rate);
-  figures.distinct_keys = counter.frequencies.weight();
-  for (const Spread::Bin& bin : counter.frequencies.spread().bins) {
-    const double keys = bin.share * figures.distinct_keys;
-    if (bin.mean == 1) figures.keys_requested_once = keys;
-    figures.frequencies.insert(figures.frequencies.begin(), {.keys = keys, .requests = keys * bin.mean});
-  }
-  figures.zipf_exponent = zipf_slope(figures.frequencies);
-  figures.top_percent_share = top_percent_share(figures);
-  figures.type = static_cast<sim::ValueType>(std::ranges::max_element(counter.types) - counter.types.begin());
-  figures.key_bytes = counter.key_sizes.spread();
-  figures.value_bytes = counter.value_sizes.spread();
-  figures.elements = counter.elements.spread();
-  figures.ttl_seconds = counter.ttls.spread();
-  if (counter.writes > 0)
-    figures.no_ttl_share =
-        std::max(0.0, static_cast<double>(counter.writes_without_ttl) / static_cast<double>(counter.writes));
-  figures.working_set = {std::llround(std::min(counter.working_set.bytes, 1e18))};
-  figures.working_set_keys = counter.working_set.keys;
-  LiveSet live;
-  LiveSet peak = counter.live_at_end;
-  for (const LiveSet& change : counter.live_changes) {
-    live.add(change, 1);
-    peak = {std::max(peak.keys, live.keys), std::max(peak.bytes, live.bytes)};
-  }
-  figures.peak_live_set = {std::llround(std::min(peak.bytes, 1e18))};
-  figures.peak_live_keys = peak.keys;
-  return figures;
-}
-
 /// Counts every request, and follows a sample of the keys. Whenever the sample is full, the family with the most keys
 /// in it gives up half of them, so small families stay exact.
 class TraceMeter {
  public:
-  void add(const sim::Request& request) {
-    if (request.family >= families_.size()) families_.resize(request.family + 1);
-    TrafficCounter& family = families_[request.family];
-    total_.count(request);
-    family.count(request);
-    count_ttl(request, family);
-    while (request.at - time_zero >= moment_step_ * static_cast<std::int64_t>(live_set_moments - 1)) halve_moments();
-
-    const auto id = static_cast<std::uint64_t>(key_in_database(request.key, request.database));
-    HotKey& hot = hot_keys_[id % hot_key_slots];
-    if (hot.id != id && --hot.votes < 0) hot = {.id = id, .family = request.family};
-    if (hot.id == id) ++hot.requests, ++hot.votes;
-
-    if (std::countl_zero(id) < family.halvings) return;
-    const auto [entry, is_new] = sample_.try_emplace(id);
-    if (is_new) {
-      entry->second.family = request.family % sim::max_families;
-      entry->second.key_bytes = request.key_bytes;
-      ++family.sampled_keys;
+  void add(std::span<const sim::Request> requests) {
+    constexpr std::size_t group = 64;
+    for (std::size_t first = 0; first < requests.size(); first += group) {
+      const auto some = requests.subspan(first, std::min(group, requests.size() - first));
+      prefetch(some);
+      for (const sim::Request& request : some) add(request);
     }
-    follow(request, entry->second);
-    while (sample_.size() >= max_sampled_keys) thin_sample();
   }
 
   TraceStatistics finish(const RequestSource& source) {
@@ -231,6 +90,47 @@ class TraceMeter {
   }
 
  private:
+  /// Lookups with nothing between them overlap their waits for memory.
+  void prefetch(std::span<const sim::Request> requests) {
+    sampled_ids_.resize(requests.size());
+    std::size_t count = 0;
+    for (const sim::Request& request : requests) {
+      const std::uint64_t id = sampled_ids_[count] = id_of(request);
+      __builtin_prefetch(&hot_keys_[id % hot_key_slots]);
+      count += request.family < families_.size() && std::countl_zero(id) >= families_[request.family].halvings ? 1 : 0;
+    }
+    for (const std::uint64_t id : std::span{sampled_ids_}.first(count))
+      if (const auto found = sample_.find(id); found != sample_.end()) __builtin_prefetch(&found->second.database);
+  }
+
+  static std::uint64_t id_of(const sim::Request& request) {
+    return static_cast<std::uint64_t>(key_in_database(request.key, request.database));
+  }
+
+  void add(const sim::Request& request) {
+    if (request.family >= families_.size()) families_.resize(request.family + 1);
+    TrafficCounter& family = families_[request.family];
+    total_.count(request);
+    family.count(request);
+    count_ttl(request, family);
+    while (request.at - time_zero >= moment_step_ * static_cast<std::int64_t>(live_set_moments - 1)) halve_moments();
+    if (sim::is_flush(request.command)) return note_flush(request);
+
+    const std::uint64_t id = id_of(request);
+    hot_keys_[id % hot_key_slots].vote(id, request.family);
+
+    if (std::countl_zero(id) < family.halvings) return;
+    const auto [entry, is_new] = sample_.try_emplace(id);
+    if (is_new) {
+      entry->second.family = request.family % sim::max_families;
+      entry->second.key_bytes = request.key_bytes;
+      entry->second.database = request.database;
+      ++family.sampled_keys;
+    }
+    follow(request, entry->second);
+    while (sample_.size() >= max_sampled_keys) thin_sample();
+  }
+
   static double weight_of(const TrafficCounter& family) {
     return static_cast<double>(std::uint64_t{1} << family.halvings);
   }
@@ -252,10 +152,9 @@ class TraceMeter {
   void follow(const sim::Request& request, SampledKey& key) {
     using enum sim::Command;
     ++key.requests;
+    apply_flushes(key);
     const bool is_live = request.at <= key.until;
-    if (request.command == peek || sim::is_flush(request.command) ||
-        (request.command == get && (is_live || !request.fill)))
-      return;
+    if (request.command == peek || (request.command == get && (is_live || !request.fill))) return;
     if (request.condition == (is_live ? sim::Condition::if_absent : sim::Condition::if_present)) return;
     const Instant deadline = request.ttl > 0s ? request.at + request.ttl : never;
     if (request.command <= append && (!is_live || request.command == set)) {
@@ -279,6 +178,25 @@ class TraceMeter {
     if (request.command == del || request.command == unlink || (shrinks && kept == 0) ||
         (request.command == expire && request.ttl <= 0s))
       key.until = Instant::min();
+  }
+
+  /// A key learns of a flush when it next comes up, so that a flush costs no pass over the sample.
+  void note_flush(const sim::Request& flush) {
+    for (std::size_t database = 0; database < flushes_.size(); ++database)
+      if (flush.command == sim::Command::flush_all || database == flush.database)
+        flushes_[database].push_back(flush.at);
+    if (++pending_flushes_ < max_pending_flushes) return;
+    for (auto& [id, key] : sample_) apply_flushes(key), key.flushes_seen = 0;
+    flushes_.fill({});
+    pending_flushes_ = 0;
+  }
+
+  void apply_flushes(SampledKey& key) {
+    const std::vector<Instant>& times = flushes_[key.database];
+    if (key.flushes_seen == times.size()) return;
+    close_life(key, times[key.flushes_seen]);
+    key.until = Instant::min();
+    key.flushes_seen = static_cast<std::uint16_t>(times.size());
   }
 
   /// Counts the key at each moment that it has lived through with its present size.
@@ -320,6 +238,7 @@ class TraceMeter {
   void count_key(SampledKey& key, Instant end, std::int64_t hot_from) {
     TrafficCounter& family = families_[key.family];
     const double weight = weight_of(family);
+    apply_flushes(key);
     close_life(key, end);
     if (family.halvings == 0 || key.requests < hot_from)
       family.frequencies.add(static_cast<double>(key.requests), weight);
@@ -350,30 +269,17 @@ class TraceMeter {
   std::vector<TrafficCounter> families_;
   boost::unordered_flat_map<std::uint64_t, SampledKey> sample_;
   std::vector<HotKey> hot_keys_ = std::vector<HotKey>(hot_key_slots);
+  std::array<std::vector<Instant>, sim::max_databases> flushes_;
+  std::size_t pending_flushes_ = 0;
+  std::vector<std::uint64_t> sampled_ids_;
   Duration moment_step_ = Duration{1s} / 512;  // Doubles to whole seconds.
 };
 
 }  // namespace
 
-double Spread::mean() const {
-  double sum = 0;
-  for (const Bin& bin : bins) sum += bin.mean * bin.share;
-  return sum;
-}
-
-double Spread::quantile(double share) const {
-  if (share <= 0) return min;
-  for (const Bin& bin : bins) {
-    if (share < bin.share) return bin.mean;
-    share -= bin.share;
-  }
-  return max;
-}
-
 TraceStatistics measure_trace(RequestSource& source) {
   TraceMeter meter;
-  for (auto batch = source.next_batch(); !batch.empty(); batch = source.next_batch())
-    for (const sim::Request& request : batch) meter.add(request);
+  for (auto batch = source.next_batch(); !batch.empty(); batch = source.next_batch()) meter.add(batch);
   return meter.finish(source);
 }
 

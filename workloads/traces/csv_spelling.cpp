@@ -1,0 +1,111 @@
+#include "workloads/traces/csv_spelling.hpp"
+
+#include <algorithm>
+
+#include "workloads/input_error.hpp"
+#include "workloads/traces/dates.hpp"
+
+namespace evictsim::workloads {
+namespace {
+
+/// The decimal mark that a column's own numbers show, or zero.
+char decimal_mark_in(Column column, const CsvLayout& layout, std::span<const SampleRow> rows) {
+  const bool holds_counts = column != Column::time && column != Column::ttl;
+  bool has_bare_number = false;
+  char mark_if_thousands = 0;
+  for (const SampleRow& row : rows) {
+    const std::string_view cell = row.at(layout.place(column));
+    if (!is_number(cell)) continue;
+    const char shown = decimal_mark_shown(cell);
+    if (shown != 0 && shown != '?') return shown;
+    has_bare_number = has_bare_number || shown == 0;
+    if (shown == 0) continue;
+    const char other_mark = cell.find(',') != std::string_view::npos ? '.' : ',';
+    if (holds_counts && !cell.ends_with("000")) return other_mark;
+    if (cell.ends_with('0')) mark_if_thousands = other_mark;
+  }
+  // A program that pads 3.6 to 3.600 would pad 60 too. A person might not, in the usual kind of CSV.
+  return has_bare_number && (holds_counts || layout.separator != ',') ? mark_if_thousands : '\0';
+}
+
+/// Columns can differ, as a spreadsheet formats those that it took for numbers and leaves the others.
+void settle_decimal_marks(CsvLayout& layout, std::span<const SampleRow> rows) {
+  for (std::size_t column = 0; column < column_names.size(); ++column)
+    layout.decimal_marks[column] = decimal_mark_in(static_cast<Column>(column), layout, rows);
+  char usual = layout.separator == ',' ? '.' : '\0';
+  for (const Column column : {Column::time, Column::ttl, Column::size})
+    if (layout.decimal_mark(column) != 0) usual = layout.decimal_mark(column);
+  std::ranges::replace(layout.decimal_marks, '\0', usual);
+}
+
+/// A spreadsheet saves a long number as it shows it, 1.70001E+09, and then many are the same.
+void refuse_rounded_numbers(const CsvLayout& layout, std::span<const SampleRow> rows, const InputFile& file) {
+  constexpr std::size_t longest_mantissa = 7;
+  for (const SampleRow& row : rows)
+    for (const Column column : {Column::time, Column::key})
+      if (const std::string_view cell = row.at(layout.place(column));
+          cell.find("E+") <= longest_mantissa && read_decimal(cell, '.').value_or(Decimal{}).whole >= 1'000'000'000)
+        throw InputError{
+            file.name(), row.line,
+            "a spreadsheet has rounded a time or a key; show all the digits of its column, and save again"};
+}
+
+/// A count of days since 1900 that falls in these decades, with a time of day as its fraction.
+bool may_be_spreadsheet_dates(std::span<const SampleRow> rows, std::size_t place) {
+  const auto number_in = [place](const SampleRow& row) { return read_decimal(row.at(place), '.').value_or(Decimal{}); };
+  const std::int64_t first = number_in(rows.front()).whole;
+  const auto has_many_places = [](const Decimal& days) { return days.billionths % 100'000 != 0; };
+  return first >= 40'000 && first < 55'000 && std::ranges::any_of(rows, has_many_places, number_in);
+}
+
+bool find_day_first(std::span<const SampleRow> rows, std::size_t place, const InputFile& file) {
+  std::int64_t ambiguous_line = 0;
+  for (const SampleRow& row : rows) {
+    const std::string_view cell = row.at(place);
+    const std::optional<Duration> day_first = read_date(cell, true);
+    const std::optional<Duration> month_first = read_date(cell, false);
+    if (day_first.has_value() != month_first.has_value()) return day_first.has_value();
+    if (day_first && cell.find('.') <= 2) return true;  // Nobody writes the month first with dots.
+    if (day_first != month_first && ambiguous_line == 0) ambiguous_line = row.line;
+  }
+  if (ambiguous_line != 0)
+    throw InputError{file.name(), ambiguous_line,
+                     "the date may have its day or its month first; say which with --date-order dmy or mdy"};
+  return false;
+}
+
+/// Unix time in any unit has one plausible size: 10^11 seconds is the year 5138, and 10^11 milliseconds is 1973.
+Duration unit_by_size(const Decimal& time) {
+  Duration unit = 1s;
+  for (std::int64_t size = time.whole; size >= 100'000'000'000; size /= 1000) unit /= 1000;
+  return unit;
+}
+
+}  // namespace
+
+void settle_csv_spelling(CsvLayout& layout, std::span<const SampleRow> rows, Duration time_unit,
+                         const TraceInput& input) {
+  const TraceOptions& options = input.options;
+  settle_decimal_marks(layout, rows);
+  if (options.decimal_mark) layout.decimal_marks.fill(*options.decimal_mark);
+  refuse_rounded_numbers(layout, rows, input.file);
+  if (rows.empty() || !layout.has(Column::time)) return;
+
+  const std::string_view first_time = rows.front().at(layout.place(Column::time));
+  const std::optional<Decimal> first = read_decimal(first_time, layout.decimal_mark(Column::time));
+  if (!first) {
+    layout.has_dates = true;
+    if (!layout.has(Column::date)) layout.clock_period = clock_period(first_time);
+    const std::size_t place = layout.place(layout.has(Column::date) ? Column::date : Column::time);
+    layout.day_first = options.day_first ? *options.day_first : find_day_first(rows, place, input.file);
+    return;
+  }
+  time_unit = options.time_unit.value_or(time_unit);
+  if (time_unit == 0s && may_be_spreadsheet_dates(rows, layout.place(Column::time)))
+    throw InputError{input.file.name(), rows.front().line,
+                     "the time may be seconds or a spreadsheet's date; say which with --time-unit s or days"};
+  layout.time_unit = time_unit > 0s ? time_unit : unit_by_size(*first);
+  layout.has_dates = layout.time_unit == 24h;
+}
+
+}  // namespace evictsim::workloads
