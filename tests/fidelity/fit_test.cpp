@@ -17,6 +17,7 @@ struct FitCase {
   std::string_view name;
   Duration turnover;  ///< Roughly the idle time at which the full node evicts.
   std::string_view families;
+  Duration slow_start{};  ///< How long a new server of any size takes to settle, where that is not set by eviction.
   std::string_view settings = R"("maxmemory-policy": "allkeys-lru")";
 };
 
@@ -35,7 +36,8 @@ constexpr std::array fit_cases{
         R"({"name": "item", "keys": 600000, "popularity": {"zipf": 0.95}, "drift": 120, "rate": 3600, "value_size": 200})"},
     FitCase{
         "TTLs near the eviction age", 30s,
-        R"({"name": "item", "keys": 270000, "popularity": {"zipf": 0.85}, "rate": 3000, "value_size": 200, "ttl": "50s", "ttl_jitter": 0.4})"},
+        R"({"name": "item", "keys": 270000, "popularity": {"zipf": 0.85}, "rate": 3000, "value_size": 200, "ttl": "50s", "ttl_jitter": 0.4})",
+        100s},
     FitCase{"one-off reads", 25s,
             R"({"name": "item", "keys": 60000, "popularity": {"zipf": 0.9}, "rate": 2100, "value_size": 200},
                {"name": "report", "popularity": "unique", "rate": 900, "value_size": 200})"},
@@ -52,8 +54,22 @@ constexpr std::array fit_cases{
         "volatile-lru, 3 samples", 30s,
         R"({"name": "item", "keys": 300000, "popularity": {"zipf": 0.9}, "rate": 2700, "value_size": 200, "ttl": "1d"},
                {"name": "config", "keys": 3000, "popularity": "uniform", "rate": 600, "value_size": 100})",
-        R"("maxmemory-policy": "volatile-lru", "maxmemory-samples": 3)"},
+        25s, R"("maxmemory-policy": "volatile-lru", "maxmemory-samples": 3)"},
 };
+
+/// The case's traffic over `scale` times the keys, and so with all that happens to them that many times slower.
+scenarios::Scenario truth_of(const FitCase& traffic, const RealServer& real, Bytes maxmemory, int scale) {
+  scenarios::Scenario scenario = scenarios::parse_scenario(
+      fmt::format(
+          R"({{"format": 1, "server": "{}", "duration": "1d", "settings": {{"maxmemory": {}, {}}}, "families": [{}]}})",
+          real.version->name, maxmemory.count, traffic.settings, traffic.families),
+      "truth");
+  for (workloads::Family& family : scenario.families) {
+    family.keys *= scale;
+    if (const double ttl = workloads::mean_of(family.ttl); ttl > 0) family.ttl = ttl * scale;
+  }
+  return scenario;
+}
 
 struct Prediction {
   double hit_rate = 0;
@@ -79,13 +95,9 @@ Prediction predicted_at(const scenarios::Fit& fit, Bytes maxmemory) {
 /// A new real server under a case's traffic. Its keys have no prefixes, so fit gets no help from families.
 class RealNode {
  public:
-  RealNode(const FitCase& traffic, Bytes maxmemory)
+  RealNode(const FitCase& traffic, Bytes maxmemory, int scale = 1)
       : real_{real_servers()[(&traffic - fit_cases.data()) % real_servers().size()]},
-        scenario_{scenarios::parse_scenario(
-            fmt::format(
-                R"({{"format": 1, "server": "{}", "duration": "1d", "settings": {{"maxmemory": {}, {}}}, "families": [{}]}})",
-                real_.version->name, maxmemory.count, traffic.settings, traffic.families),
-            "truth")},
+        scenario_{truth_of(traffic, real_, maxmemory, scale)},
         source_{open_requests(scenario_)},
         replay_{real_.binary, make_setup(scenario_)} {}
 
@@ -135,12 +147,20 @@ class RealNode {
 }  // namespace
 
 TEST_CASE("from two INFO replies and a dump, fit gives the hit rate within 1.5 points, down to a quarter of the size") {
-  constexpr Bytes size = mebibytes(16);
+  // Chance in the idle times, and the lateness of the server's clock, weigh less on a larger, slower node.
+  constexpr int scale = 3;
+  constexpr Bytes size = mebibytes(16) * scale;
   std::string table = "\n| Workload | Server | Real: full, half, quarter | Error |\n";
   for (const FitCase& each : fit_cases) {
     CAPTURE(each.name);
-    RealNode node{each, size};
-    const double at_full = node.measure(2 * each.turnover, each.turnover + 430ms);
+    const Duration turnover = each.turnover * scale;
+    const Duration slow_start = each.slow_start * scale;
+    const auto settled_at = [&](int parts) {
+      return RealNode{each, size / parts, scale}.measure(std::max(3 * turnover / 2 / parts, slow_start),
+                                                         std::max(turnover / 4, slow_start / 3));
+    };
+    RealNode node{each, size, scale};
+    const double at_full = node.measure(std::max(2 * turnover, slow_start), turnover / 2 + 430ms);
     const scenarios::Fit fit = node.fit(true);
     CHECK(fit.method == scenarios::FitMethod::idle_times);
     CHECK(fit.agrees);
@@ -148,9 +168,7 @@ TEST_CASE("from two INFO replies and a dump, fit gives the hit rate within 1.5 p
     std::vector<double> errors;
     for (const int parts : {1, 2, 4}) {
       CAPTURE(parts);
-      real.push_back(
-          100 * (parts == 1 ? at_full
-                            : RealNode{each, size / parts}.measure(3 * each.turnover / 2 / parts, each.turnover / 2)));
+      real.push_back(100 * (parts == 1 ? at_full : settled_at(parts)));
       errors.push_back(100 * predicted_at(fit, size / parts).hit_rate - real.back());
       CHECK(std::abs(errors.back()) <= 1.5);
     }

@@ -15,6 +15,16 @@ struct Explanation {
   Workload workload;
   double turnover = 0;   ///< The idle time at which keys go, and so the time that the cache takes to settle.
   double piling_up = 0;  ///< New keys a second that neither expire nor are evicted within a run.
+
+  /// The same keys, asked for this many times as often.
+  void quicken(double factor) {
+    for (Population& population : workload) {
+      population.one_off_rate *= factor;
+      for (RateClass& each : population.classes) each.rate *= factor;
+    }
+    turnover /= factor;
+    piling_up *= factor;
+  }
 };
 
 /// How long a run can last and still take seconds.

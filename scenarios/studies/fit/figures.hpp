@@ -5,6 +5,8 @@
 
 namespace evictsim::scenarios::fitting {
 
+inline constexpr double tolerated_hit_rate_error = 0.015;
+
 /// What a fit is judged by. Events are per second, and sizes are bytes.
 struct Figures {
   double hit_rate = 0;
@@ -16,7 +18,8 @@ struct Figures {
 
 /// Evictions and expiries are left out: they come in waves, which a few minutes of INFO can miss.
 [[nodiscard]] inline bool agree(const Figures& observed, const Figures& simulated) {
-  return std::abs(simulated.hit_rate - observed.hit_rate) <= std::min(0.015, 0.002 + 0.2 * (1 - observed.hit_rate)) &&
+  return std::abs(simulated.hit_rate - observed.hit_rate) <=
+             std::min(tolerated_hit_rate_error, 0.002 + 0.2 * (1 - observed.hit_rate)) &&
          std::abs(simulated.used_memory - observed.used_memory) <= 0.1 * observed.used_memory &&
          std::abs(simulated.keys - observed.keys) <= 0.1 * observed.keys;
 }

@@ -7,8 +7,8 @@
 #include "scenarios/human.hpp"
 #include "scenarios/inspection.hpp"
 #include "scenarios/studies/fit/counters.hpp"
+#include "scenarios/studies/fit/dump_evidence.hpp"
 #include "scenarios/studies/fit/fit.hpp"
-#include "scenarios/studies/fit/idle_times.hpp"
 #include "workloads/input_error.hpp"
 
 namespace evictsim::scenarios {
@@ -18,9 +18,6 @@ using fitting::Explanation;
 using fitting::limited_to;
 using fitting::Trial;
 using workloads::InputError;
-
-/// Steady traffic is fitted to well within this share of the keys.
-constexpr double tolerated_idle_gap = 0.04;
 
 constexpr std::string_view dump_would_narrow =
     "A dump saved under an LRU policy, given as --snapshot, would narrow the smaller sizes to one answer. Under "
@@ -72,20 +69,13 @@ class ServerFitter {
     server().startup_memory = std::max(Bytes{}, startup + Bytes{std::llround(bytes - simulated)});
   }
 
-  void check_same_server(const workloads::DumpStatistics& dump, const std::string& name) {
+  void check_same_server(const workloads::DumpStatistics& dump, const std::string& name) const {
     const Quantity keys = dump.memory.total.all.keys;
     if (std::abs(keys.value - seen_.keys) > 0.25 * seen_.keys)
       throw InputError{
           name, fmt::format(
                     "holds {} keys, and the last INFO reply shows {}; fit needs both from one node, at about one time",
                     human(keys), human({seen_.keys, Unit::count}))};
-    if (!dump.metadata.saved_at || !info_.last().unix_time()) return;
-    const Duration before_last = *info_.last().unix_time() - *dump.metadata.saved_at;
-    if (const Duration apart = std::max(-before_last, before_last - info_.span());
-        apart > std::max<Duration>(10min, info_.span()))
-      caveat(fmt::format(
-          "The dump was saved {} away from the INFO replies; the fit assumes the same traffic at both times.",
-          human(apart)));
   }
 
   bool explain_idle_times(const FitDump& dump) {
@@ -109,67 +99,20 @@ class ServerFitter {
     const auto groups =
         groupers[groupers[0].first == server().allocator ? 0 : 1].second.groups(dump.keys.family_names());
     const sim::MemoryModel model{*server().version, server().allocator, config_};
-    std::vector<fitting::IdleFit> fits(seen_.splits.size());
-    tbb::parallel_for(std::size_t{0}, fits.size(),
-                      [&](std::size_t i) { fits[i] = fit_idle_times(groups, seen_, seen_.splits[i], config_, model); });
-    // Few keys scatter by chance alone.
-    const double tolerated = tolerated_idle_gap + 1 / std::sqrt(seen_.keys);
-    const double least_gap = std::ranges::min(fits, {}, &fitting::IdleFit::worst_gap).worst_gap;
-    if (least_gap > tolerated) {
-      fit_.idle_curve = fits[0].curve;
-      caveat(fmt::format(
-          "No steady traffic at the rates of INFO gives the dump's idle times (the best is off by {} of the keys), "
-          "so they are not used. The dump is a replica's, or the traffic was bursty or ran in a loop, which can fall "
-          "below the range.",
-          human(share(least_gap))));
-      return false;
-    }
-    for (std::size_t i = 0; i < fits.size(); ++i) {
-      if (fits[i].worst_gap > std::min(tolerated, least_gap + 0.01)) continue;
-      if (explanations_.empty()) fit_.idle_curve = fits[i].curve;
-      const fitting::TrafficSplit& split = seen_.splits[i];
-      explanations_.push_back(std::move(fits[i].explanation));
-      if (fits.size() > 1)
-        explanations_.back().label = fmt::format("{:.0f}% overwrites", 100 * split.overwrites / split.keyed_requests());
-      if (explanations_.size() > 1 || fits[i].extremes.empty()) continue;
-      std::ranges::move(fits[i].extremes, std::back_inserter(explanations_));
-      caveat(
-          "A fifth of the keys were used within a second of the dump, which is as fine as its clock goes, so small "
-          "sizes come as a range.");
-    }
+    fitting::DumpEvidence evidence = fitting::weigh_dump({groups, statistics.metadata.saved_at}, info_, config_, model);
+    fit_.idle_curve = std::move(evidence.curve);
+    for (std::string& sentence : evidence.caveats) caveat(std::move(sentence));
+    if (evidence.explanations.empty()) return false;
+
+    explanations_ = std::move(evidence.explanations);
     account_for_memory(statistics);
-    allow_for_changing_load(groups, model);
     fit_.method = FitMethod::idle_times;
-    caveat(fmt::format(
-        "The fit describes the {} or so before the dump, and takes that traffic as steady. If its load differed "
-        "unnoticed from that between the INFO replies, the misses at smaller sizes are off by the same share.",
-        human({explanations_[0].turnover, Unit::seconds})));
-    if (fits.size() > 1 && explanations_.size() > 1)
-      fit_.next_measurement =
-          "INFO cannot show whether the extra writes go to the keys that are read; a trace would, and `INFO all` at "
-          "least counts them.";
-    else if (seen_.evicts())
+    fit_.next_measurement = std::move(evidence.next_measurement);
+    if (fit_.next_measurement.empty() && seen_.evicts())
       fit_.next_measurement =
           "For a larger node, fit from the INFO replies alone, which gives a range, or from a trace that would fill "
           "it.";
     return true;
-  }
-
-  /// A smaller node's hit rate is the dump's misses over the reads of INFO, so a change of load between the two goes
-  /// straight into it, and the idle times hardly show one. The last reply's rate of the moment may.
-  void allow_for_changing_load(std::span<const fitting::KeyGroup> groups, const sim::MemoryModel& model) {
-    constexpr double seconds_sampled = 1.6;
-    const double mean = info_.rise("total_commands_processed") / seen_.seconds;
-    const double pace = info_.last().number("instantaneous_ops_per_sec").value_or(0) / mean;
-    const bool differs = std::abs(pace - 1) > 0.05 + 3 / std::sqrt(mean * seconds_sampled);
-    if (!differs || pace < 0.5 || pace > 2) return;  // Further off, it is a pause or a spike.
-    const fitting::Observation paced = seen_.at_pace(pace);
-    fitting::IdleFit refitted = fit_idle_times(groups, paced, paced.splits[0], config_, model);
-    if (refitted.worst_gap > tolerated_idle_gap) return;
-    const std::string change = fmt::format("{:+.0f}%", 100 * (pace - 1));
-    explanations_.emplace_back(std::move(refitted.explanation)).label = "load " + change;
-    caveat(fmt::format("At the last INFO reply the load differed from its mean by {}, so answers range over both.",
-                       change));
   }
 
   /// Whatever the dump's keys and their tables leave unexplained is taken to stay as it is at any size.
@@ -179,6 +122,7 @@ class ServerFitter {
                       ? Quantity{*dump.metadata.used_memory}.value - seen_.uncounted_memory
                       : seen_.used_memory * Quantity{dump.memory.total.all.keys}.value / seen_.keys;
     if (seen_.evicts()) used = std::min(used, Quantity{config_.maxmemory}.value);
+    used -= Quantity{server().version->client_memory}.value;  // Whoever asked for the dump then left.
     Trial trial = trial_of(explanations_[0]);
     for (int round = 0; round < 2; ++round) {
       const double fixed = used - data - trial.table_bytes;

@@ -1,6 +1,7 @@
 #include "scenarios/studies/fit/idle_times.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cmath>
 #include <map>
 
@@ -11,6 +12,10 @@ namespace evictsim::scenarios::fitting {
 namespace {
 
 constexpr int longest_pause = 15;
+
+/// The LRU clock is read once in each 100 ms, so each tick is late by up to that. This is the standard deviation of the
+/// time between two ticks, in seconds.
+constexpr double tick_error = 0.041;
 
 /// The live keys that have been idle for between two numbers of ticks.
 struct IdleSpan {
@@ -89,15 +94,9 @@ class IdleFitter {
     if (!ticks_matter && !seen_.evicts()) solve(solve_simply);
     if (update_ttls()) solve(solve_simply);
 
-    IdleFit found{.explanation = explanation("fitted")};
+    IdleFit found{.explanation = explanation("fitted"), .score = solution_.score};
     trace_curve(found);
-    if (const double age = true_idle(idle_at_share(0.2)); age < 1) {
-      for (const bool all_miss : {true, false}) {
-        pull_ = {age, all_miss ? split_.keyed_requests() : 0};
-        choose_phase(solve_freely);
-        found.extremes.push_back(explanation(all_miss ? "flattest" : "steepest"));
-      }
-    }
+    add_extremes(found);
     return found;
   }
 
@@ -108,7 +107,37 @@ class IdleFitter {
   struct Pull {
     double age = 0;
     double rate = 0;
+    double tolerance = 1;
   };
+
+  /// The rate of requests that come more than `age` after the last one: the misses of a cache that evicts at that age.
+  [[nodiscard]] double rate_past(double age) const {
+    double rate = 0;
+    for (const Population& population : explanation("").workload)
+      rate += population.family.fill ? population.one_off_rate + fitting::rate_past(population.classes, age) : 0;
+    return rate;
+  }
+
+  /// A cache of a fifth of the keys is judged by the youngest idle times. Where these are too few or too short to give
+  /// its hit rate, this adds the workloads at both ends of what they allow.
+  void add_extremes(IdleFit& found) {
+    constexpr double small_share = 0.2;
+    const double age = true_idle(idle_at_share(small_share));
+    std::array pulls{Pull{age, split_.keyed_requests(), 0.05 * seen_.reads}, Pull{age, 0, 0.05 * seen_.reads}};
+    if (age >= 1) {
+      // The keys of up to twice that age bear on it, with their chance and the lateness of the ticks at both ends.
+      const double rate = rate_past(age);
+      const double deviation =
+          rate * std::hypot(1 / std::sqrt(2 * small_share * passing_keys_), tick_error / (2 * age));
+      if (2 * deviation < tolerated_hit_rate_error * seen_.reads) return;
+      pulls = {Pull{age, rate + 3 * deviation, deviation / 4}, Pull{age, rate - 3 * deviation, deviation / 4}};
+    }
+    for (const Pull& pull : pulls) {
+      pull_ = pull;
+      choose_phase(solve_freely);
+      found.extremes.push_back(explanation(found.extremes.empty() ? "flattest" : "steepest"));
+    }
+  }
 
   [[nodiscard]] bool is_evictable(const Part& part) const { return seen_.evicts() && !part.is_lasting; }
   [[nodiscard]] double idle_at_share(double part) const {
@@ -157,8 +186,9 @@ class IdleFitter {
     RateBlock block{part.rates, part.streams.size(), {}, std::vector(4, zeros)};
     Equation all_keys{zeros};
     for (const auto& [from, to, keys, is_blurred] : part.spans) {
-      // Traffic is never quite steady, the clock ticks up to 100 ms late, and the model of the pool is rough.
-      const double doubt = is_blurred ? 0.15 * keys + 0.002 * part.group->keys : keys * (0.003 + 0.02 / (to - from));
+      // Traffic is never quite steady, the clock ticks late, and the model of the pool is rough.
+      const double doubt =
+          is_blurred ? 0.15 * keys + 0.002 * part.group->keys : keys * (0.003 + tick_error / (to - from));
       block.own.push_back({zeros, keys, std::sqrt(keys + 4 + doubt * doubt)});
       all_keys.target += keys;
     }
@@ -196,7 +226,7 @@ class IdleFitter {
     solution_ = solver(blocks_, {total(split_.keyed_requests(), 0.001, 0.5),
                                  total(split_.fills, 0.003, 0.03),
                                  total(split_.unread_writes, 0.01, 0.1),
-                                 {pull_.rate, 0.05 * seen_.reads}});
+                                 {pull_.rate, pull_.tolerance}});
   }
 
   /// Leaves `parameter` at the value that fits best, and the solution with it.

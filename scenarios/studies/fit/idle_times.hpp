@@ -11,9 +11,10 @@ namespace evictsim::scenarios::fitting {
 
 struct IdleFit {
   Explanation explanation;
-  /// The extremes that the idle times allow, if a fifth of the cache turns over within a tick of their clock.
+  /// The extremes that the idle times allow, if they are too few or too short to give one answer at small sizes.
   std::vector<Explanation> extremes;
   std::vector<IdlePoint> curve;
+  double score = 0;      ///< As RateSolution's.
   double worst_gap = 0;  ///< Between the observed and the fitted curve, as a share of the keys.
 };
 

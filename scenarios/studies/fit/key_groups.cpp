@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <ranges>
 #include <set>
 
 #include "scenarios/human.hpp"
+#include "scenarios/studies/fit/recovered_ttls.hpp"
 
 namespace evictsim::scenarios::fitting {
 namespace {
@@ -26,6 +28,42 @@ bool size_goes_with_popularity(const KeyGroup& group) {
     gap += bin.keys / keys - bin.sum / bytes;
     return std::abs(gap) > 0.02;
   });
+}
+
+KeyGroup joined(const SizeBands& sizes) {
+  KeyGroup whole;
+  for (const auto& [band, group] : sizes) whole.add(group);
+  return whole;
+}
+
+/// Hits spread the time that keys have left over all that lies below their TTL. So keys above a band that is all but
+/// empty are another kind than those below it, whatever their names. Each kind is filed under its highest band.
+TtlBands kinds_in(const TtlBands& bands) {
+  constexpr double stray_share = 0.002;
+  double all_keys = 0;
+  for (const auto& [band, sizes] : bands) all_keys += joined(sizes).keys;
+  TtlBands kinds;
+  int lowest_filled = 0;
+  for (const auto& [band, sizes] : std::views::reverse(bands)) {
+    const double keys = joined(sizes).keys;
+    const bool is_filled = keys > stray_share * all_keys;
+    const bool starts_kind = kinds.empty() || (is_filled && band + 1 < lowest_filled && keys >= smallest_key_group);
+    SizeBands& kind = starts_kind ? kinds[band] : kinds.begin()->second;
+    for (const auto& [size, group] : sizes) kind[size].add(group);
+    if (is_filled && (starts_kind || band + 1 >= lowest_filled)) lowest_filled = band;
+  }
+  return kinds;
+}
+
+/// One group, or one for each band of sizes if these go with popularity.
+void add_groups(std::vector<KeyGroup>& groups, const std::string& name, const SizeBands& sizes) {
+  KeyGroup whole = joined(sizes);
+  if (whole.keys < 10 * smallest_key_group || !size_goes_with_popularity(whole)) {
+    groups.emplace_back(std::move(whole)).name = name;
+    return;
+  }
+  for (const auto& [band, group] : sizes)
+    groups.emplace_back(group).name = fmt::format("{} (to {})", name, human(Bytes{std::int64_t{4} << (2 * band)}));
 }
 
 /// Makes the names distinct, by what tells the groups of one family apart.
@@ -103,8 +141,10 @@ void KeyGrouper::add(std::span<const sim::StoredKey> keys) {
     const auto whole = static_cast<double>(model_.key_bytes(key.key_bytes, key.value, key.deadline.has_value()).count);
     const double pieces = std::max(1.0, whole / largest_key_);
     const double bytes = whole / pieces;
-    const int size_band = std::ilogb(bytes) / 2;
-    KeyGroup& group = by_size_[key.family << 9U | key.database << 1U | (key.deadline ? 1 : 0)][size_band];
+    const Duration idle = key.idle.value_or(0s);
+    const double left = key.deadline ? to_seconds(*key.deadline) + to_seconds(idle) : 0;
+    TtlBands& bands = by_family_[key.family << 9U | key.database << 1U | (key.deadline ? 1 : 0)];
+    KeyGroup& group = bands[std::ilogb(std::max(1.0, left))][std::ilogb(bytes) / 2];
     group.database = key.database;
     group.has_ttl = key.deadline.has_value();
     group.keys += pieces;
@@ -118,32 +158,26 @@ void KeyGrouper::add(std::span<const sim::StoredKey> keys) {
     group.natural_sizes.add(
         memory_bin, {pieces, 1.0 * (sim::is_collection(key.value.type) ? key.value.elements : key.value.value_bytes)});
 
-    const Duration idle = key.idle.value_or(0s);
     const bool is_dead = key.deadline && *key.deadline < time_zero;
     (is_dead ? group.dead_idle : group.idle).add(bin_of(idle / 1s), {pieces, whole});
     if (!key.deadline || is_dead) continue;
-    const double left = to_seconds(*key.deadline) + to_seconds(idle);
     group.left_at_touch.add(bin_of(static_cast<std::uint64_t>(left)), {pieces, pieces * left, left});
   }
 }
 
 std::vector<KeyGroup> KeyGrouper::groups(std::span<const std::string> family_names) const {
   std::vector<KeyGroup> found;
+  for (const auto& [number, bands] : by_family_) {
+    const TtlBands kinds = kinds_in(bands);
+    const std::string& name = family_names[number >> 9];
+    for (const auto& [band, sizes] : kinds) {
+      const Quantity ttl{usual_longest_ttl(joined(sizes).left_at_touch), Unit::seconds};
+      add_groups(found, kinds.size() > 1 ? fmt::format("{} (TTL {})", name, human(ttl)) : name, sizes);
+    }
+  }
   double all_keys = 0;
   double all_bytes = 0;
-  for (const auto& [number, bands] : by_size_) {
-    KeyGroup whole{.name = family_names[number >> 9]};
-    for (const auto& [band, group] : bands) whole.add(group);
-    all_keys += whole.keys;
-    all_bytes += whole.bytes;
-    if (whole.keys < 10 * smallest_key_group || !size_goes_with_popularity(whole)) {
-      found.push_back(std::move(whole));
-      continue;
-    }
-    for (const auto& [band, group] : bands)
-      found.emplace_back(group).name =
-          fmt::format("{} (to {})", whole.name, human(Bytes{std::int64_t{4} << (2 * band)}));
-  }
+  for (const KeyGroup& group : found) all_keys += group.keys, all_bytes += group.bytes;
   std::ranges::stable_sort(found, std::greater{},
                            [&](const KeyGroup& group) { return group.keys / all_keys + group.bytes / all_bytes; });
 

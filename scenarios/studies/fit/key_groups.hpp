@@ -51,6 +51,9 @@ struct KeyGroup {
   [[nodiscard]] workloads::Family family(const sim::MemoryModel& model) const;
 };
 
+using SizeBands = std::map<int, KeyGroup>;  ///< By the power of four of a key's memory.
+using TtlBands = std::map<int, SizeBands>;  ///< By the power of two of the seconds that it had left when last touched.
+
 /// Sorts a dump's keys by family, database, TTL and size, in memory that does not grow with their number.
 class KeyGrouper {
  public:
@@ -59,13 +62,14 @@ class KeyGrouper {
 
   void add(std::span<const sim::StoredKey> keys);
 
-  /// The largest groups, and the rest together. Sizes stay apart only where they go with popularity.
+  /// The largest groups, and the rest together. TTLs stay apart where a wide gap lies between them, and sizes where
+  /// they go with popularity.
   [[nodiscard]] std::vector<KeyGroup> groups(std::span<const std::string> family_names) const;
 
  private:
   sim::MemoryModel model_;
   double largest_key_;
-  std::map<std::uint32_t, std::map<int, KeyGroup>> by_size_;  ///< By family, database and TTL, then by size.
+  std::map<std::uint32_t, TtlBands> by_family_;  ///< And by database, and by whether they have a TTL.
 };
 
 }  // namespace evictsim::scenarios::fitting

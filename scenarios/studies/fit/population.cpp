@@ -76,6 +76,12 @@ Load load_of(const Population& population, EvictionRisk risk) {
   return load;
 }
 
+double rate_past(const std::vector<RateClass>& classes, double gap) {
+  double rate = 0;
+  for (const RateClass& each : classes) rate += each.requests() * std::exp(-each.rate * gap);
+  return rate;
+}
+
 std::vector<RateClass> zipf_classes(double keys, double exponent, double requests) {
   if (exponent == 0) return {{keys, requests / keys}};
   std::vector<RateClass> classes;

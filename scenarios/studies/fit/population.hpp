@@ -48,6 +48,10 @@ inline constexpr double once = 1e-10;
 [[nodiscard]] Load load_of(const Population& population, double rate, EvictionRisk risk);
 [[nodiscard]] Load load_of(const Population& population, EvictionRisk risk);
 
+/// The requests a second whose key had gone unused for longer than `gap`. An LRU cache that evicts at that age misses
+/// just these.
+[[nodiscard]] double rate_past(const std::vector<RateClass>& classes, double gap);
+
 [[nodiscard]] std::vector<RateClass> zipf_classes(double keys, double exponent, double requests);
 
 /// Sets both the population's mix and its family's, from rates.

@@ -13,19 +13,12 @@ namespace {
 
 constexpr std::size_t most_timed_keys = 400'000;
 
-/// The requests a second whose key then goes unused for longer than `gap`. An LRU cache that evicts at that age misses
-/// just these.
+/// What rate_past should give at one gap.
 struct GapPoint {
   double gap = 0;
   double rate = 0;
   double tolerance = 0;
 };
-
-double rate_past(const std::vector<RateClass>& classes, double gap) {
-  double rate = 0;
-  for (const RateClass& each : classes) rate += each.requests() * std::exp(-each.rate * gap);
-  return rate;
-}
 
 double keys_seen(const std::vector<RateClass>& classes, double span) {
   double keys = 0;
