@@ -7,7 +7,7 @@
 
 #include "scenarios/fields.hpp"
 #include "scenarios/library.hpp"
-#include "workloads/dumps/dump_reader.hpp"
+#include "scenarios/saved_server.hpp"
 #include "workloads/input_error.hpp"
 
 namespace evictsim::cli {
@@ -97,18 +97,6 @@ Scenario named_scenario(const std::string& name) {
   return scenarios::load_scenario(name);
 }
 
-/// Any other word on the release outranks this one.
-void adopt_release_of_dump(Scenario& scenario) {
-  if (scenario.snapshot.empty() || !scenario.server_origin.empty() ||
-      !std::filesystem::is_regular_file(scenario.snapshot))
-    return;
-  workloads::Keys keys;
-  const workloads::ServerFacts facts = workloads::DumpReader{workloads::InputFile{scenario.snapshot}, keys}.facts();
-  if (facts.version == nullptr) return;
-  scenario.version = facts.version;
-  scenario.server_origin = facts.origin;
-}
-
 /// The quick flags make a workload of one family, or change a scenario that has only one.
 void apply_family_flags(const Arguments& arguments, Scenario& scenario) {
   for (const FieldFlag& row : family_flags) {
@@ -194,7 +182,7 @@ Scenario scenario_from(const Arguments& arguments) {
     if (!scenario.is_recorded() && arguments.has(option.name) &&
         std::ranges::count(family_flags, option.name, &FieldFlag::flag) == 0)
       throw InputError{option.name, "it applies to a trace; give --trace FILE, or change a family with --set"};
-  adopt_release_of_dump(scenario);
+  scenarios::adopt_saved_release(scenario);
   apply_server_options(arguments, scenario);
   for (const FieldFlag& row : run_flags) apply_flag(arguments, row, "", scenario);
   for (const FieldFlag& row : deployment_flags) apply_flag(arguments, row, "", scenario);
@@ -206,6 +194,7 @@ Scenario scenario_from(const Arguments& arguments) {
   for (const std::string& family : arguments.all("--protect")) scenario.protect.push_back(family);
   scenario.follow = arguments.text("--follow").value_or("");
   scenarios::check(scenario);
+  scenarios::adopt_saved_allocator(scenario);
   return scenario;
 }
 

@@ -9,6 +9,7 @@
 #include "reports/writers/typesetting.hpp"
 #include "scenarios/human.hpp"
 #include "scenarios/runner.hpp"
+#include "scenarios/saved_server.hpp"
 #include "sim/spelling.hpp"
 #include "workloads/dumps/rdb_reader.hpp"
 #include "workloads/input_error.hpp"
@@ -110,7 +111,7 @@ int convert_file(const Arguments& arguments) {
   Bytes size;
   const auto writer = (is_csv ? workloads::csv_trace_writer : workloads::binary_trace_writer)(
       [&](std::string_view bytes) { output.write(bytes), size += Bytes{std::ssize(bytes)}; },
-      source->unix_time_at_zero());
+      {.unix_time = source->unix_time_at_zero(), .server = scenarios::saved_server_text(scenario)});
   SaltedCopy copy{.source = *source, .writer = *writer, .salt = salt, .keeps_slots = arguments.has("--keep-slots")};
   const std::int64_t keys = copy.all(&workloads::RequestSource::next_stored_keys);
   const std::int64_t requests = copy.all(&workloads::RequestSource::next_batch);

@@ -4,6 +4,7 @@
 #include "cli/report_output.hpp"
 #include "cli/scenario_options.hpp"
 #include "scenarios/inspection.hpp"
+#include "workloads/input_error.hpp"
 #include "workloads/traces/trace.hpp"
 
 namespace evictsim::cli {
@@ -34,6 +35,8 @@ reports::Document inspect_file(const Arguments& arguments, workloads::InputFile 
     if (workloads::looks_like_dump(file.peek(head_bytes))) return inspect_dump_file(arguments, std::move(file));
     file.decode_text();
     const std::string_view head = file.peek(head_bytes).substr(0, head_bytes);
+    if (head.starts_with('{') && head.find("\"families\"") != std::string_view::npos)
+      throw workloads::InputError{file.name(), "is a scenario; simulate it with `evictsim run`"};
     if (workloads::looks_like_info(head)) {
       const workloads::InfoHistory info = workloads::read_info(std::move(file));
       return reports::info_document(info, inspected_server(arguments, info.facts));

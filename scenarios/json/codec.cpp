@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
 
 #include "sim/spelling.hpp"
 #include "workloads/quantities.hpp"
@@ -44,7 +45,7 @@ Codec<std::string> words(std::size_t longest) {
   return {{"text", {{"type", R"("string")"}}},
           [longest](const Node& node) {
             if (node.text().size() > longest) node.fail(fmt::format("too long; the limit is {} bytes", longest));
-            return node.text();
+            return boost::trim_copy(node.text());
           },
           [](const std::string& text) { return text.empty() ? "" : string_text(text); }};
 }

@@ -59,7 +59,8 @@ class Vetter final : public nlohmann::json_sax<Json> {
   std::vector<std::set<std::string>> names_;
 };
 
-/// Blanks what people add to JSON by hand: comments, a comma before a closing bracket, and Markdown's fences.
+/// Blanks what people add to JSON by hand: comments, a comma before a closing bracket, Markdown's fences and a web
+/// page's no-break spaces.
 std::string as_strict_json(std::string_view edited) {
   std::string text{edited};
   const auto end_of = [&](std::string_view mark, std::size_t from) {
@@ -73,6 +74,7 @@ std::string as_strict_json(std::string_view edited) {
         if (text[at] != '\n') text[at] = ' ';
       continue;
     }
+    if (rest.starts_with("\u00A0")) text.replace(at, 2, "  ");
     if ((text[at] == '}' || text[at] == ']') && text[last] == ',') text[last] = ' ';
     if (std::isspace(static_cast<unsigned char>(text[at])) == 0) last = at;
     if (text[at] == '"')

@@ -9,7 +9,7 @@
 #include "scenarios/runner.hpp"
 #include "sim/random.hpp"
 #include "tests/fidelity/servers.hpp"
-#include "tests/support/scratch_folder.hpp"
+#include "tests/support/program.hpp"
 
 namespace evictsim::testing {
 namespace {
@@ -121,6 +121,24 @@ TEST_CASE("a dump and 20 seconds of MONITOR give the real hit rate within a poin
           fmt::format("{} at {}: real {:.2f}%, predicted {:.2f}%", capture, maxmemory, 100 * real, 100 * predicted));
       CHECK(std::abs(predicted - real) < 0.01);
     }
+  }
+}
+
+TEST_CASE("a run from a dump, converted or not, simulates the release and the allocator that saved it") {
+  live::ServerProcess server{{.binary = debian_server().binary}};
+  live::Connection client{server};
+  client.call({"EVAL", "for i = 1, 250000 do redis.call('SET', 'page:' .. (1e12 + i), 'abcdefghijklmnop') end", "0"});
+  client.call({"SAVE"});
+  const ScratchFolder folder;
+  std::filesystem::copy_file(server.folder() / "dump.rdb", folder.path_of("dump.rdb"));
+  REQUIRE(shell(folder, "evictsim convert dump.rdb -o dump.evt").status == 0);
+  for (const char* input : {"--snapshot dump.rdb", "--trace dump.evt"}) {
+    const Finished finished =
+        shell(folder, fmt::format("evictsim run {} --duration 1s --format json | python3 -c "
+                                  "'import json, sys; print(json.load(sys.stdin)[\"totals\"][\"used_memory\"])'",
+                                  input));
+    REQUIRE_MESSAGE(finished.status == 0, finished.err);
+    CHECK(std::stod(finished.out) == doctest::Approx(*client.info().number("used_memory")).epsilon(0.03));
   }
 }
 

@@ -23,12 +23,13 @@ TEST_CASE("in a config the last value wins, under its modern name, and other dir
   CHECK(facts.version == nullptr);
 }
 
-TEST_CASE("CONFIG GET reads the same in every form that redis-cli prints") {
+TEST_CASE("settings read the same in every form that redis-cli prints or people paste") {
   for (const char* text : {
            "save\n\nmaxmemory\n1024\nlogfile\n\nhz\n15\n",
            "127.0.0.1:6379> config get maxmemory hz\n 1) \"maxmemory\"\n 2) \"1024\"\n 9) \"hz\"\n10) \"15\"\n",
            "1# \"save\" => \"\"\n2# \"maxmemory\" => \"1024\"\n3# \"hz\" => \"15\"\n",
            "save \nmaxmemory 1024\nhz 15\n",
+           "port 1\n\u00A0maxmemory\u00A01024\nCONFIG SET hz 15\n",
            R"("save","3600 1","maxmemory","1024","hz","15")",
            R"({"save":"","maxmemory":"1024","hz":"15"})",
            R"(["save","","maxmemory","1024","hz","15"])",

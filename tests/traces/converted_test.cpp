@@ -38,7 +38,7 @@ std::vector<sim::Request> random_requests(std::size_t count) {
 
 std::string written(auto make_writer, const ReadTrace& trace) {
   std::string bytes;
-  const auto writer = make_writer([&](std::string_view piece) { bytes += piece; }, trace.unix_time_at_zero);
+  const auto writer = make_writer([&](std::string_view piece) { bytes += piece; }, {trace.unix_time_at_zero});
   writer->name_families(trace.families);
   if (!trace.stored_keys.empty()) writer->write(trace.stored_keys);
   writer->write(trace.requests);

@@ -45,6 +45,9 @@ TEST_CASE("a CSV as people save it reads like the clean one") {
   for (const char c : std::string_view{clean_csv}) utf16 += {c, '\0'};
   for (const std::string& text : std::vector<std::string>{
            utf16,
+           "time,op,key,Size (KB),TTL "
+           "(min)\n1700000000.25,miss,user:1,1.172,01:00:00\n1700000000.5,set,user:2,0.039,0.025\n"
+           "1700000002,del,user:1,,-2\n",
            "time;op;key;size;ttl\n1700000000.25;get;user:1;1.200;3600\n1700000000.5;set;user:2;40;1.5\n1700000002;del;"
            "user:1;NULL;n/a\n",
            "| time | op | key | size | ttl |\n|---|---|---|---|---|\n| 1700000000.25 | get | user:1 | 1200 | 3600 |\n"
@@ -102,7 +105,7 @@ TEST_CASE("each column shows whether its points mark thousands") {
 TEST_CASE("every spelling of a date gives the same time") {
   for (const char* date :
        {"Tue, 14 Nov 2023 22:13:20 GMT", "Tue Nov 14 22:13:20 2023", "Tue Nov 14 14:13:20 PST 2023",
-        "[14/Nov/2023:23:13:20 +0100]", "Nov 14, 2023 @ 22:13:20.000", "20231114T221320Z",
+        "[14/Nov/2023:23:13:20 +0100]", "Nov 14, 2023 @ 22:13:20.000", "20231114T221320Z", "20231114221320",
         "2023-11-14 23:13:20 +0100 CET", "Tuesday, November 14, 2023 10:13:20\u202FPM", "14.11.2023 22:13:20,000",
         "2023\u5E7411\u670814\u65E5 22:13:20", "2023/11/15 06:13:20 GMT+8"}) {
     CAPTURE(date);
@@ -146,6 +149,9 @@ TEST_CASE("a bad or ambiguous CSV is refused with its line and cause, and withou
            {"time,key\n45244.925926,secret\n", "--time-unit s or days"},
            {"time,key\n1.7E+09,secret\n", "t:2: a spreadsheet has rounded"},
            {head + "#N/A,get,secret,5,\n", "t:3: time"},
+           {R"({"time": 1, "key": "secret"})", "is JSON"},
+           {"maxmemory 1gb\nrequirepass secret\n", "--config"},
+           {"*2\r\n$6\r\nSELECT\r\n$1\r\n0\r\n", "append-only"},
            {"key,size,size\nsecret,1,2\n", "two columns are named size"},
            {"1,get,secret\n", "--column key="},
            {"time,key\n", "no requests"},

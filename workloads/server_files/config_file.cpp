@@ -137,7 +137,8 @@ class ConfigReader {
  private:
   void read_directives(std::string_view text, const std::string& file, int depth) {
     for_each_stated_line(text, [&](std::string_view line, std::int64_t number) {
-      const Directive directive{line};
+      constexpr std::string_view command = "config set ";
+      const Directive directive{line.substr(sim::lower_case(line).starts_with(command) ? command.size() : 0)};
       const std::string name = sim::lower_case(directive.name);
       const std::string_view value = without_edges(directive.arguments, "\"'");
       if (name == "include") return include(value, file, number, depth + 1);

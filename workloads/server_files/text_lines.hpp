@@ -14,7 +14,10 @@ inline constexpr std::size_t max_server_file_bytes = 16 << 20;
 
 [[nodiscard]] inline std::string read_server_file(InputFile& file) {
   file.decode_text();
-  return file.read_all(max_server_file_bytes);
+  std::string text = file.read_all(max_server_file_bytes);
+  // A web page or a chat puts no-break spaces in what is copied from it.
+  for (std::size_t at = 0; (at = text.find("\u00A0", at)) != std::string::npos;) text.replace(at, 2, "  ");
+  return text;
 }
 
 [[nodiscard]] inline std::string_view without_edges(std::string_view text, std::string_view letters = " \t") {

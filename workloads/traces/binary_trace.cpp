@@ -11,6 +11,7 @@
 #include "workloads/traces/binary_block.hpp"
 #include "workloads/traces/formats.hpp"
 #include "workloads/traces/read_ahead.hpp"
+#include "workloads/traces/trace_writer.hpp"
 
 namespace evictsim::workloads {
 namespace {
@@ -139,6 +140,16 @@ std::unique_ptr<TraceReader> open_binary_trace(const TraceInput& input) { return
 
 std::uint64_t block_checksum(std::string_view payload, std::uint32_t kind, std::uint64_t number) {
   return XXH3_64bits(payload.data(), payload.size()) + (number << 8) + kind;
+}
+
+std::string server_of_converted_trace(InputFile& file) {
+  constexpr std::size_t header_at = binary_trace_magic.size() + sizeof binary_trace_version;
+  constexpr std::size_t payload_at = header_at + sizeof(BlockHeader);
+  constexpr std::size_t longest_payload = 100;
+  const std::string_view start = file.peek(payload_at + longest_payload).substr(0, payload_at + longest_payload);
+  if (!start.starts_with(binary_trace_magic) || start.size() < payload_at) return "";
+  const std::string_view payload = start.substr(payload_at, load_number<BlockHeader>(&start[header_at]).size);
+  return std::string{payload.substr(std::min(payload.size(), sizeof(Duration)))};
 }
 
 const TraceFormat binary_format{

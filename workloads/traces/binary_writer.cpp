@@ -30,11 +30,12 @@ std::pair<std::uint64_t, std::uint64_t> kind_of(const sim::Request& request) {
 
 class BinaryWriter : public TraceWriter {
  public:
-  BinaryWriter(ByteSink sink, Duration unix_time_at_zero) : sink_{std::move(sink)} {
+  BinaryWriter(ByteSink sink, const TraceStart& start) : sink_{std::move(sink)} {
     payload_ = binary_trace_magic;
     put(binary_trace_version);
     pending_ = std::exchange(payload_, {});
-    put(unix_time_at_zero.count());
+    put(start.unix_time.count());
+    payload_ += start.server;
     end_block(BlockKind::start);
   }
 
@@ -185,8 +186,8 @@ class BinaryWriter : public TraceWriter {
 
 }  // namespace
 
-std::unique_ptr<TraceWriter> binary_trace_writer(ByteSink sink, Duration unix_time_at_zero) {
-  return std::make_unique<BinaryWriter>(std::move(sink), unix_time_at_zero);
+std::unique_ptr<TraceWriter> binary_trace_writer(ByteSink sink, const TraceStart& start) {
+  return std::make_unique<BinaryWriter>(std::move(sink), start);
 }
 
 }  // namespace evictsim::workloads

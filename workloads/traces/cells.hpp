@@ -15,13 +15,14 @@ struct Decimal {
   std::int64_t whole = 0;
   std::int64_t billionths = 0;  ///< With the sign of the number.
 
-  /// As that many of `unit`, a second or less. Saturates at max_recorded_time.
+  /// As that many of `unit`. Saturates at max_recorded_time.
   [[nodiscard]] Duration times(Duration unit) const {
     std::int64_t ticks = 0;
     if (__builtin_mul_overflow(whole, unit.count(), &ticks) || ticks >= max_recorded_time.count() ||
         ticks <= -max_recorded_time.count()) [[unlikely]]
       return whole < 0 ? -max_recorded_time : max_recorded_time;
-    return Duration{ticks + (unit == 1s ? billionths : billionths * unit.count() / 1'000'000'000)};
+    if (unit == 1s) return Duration{ticks + billionths};
+    return Duration{ticks + (unit > 1s ? billionths * (unit / 1s) : billionths * unit.count() / 1'000'000'000)};
   }
 };
 

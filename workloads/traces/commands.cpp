@@ -15,7 +15,7 @@ std::vector<RecordedCommand> command_groups() {
   using enum sim::Condition;
   // Each row stands for all the commands that it names.
   return {
-      {"get gets read get_lease strlen getrange substr getbit bitcount bitpos bitfield_ro dump", Syntax::key},
+      {"get gets read hit miss get_lease strlen getrange substr getbit bitcount bitpos bitfield_ro dump", Syntax::key},
       {"mget touch pfcount", Syntax::keys},
       {"exists", Syntax::keys, Command::peek},
       {"ttl pttl type expiretime pexpiretime", Syntax::key, Command::peek},

@@ -79,6 +79,11 @@ std::string advice_for_header(std::span<const SampleRow> rows) {
 
 }  // namespace
 
+bool looks_like_json(std::string_view start) {
+  const std::size_t text = start.find_first_not_of("[{ \t\r\n");
+  return text < start.size() && start.find('{') < text && (start[text] == '"' || start[text] == '/');
+}
+
 void refuse_keyless_table(InputFile& file) {
   const std::vector<SampleRow> rows = likeliest_rows(TextSample{file});
   if (rows.empty()) throw InputError{file.name(), "holds no requests"};

@@ -9,6 +9,9 @@
 // Refusals of a table that say which flag would make it readable. They quote header names and never a row's cells.
 namespace evictsim::workloads {
 
+/// JSON has commas and may have "key", but is no table.
+[[nodiscard]] bool looks_like_json(std::string_view start);
+
 /// For text in which no key column was found.
 [[noreturn]] void refuse_keyless_table(InputFile& file);
 

@@ -19,42 +19,57 @@ namespace {
 
 constexpr std::size_t rows_that_show_spelling = 500;
 
+/// What may follow a column's name.
 struct UnitSuffix {
   std::string_view text;
-  Duration unit;
+  Duration time{};
+  std::int64_t bytes = 1;
 };
-constexpr std::array<UnitSuffix, 17> unit_suffixes{{{"", 0s},
-                                                    {"milliseconds", 1ms},
-                                                    {"millis", 1ms},
-                                                    {"msec", 1ms},
-                                                    {"ms", 1ms},
-                                                    {"microseconds", 1us},
-                                                    {"micros", 1us},
-                                                    {"usec", 1us},
-                                                    {"us", 1us},
-                                                    {"nanoseconds", 1ns},
-                                                    {"ns", 1ns},
-                                                    {"seconds", 1s},
-                                                    {"secs", 1s},
-                                                    {"sec", 1s},
-                                                    {"s", 1s},
-                                                    {"bytes", 0s},
-                                                    {"utc", 0s}}};
+constexpr auto unit_suffixes = std::to_array<UnitSuffix>({{""},
+                                                          {"milliseconds", 1ms},
+                                                          {"millis", 1ms},
+                                                          {"msec", 1ms},
+                                                          {"ms", 1ms},
+                                                          {"microseconds", 1us},
+                                                          {"micros", 1us},
+                                                          {"usec", 1us},
+                                                          {"us", 1us},
+                                                          {"nanoseconds", 1ns},
+                                                          {"ns", 1ns},
+                                                          {"seconds", 1s},
+                                                          {"secs", 1s},
+                                                          {"sec", 1s},
+                                                          {"s", 1s},
+                                                          {"minutes", 1min},
+                                                          {"mins", 1min},
+                                                          {"min", 1min},
+                                                          {"hours", 1h},
+                                                          {"h", 1h},
+                                                          {"days", 24h},
+                                                          {"utc"},
+                                                          {"bytes"},
+                                                          {"b"},
+                                                          {"kb", 0s, 1 << 10},
+                                                          {"kib", 0s, 1 << 10},
+                                                          {"mb", 0s, 1 << 20},
+                                                          {"mib", 0s, 1 << 20}});
 
 /// How well a header name fits a column, the lower the better, and the unit that it carries.
 struct NameFit {
   std::size_t rank = SIZE_MAX;
-  Duration unit{};
+  UnitSuffix unit;
 };
 
 NameFit fit_of(std::string_view name, std::string_view aliases) {
   const std::string bare = bare_name(name);
   for (const UnitSuffix& suffix : unit_suffixes) {
     if (!bare.ends_with(suffix.text)) continue;
+    const bool suits_times = aliases.starts_with(" time ") || aliases.starts_with(" ttl ");
+    if (suffix.time > 1s && !suits_times) continue;  // size_min is a minimum.
     std::string stem = bare.substr(0, bare.size() - suffix.text.size());
     if (suffix.text == "bytes" && (stem == "key" || stem == "value")) stem += "size";
     if (const std::size_t rank = aliases.find(' ' + stem + ' '); rank != std::string_view::npos)
-      return {.rank = rank * 2 + (suffix.text.empty() ? 0 : 1), .unit = suffix.unit};
+      return {.rank = rank * 2 + (suffix.text.empty() ? 0 : 1), .unit = suffix};
   }
   return {};
 }
@@ -91,16 +106,16 @@ std::size_t place_columns(CsvLayout& layout, const SampleRow& row, const TraceOp
   return named;
 }
 
-/// The unit that a header name ends with, or that a row of units gives; zero if neither does.
-Duration stated_unit(std::string_view name, std::string_view unit_cell) {
+/// The unit that a header name ends with, or that a row of units gives.
+UnitSuffix stated_unit(std::string_view name, std::string_view unit_cell, std::string_view aliases) {
   for (const UnitSuffix& suffix : unit_suffixes) {
     const std::string lower = sim::lower_case(name.substr(0, name.find_last_not_of(")]") + 1));
     const bool is_own_word =
         lower.size() > suffix.text.size() && lower.ends_with(suffix.text) &&
         std::isalpha(static_cast<unsigned char>(lower[lower.size() - suffix.text.size() - 1])) == 0;
-    if (!suffix.text.empty() && (is_own_word || bare_name(unit_cell) == suffix.text)) return suffix.unit;
+    if (!suffix.text.empty() && (is_own_word || bare_name(unit_cell) == suffix.text)) return suffix;
   }
-  return fit_of(name, " time timestamp ts epoch ttl ").unit;
+  return fit_of(name, aliases).unit;
 }
 
 void check_columns(const CsvLayout& layout, const TraceInput& input) {
@@ -172,10 +187,13 @@ void settle_csv_layout(CsvLayout& layout, const TextSample& sample, const TraceI
   }
   const auto unit_of = [&](Column column) {
     const std::size_t place = layout.place(column);
-    return place < layout.header.size() ? stated_unit(layout.header[place], units.at(place)) : Duration{};
+    return place < layout.header.size() ? stated_unit(layout.header[place], units.at(place),
+                                                      column_names[static_cast<std::size_t>(column)].aliases)
+                                        : UnitSuffix{};
   };
-  if (unit_of(Column::ttl) > 0s) layout.ttl_unit = unit_of(Column::ttl);
-  settle_csv_spelling(layout, rows, unit_of(Column::time), input);
+  if (unit_of(Column::ttl).time > 0s) layout.ttl_unit = unit_of(Column::ttl).time;
+  layout.size_unit = unit_of(Column::size).bytes;
+  settle_csv_spelling(layout, rows, unit_of(Column::time).time, input);
 }
 
 }  // namespace evictsim::workloads

@@ -24,7 +24,7 @@ inline constexpr std::array<ColumnNames, 12> column_names{{
     {"op", " op operation command cmd "},
     {"key", " key keyname rediskey cachekey objid objectid "},
     {"size", " size valuesize objsize objectsize valuelength valuelen bytes "},
-    {"ttl", " ttl timetolive "},
+    {"ttl", " ttl timetolive expiresin maxage "},
     {"key_size", " keysize keylength keylen "},
     {"db", " db database "},
     {"type", " valuetype "},
@@ -55,6 +55,7 @@ struct CsvLayout {
   std::array<char, column_names.size()> decimal_marks{};  ///< Zero where the first rows do not tell.
   Duration time_unit = 1s;
   Duration ttl_unit = 1s;
+  std::int64_t size_unit = 1;
   bool has_dates = false;
   std::optional<Duration> clock_period;  ///< If the times are those of a clock: 23:59:58.
   bool day_first = false;

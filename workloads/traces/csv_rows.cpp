@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <stdexcept>
 
 #include "sim/spelling.hpp"
@@ -73,7 +74,7 @@ class CsvRows {
       return fail(key.empty() ? "the key is empty"
                               : fmt::format("the key is longer than the limit of {} bytes", sim::max_key_bytes));
     std::int64_t size = -1;
-    if (layout_.has(Column::size) && !read_count(Column::size, sim::max_value_bytes, size)) return false;
+    if (layout_.has(Column::size) && !read_size(size)) return false;
     std::optional<Duration> ttl;
     if (layout_.has(Column::ttl) && !cell(Column::ttl).empty() && !read_ttl(*op, time, ttl)) return false;
     if (op->command == sim::Command::expire && !ttl) return fail("expire needs a ttl");
@@ -162,7 +163,7 @@ class CsvRows {
     std::optional<Duration> read;
     if (!check_mark(Column::time)) return false;
     if (!layout_.has_dates) {
-      read = read_span(Column::time, layout_.time_unit);
+      if (text.find(':') == std::string_view::npos) read = read_span(Column::time, layout_.time_unit);
     } else if (layout_.time_unit == 24h) {
       if (const auto days = read_decimal(text, layout_.decimal_mark(Column::time))) read = from_spreadsheet_days(*days);
     } else if (layout_.has(Column::date) && text.find(':') <= 2) {
@@ -192,8 +193,9 @@ class CsvRows {
       ttl = std::clamp(*ttl, Duration{}, max_recorded_time) - now;
     }
     if (*ttl < 0s && op.command != sim::Command::expire) {
-      if (*ttl != -layout_.ttl_unit) return fail("ttl is negative; leave it empty for none");
-      ttl = 0s;  // -1 is how the TTL command says that there is none.
+      if (*ttl != -layout_.ttl_unit && *ttl != -2 * layout_.ttl_unit)
+        return fail("ttl is negative; leave it empty for none");
+      ttl = 0s;  // The TTL command answers -1 if there is none, and -2 if there is no key.
     }
     ttl = std::clamp(*ttl, Duration{}, max_recorded_ttl);
     return true;
@@ -210,11 +212,25 @@ class CsvRows {
     const std::string_view text = cell(column);
     if (const std::optional<Decimal> number = read_decimal(text, layout_.decimal_mark(column)))
       return number->times(unit);
+    if (std::ranges::count(text, ':') == 2 && clock_period(text)) return read_date(text, false);
     try {
       return parse_duration(text);
     } catch (const std::invalid_argument&) {
       return std::nullopt;
     }
+  }
+
+  bool read_size(std::int64_t& size) {
+    if (layout_.size_unit == 1) [[likely]]
+      return read_count(Column::size, sim::max_value_bytes, size);
+    if (cell(Column::size).empty() || is_null(cell(Column::size))) return true;
+    const Decimal units = read_decimal(cell(Column::size), layout_.decimal_mark(Column::size)).value_or(Decimal{-1});
+    const double bytes = (static_cast<double>(units.whole) + 1e-9 * static_cast<double>(units.billionths)) *
+                         static_cast<double>(layout_.size_unit);
+    if (bytes < 0 || bytes > sim::max_value_bytes)
+      return fail("size is not a number of its column's unit, up to 512 MB");
+    size = std::llround(bytes);
+    return check_mark(Column::size);
   }
 
   /// Leaves `count` alone if the cell is empty.

@@ -10,7 +10,8 @@ namespace {
 
 /// The decimal mark that a column's own numbers show, or zero.
 char decimal_mark_in(Column column, const CsvLayout& layout, std::span<const SampleRow> rows) {
-  const bool holds_counts = column != Column::time && column != Column::ttl;
+  const bool holds_counts =
+      column != Column::time && column != Column::ttl && (column != Column::size || layout.size_unit == 1);
   bool has_bare_number = false;
   char mark_if_thousands = 0;
   for (const SampleRow& row : rows) {
@@ -93,7 +94,8 @@ void settle_csv_spelling(CsvLayout& layout, std::span<const SampleRow> rows, Dur
 
   const std::string_view first_time = rows.front().at(layout.place(Column::time));
   const std::optional<Decimal> first = read_decimal(first_time, layout.decimal_mark(Column::time));
-  if (!first) {
+  const bool is_compact_date = first_time.size() == 14 && first_time.starts_with("20") && read_date(first_time, false);
+  if (!first || is_compact_date) {
     layout.has_dates = true;
     if (!layout.has(Column::date)) layout.clock_period = clock_period(first_time);
     const std::size_t place = layout.place(layout.has(Column::date) ? Column::date : Column::time);

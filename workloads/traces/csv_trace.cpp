@@ -79,7 +79,8 @@ bool is_meta(InputFile& file, const TraceOptions& options) {
 }
 
 bool is_csv(InputFile& file, const TraceOptions& options) {
-  return find_csv_layout(TextSample{file}, options).has_value();
+  const TextSample sample{file};
+  return !looks_like_json(sample.text) && find_csv_layout(sample, options);
 }
 
 template <Dialect dialect>

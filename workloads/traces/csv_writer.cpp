@@ -89,8 +89,8 @@ class CsvWriter : public TraceWriter {
 
 }  // namespace
 
-std::unique_ptr<TraceWriter> csv_trace_writer(ByteSink sink, Duration unix_time_at_zero) {
-  return std::make_unique<CsvWriter>(std::move(sink), unix_time_at_zero);
+std::unique_ptr<TraceWriter> csv_trace_writer(ByteSink sink, const TraceStart& start) {
+  return std::make_unique<CsvWriter>(std::move(sink), start.unix_time);
 }
 
 }  // namespace evictsim::workloads

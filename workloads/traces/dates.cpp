@@ -176,7 +176,7 @@ std::optional<Duration> read_day_and_time(std::string_view cell, bool day_first)
     const std::optional<Duration> taken = take_day(text, day_first);
     if (!taken || text.is_done()) return taken;
     day = *taken;
-    if (!text.take_separators("Tt ,:@_")) return std::nullopt;
+    if (!text.take_separators("Tt ,:@_") && !text.is_at_digit()) return std::nullopt;
   }
   const std::optional<Duration> time = take_time_of_day(text);
   if (!time || !text.is_done()) return std::nullopt;

@@ -8,6 +8,7 @@
 #include "sim/setup.hpp"
 #include "workloads/dumps/rdb_reader.hpp"
 #include "workloads/input_error.hpp"
+#include "workloads/server_files/config_file.hpp"
 #include "workloads/server_files/info.hpp"
 #include "workloads/traces/csv_advice.hpp"
 #include "workloads/traces/fill_pairing.hpp"
@@ -47,6 +48,15 @@ const TraceFormat* find_trace_format(InputFile& file, const TraceOptions& option
   if (start.empty()) throw InputError{file.name(), "is empty"};
   if (looks_like_dump(start)) throw InputError{file.name(), "is a dump, not a trace; give it as --snapshot"};
   if (looks_like_info(start)) throw InputError{file.name(), "is an INFO reply, not a trace; give it as --info"};
+  if (looks_like_json(start))
+    throw InputError{file.name(),
+                     "is JSON, not a trace; give a scenario without --trace, and write a log of requests as CSV"};
+  if (looks_like_config(start)) throw InputError{file.name(), "is a config, not a trace; give it as --config"};
+  if (start.starts_with("*2\r\n$6\r\nSELECT"))
+    throw InputError{file.name(),
+                     "is an append-only file, which holds no reads or times; capture MONITOR, or give a dump"};
+  if (start.find(std::string_view{"\0ustar", 6}) != std::string_view::npos)
+    throw InputError{file.name(), "is a tar archive; unpack it"};
   if (start.starts_with("PK\3\4"))
     throw InputError{file.name(), "is a workbook or a zip archive; save or unpack it as CSV"};
   if (start.find('\0') != std::string_view::npos)

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "sim/request.hpp"
+#include "workloads/traces/input_file.hpp"
 
 namespace evictsim::workloads {
 
@@ -26,9 +27,17 @@ class TraceWriter {
   virtual void finish(const std::vector<std::string>& notes) = 0;
 };
 
-[[nodiscard]] std::unique_ptr<TraceWriter> binary_trace_writer(ByteSink sink, Duration unix_time_at_zero);
+struct TraceStart {
+  Duration unix_time{};
+  std::string server;  ///< The release and the allocator, with a space between, that saved a dump in the trace.
+};
+
+[[nodiscard]] std::unique_ptr<TraceWriter> binary_trace_writer(ByteSink sink, const TraceStart& start);
+
+/// A converted trace's TraceStart::server; empty for any other file. Consumes nothing.
+[[nodiscard]] std::string server_of_converted_trace(InputFile& file);
 
 /// Each key is its family and its id. It has no place for stored keys, and throws InputError for them.
-[[nodiscard]] std::unique_ptr<TraceWriter> csv_trace_writer(ByteSink sink, Duration unix_time_at_zero);
+[[nodiscard]] std::unique_ptr<TraceWriter> csv_trace_writer(ByteSink sink, const TraceStart& start);
 
 }  // namespace evictsim::workloads
