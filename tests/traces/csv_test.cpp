@@ -152,6 +152,7 @@ TEST_CASE("a bad or ambiguous CSV is refused with its line and cause, and withou
            {R"({"time": 1, "key": "secret"})", "is JSON"},
            {"maxmemory 1gb\nrequirepass secret\n", "--config"},
            {"*2\r\n$6\r\nSELECT\r\n$1\r\n0\r\n", "append-only"},
+           {"time,key\n2023/11/14 \u4E0B\u534810:13:20,secret\n", "t:2: time"},
            {"key,size,size\nsecret,1,2\n", "two columns are named size"},
            {"1,get,secret\n", "--column key="},
            {"time,key\n", "no requests"},

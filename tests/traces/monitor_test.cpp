@@ -69,11 +69,8 @@ TEST_CASE("a capture reads the same through redis-cli's other formats, a logger,
   const std::string line = R"(1700000000.000123 [0 10.0.0.1:6000] "SET" "a\"b" "\x00z")";
   const std::vector<sim::Request> clean = read_trace(line + '\n').requests;
   for (const std::string& text : std::vector<std::string>{
-           R"("OK")"
-           "\n"
-           R"("1700000000.000123 [0 10.0.0.1:6000] \"SET\" \"a\\\"b\" \"\\x00z\"")",
-           R"("1700000000.000123 [0 10.0.0.1:6000] ""SET"" ""a\""b"" ""\x00z""")"
-           "\r",
+           std::string{"\"OK\"\n"} + R"("1700000000.000123 [0 10.0.0.1:6000] \"SET\" \"a\\\"b\" \"\\x00z\"")",
+           std::string{R"("1700000000.000123 [0 10.0.0.1:6000] ""SET"" ""a\""b"" ""\x00z""")"} + '\r',
            "Nov 14 22:13:20 OK\nNov 14 22:13:20 " + line,
            "[pod/cache-0] 2023-11-14T22:13:20.000456Z " + line,
            "$ redis-cli monitor\nOK\n" + line + "\n^C\nme@host:~$ exit\n10.0.0.2:6379> ",

@@ -57,11 +57,11 @@ class DateText {
     return std::ranges::any_of(wanted, [this](char c) { return take(c); });
   }
 
-  /// Also passes anything but ASCII, such as the words for year, month and day in a Chinese date.
+  /// Also passes no-break spaces, and the words for year, month and day in Chinese, Japanese and Korean.
   bool take_separators(std::string_view wanted) {
     const std::size_t size = rest_.size();
-    while (!rest_.empty() && (static_cast<unsigned char>(rest_[0]) >= 0x80 || std::ranges::count(wanted, rest_[0]) > 0))
-      rest_.remove_prefix(1);
+    while (!is_at_digit() && (take_any(wanted) || take_wide_separator())) {
+    }
     return rest_.size() < size;
   }
   [[nodiscard]] bool is_at_digit() const { return !rest_.empty() && rest_[0] >= '0' && rest_[0] <= '9'; }
@@ -91,6 +91,12 @@ class DateText {
   }
 
  private:
+  bool take_wide_separator() {
+    for (const std::string_view mark : {"\u00A0", "\u202F", "\u5E74", "\u6708", "\u65E5", "\uB144", "\uC6D4", "\uC77C"})
+      if (rest_.starts_with(mark)) return rest_.remove_prefix(mark.size()), true;
+    return false;
+  }
+
   std::string_view rest_;
   int digits_ = 0;
 };

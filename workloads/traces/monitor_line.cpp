@@ -75,7 +75,7 @@ char* MonitorLine::read_head_at(char* start, char* end) {
 
 std::span<char> without_outer_quotes(std::span<char> text) {
   const std::string_view line{text.data(), text.size()};
-  const std::size_t close = line.find_last_not_of("\r");
+  const std::size_t close = line.find_last_not_of('\r');
   if (!line.starts_with('"') || close == 0 || line[close] != '"') return text;
   const char escape = line[line.find('"', 1) - 1] == '\\' ? '\\' : '"';
   std::size_t size = 0;
