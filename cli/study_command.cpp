@@ -41,9 +41,7 @@ int write_part(const Arguments& arguments, const Study& study, const std::string
   } catch (const std::invalid_argument& error) {
     throw workloads::InputError{"--shard", error.what()};
   }
-  std::vector<std::string> inputs = input_files_of(study.scenario);
-  inputs.insert(inputs.end(), arguments.input_files.begin(), arguments.input_files.end());
-  OutputFile output{arguments.text("--output").value_or(""), inputs};
+  OutputFile output{arguments, input_files_of(study.scenario)};
   {
     Laboratory laboratory{grown(study), progress_line("Simulating"), part.shard};
     (void)answer_to(study, laboratory);

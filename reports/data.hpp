@@ -2,6 +2,7 @@
 
 #include <concepts>
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -30,10 +31,11 @@ using List = std::vector<Data>;
 ///   record.push_back({"curve", std::move(list)});
 using Record = std::vector<Member>;
 
-/// A long list of records of numbers, such as a series, at eight bytes a figure.
+/// A long list of records of numbers, such as a series. It holds none of them: each is worked out as it is written.
 struct Grid {
   std::vector<std::string> names;
-  std::vector<double> values;  ///< Row after row.
+  std::size_t rows = 0;
+  std::function<double(std::size_t row, std::size_t column)> at;
 };
 
 /// What scripts read: the tree that JSON writes whole, and CSV one branch of.

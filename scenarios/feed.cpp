@@ -7,6 +7,7 @@
 
 #include "scenarios/forwarding_source.hpp"
 #include "scenarios/human.hpp"
+#include "scenarios/rewriting.hpp"
 #include "scenarios/snapshot.hpp"
 #include "workloads/generators/synthetic.hpp"
 
@@ -134,6 +135,7 @@ Feed open_files(const Scenario& scenario) {
 
 Feed open_recorded(const Scenario& scenario) {
   Feed feed = scenario.recording ? replay(scenario.recording) : open_files(scenario);
+  if (scenario.recording) feed.source = rewritten(std::move(feed.source), scenario);
   const std::int64_t thinned = scenario.recording ? scenario.recording->sampling : 1;
   if (scenario.sampling() > thinned) {
     const auto ledger = std::make_shared<ReadLedger>();

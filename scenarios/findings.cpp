@@ -5,14 +5,11 @@
 #include "scenarios/findings/checks.hpp"
 
 namespace evictsim::scenarios {
-namespace {
 
 std::vector<Finding> worst_first(std::vector<Finding> found) {
   std::ranges::stable_sort(found, std::greater{}, &Finding::severity);
   return found;
 }
-
-}  // namespace
 
 const sim::Config& checks::config_at(const Result& result, Instant time) {
   const sim::Config* config = &result.setup.config;

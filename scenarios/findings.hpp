@@ -18,6 +18,8 @@ struct ServerFacts {
   std::optional<bool> activedefrag;
 };
 
+[[nodiscard]] std::vector<Finding> worst_first(std::vector<Finding> found);
+
 /// What is risky in the settings, and in whichever other facts are known. The worst comes first.
 [[nodiscard]] std::vector<Finding> findings_of(const ServerFacts& facts);
 

@@ -9,14 +9,6 @@
 #include "scenarios/human.hpp"
 
 namespace evictsim::scenarios {
-namespace {
-
-std::vector<Finding> by_severity(std::vector<Finding> found) {
-  std::ranges::stable_sort(found, std::greater{}, &Finding::severity);
-  return found;
-}
-
-}  // namespace
 
 std::vector<sim::Allocator> possible_allocators(const workloads::DumpReader& dump, const Scenario& server) {
   if (!server.allocator_origin.empty() || dump.facts().version != server.version) return {server.allocator};
@@ -75,7 +67,7 @@ std::vector<Finding> dump_findings(const workloads::DumpStatistics& dump, const 
                                  workloads::dump_type_names[static_cast<std::size_t>(big->type)], human(big->bytes),
                                  human(share(big->bytes, all.bytes))),
                      "Split it, or free it with UNLINK and the lazyfree settings; --show-keys names it."});
-  return by_severity(std::move(found));
+  return worst_first(std::move(found));
 }
 
 std::vector<Finding> info_findings(const workloads::InfoHistory& info, const Scenario& server) {
@@ -101,7 +93,7 @@ std::vector<Finding> info_findings(const workloads::InfoHistory& info, const Sce
                      fmt::format("Client buffers hold {}, {} of maxmemory, and keys are evicted to make room for them.",
                                  human({buffers, Unit::bytes}), human(taken)),
                      "Look for slow readers in CLIENT LIST, and set maxmemory-clients."});
-  return by_severity(std::move(found));
+  return worst_first(std::move(found));
 }
 
 }  // namespace evictsim::scenarios

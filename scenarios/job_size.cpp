@@ -9,6 +9,7 @@
 #include <fstream>
 
 #include "scenarios/human.hpp"
+#include "scenarios/input_size.hpp"
 #include "sim/memory_model.hpp"
 #include "workloads/generators/arrivals.hpp"
 #include "workloads/input_error.hpp"
@@ -54,6 +55,19 @@ double most_keys(const Family& family, const Scenario& scenario) {
   return std::min(written, static_cast<double>(family.keys) + family.drift * to_seconds(end));
 }
 
+JobSize within_limits(JobSize size, const Scenario& scenario) {
+  const sim::Config config = config_of(scenario);
+  double fitting = 1;
+  const auto limit_to = [&](std::int64_t limit, double wanted) {
+    if (limit > 0) fitting = std::min(fitting, static_cast<double>(limit) * scenario.primaries / wanted);
+  };
+  limit_to(config.maxmemory.count, size.resident_bytes);
+  limit_to(config.max_keys, size.resident_keys);
+  size.resident_keys = std::max(size.loaded_keys, size.resident_keys * fitting);
+  size.resident_bytes *= fitting;
+  return size;
+}
+
 }  // namespace
 
 Bytes machine_memory() {
@@ -66,8 +80,7 @@ Bytes machine_memory() {
 }
 
 JobSize synthetic_size(const Scenario& scenario) {
-  const sim::Config config = config_of(scenario);
-  const sim::MemoryModel model{*scenario.version, scenario.allocator, config};
+  const sim::MemoryModel model{*scenario.version, scenario.allocator, config_of(scenario)};
   JobSize size;
   for (const Family& family : scenario.families) {
     size.requests += workloads::expected_requests(family, end_for_estimates(scenario)) + loaded_keys(family, scenario);
@@ -75,15 +88,17 @@ JobSize synthetic_size(const Scenario& scenario) {
     size.resident_keys += keys;
     size.resident_bytes += keys * bytes_per_key(family, model);
   }
-  double fitting = 1;
-  const auto limit_to = [&](std::int64_t limit, double wanted) {
-    if (limit > 0) fitting = std::min(fitting, static_cast<double>(limit) * scenario.primaries / wanted);
-  };
-  limit_to(config.maxmemory.count, size.resident_bytes);
-  limit_to(config.max_keys, size.resident_keys);
-  size.resident_keys *= fitting;
-  size.resident_bytes *= fitting;
-  return size;
+  return within_limits(size, scenario);
+}
+
+double simulated_keys(const Scenario& scenario, const JobSize& recorded) {
+  const double copies = scenario.replication.replicas > 0 ? 2 : 1;
+  const double keys = synthetic_size(scenario).resident_keys + within_limits(recorded, scenario).resident_keys;
+  return copies * keys / static_cast<double>(scenario.sampling());
+}
+
+double seconds_for(const Scenario& scenario, double requests) {
+  return requests * (scenario.trace.empty() ? 30e-9 : 60e-9);
 }
 
 std::int64_t coarsest_sampling(const Scenario& scenario) {
@@ -112,17 +127,26 @@ void refuse_if_distorted(const Scenario& scenario) {
                                                         1 / static_cast<double>(coarsest))};
 }
 
-void refuse_if_too_big(const Scenario& scenario) {
+void refuse_if_too_big(const Scenario& scenario, const JobSize& recorded) {
   constexpr double comfortable_keys = 1e6;
-  const double keys = synthetic_size(scenario).resident_keys;
-  const double copies = scenario.replication.replicas > 0 ? 2 : 1;
-  const double bytes = copies * keys / static_cast<double>(scenario.sampling()) * bytes_per_simulated_key.count;
+  const double bytes = simulated_keys(scenario, recorded) * bytes_per_simulated_key.count;
   if (bytes <= static_cast<double>(machine_memory().count)) return;
+  const double keys = simulated_keys(scenario, recorded) * static_cast<double>(scenario.sampling());
   throw workloads::InputError{
-      scenario.name, fmt::format("simulating about {} resident keys needs {}, and this machine has {}; simulate a "
-                                 "share of them with --sample {:.1g}",
-                                 human({keys, Unit::count}), human({bytes, Unit::bytes}), human(machine_memory()),
-                                 std::max(comfortable_keys / keys, 1e-6))};
+      scenario.name,
+      fmt::format("simulating about {} resident keys needs {}, and this machine has {}; simulate a "
+                  "share of them with --sample {:.1g}{}",
+                  human({keys, Unit::count}), human({bytes, Unit::bytes}), human(machine_memory()),
+                  std::max(comfortable_keys / keys, 1e-6),
+                  recorded.resident_keys + recorded.loaded_keys > 0 ? ", or insist with --sample 1" : "")};
+}
+
+void refuse_unless_feasible(const Scenario& scenario) {
+  refuse_if_distorted(scenario);
+  const JobSize recorded = scenario.sample == 1 ? JobSize{} : input_size(scenario);
+  refuse_if_too_big(scenario, recorded);
+  const auto workloads = static_cast<double>(1 + scenario.alternatives.size());
+  refuse_if_too_long(scenario, workloads * (synthetic_size(scenario).requests + recorded.requests));
 }
 
 Progress watching_memory(const Scenario& scenario, Bytes memory, Progress progress) {
@@ -142,15 +166,16 @@ Progress watching_memory(const Scenario& scenario, Bytes memory, Progress progre
 }
 
 void refuse_if_too_long(const Scenario& scenario, double requests) {
-  constexpr double seconds_per_request = 30e-9;
   constexpr double comfortable_requests = 5e8;
-  const double seconds = requests * seconds_per_request;
-  if (scenario.sample || seconds <= to_seconds(1h)) return;
-  throw workloads::InputError{scenario.name,
-                              fmt::format("about {} requests would take {} of CPU; simulate a share of the keys with "
-                                          "--sample {:.1g}, or insist with --sample 1",
-                                          human({requests, Unit::count}), human({seconds, Unit::seconds}),
-                                          std::max(comfortable_requests / requests, 1e-6))};
+  const double seconds = seconds_for(scenario, requests);
+  if (scenario.sample || seconds <= most_unasked_seconds) return;
+  throw workloads::InputError{
+      scenario.name,
+      fmt::format("about {} requests would take {} of CPU; {}simulate a share of the keys with --sample {:.1g}, or "
+                  "insist with --sample 1",
+                  human({requests, Unit::count}), human({seconds, Unit::seconds}),
+                  scenario.trace.empty() ? "" : "read less of the trace with --duration, ",
+                  std::max(comfortable_requests / requests, 1e-6))};
 }
 
 }  // namespace evictsim::scenarios

@@ -12,14 +12,23 @@ inline constexpr Bytes bytes_per_simulated_key{64};
 /// The RAM that this process may use.
 [[nodiscard]] Bytes machine_memory();
 
-/// Roughly how big one unsampled run of a scenario's synthetic families is.
+/// Roughly how big one unsampled run is.
 struct JobSize {
   double requests = 0;
   double resident_keys = 0;  ///< At their most.
   double resident_bytes = 0;
+  double loaded_keys = 0;  ///< Those of a dump, which a server takes in whatever its limit.
 };
 
+/// Of the scenario's synthetic families, within its limits on memory and keys.
 [[nodiscard]] JobSize synthetic_size(const Scenario& scenario);
+
+/// The most keys that a run of the scenario holds at its sample, given what its files would fill without a limit.
+[[nodiscard]] double simulated_keys(const Scenario& scenario, const JobSize& recorded);
+
+/// The CPU time that simulating this many of its requests takes, and for a trace, reading them.
+[[nodiscard]] double seconds_for(const Scenario& scenario, double requests);
+inline constexpr double most_unasked_seconds = 3600;
 
 /// The largest sampling at which small families of big keys, which cannot be split, still add up to the right memory.
 [[nodiscard]] std::int64_t coarsest_sampling(const Scenario& scenario);
@@ -27,10 +36,14 @@ struct JobSize {
 /// Throws workloads::InputError if the scenario's sample is coarser than that.
 void refuse_if_distorted(const Scenario& scenario);
 
-/// Throws workloads::InputError if a run would not fit in memory.
-void refuse_if_too_big(const Scenario& scenario);
+/// Throws workloads::InputError if simulated_keys would not fit in memory.
+void refuse_if_too_big(const Scenario& scenario, const JobSize& recorded);
 
-/// Nothing says beforehand how many keys a trace or a dump holds. This passes progress on, and throws
+/// Throws workloads::InputError if one run of each of the scenario's workloads would be distorted by its sample, would
+/// not fit in memory, or would take hours.
+void refuse_unless_feasible(const Scenario& scenario);
+
+/// Nothing says beforehand what a pipe holds, and the start of a file may mislead. This passes progress on, and throws
 /// workloads::InputError once the process nears `memory` with more to read, unless the user chose the sample.
 [[nodiscard]] Progress watching_memory(const Scenario& scenario, Bytes memory, Progress progress);
 

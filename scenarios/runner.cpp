@@ -201,10 +201,7 @@ Result run_workload(const Scenario& scenario, RunOptions options, const Progress
 }
 
 Result run(const Scenario& scenario, const Progress& progress) {
-  const auto workloads = static_cast<double>(1 + scenario.alternatives.size());
-  refuse_if_distorted(scenario);
-  refuse_if_too_big(scenario);
-  refuse_if_too_long(scenario, workloads * synthetic_size(scenario).requests);
+  refuse_unless_feasible(scenario);
   Result result;
   std::vector<Result> alternatives(scenario.alternatives.size());
   tbb::task_group runs;

@@ -21,7 +21,7 @@ double row_noise(const std::vector<sim::Reading>& series, std::size_t from) {
         std::abs(reads_between(series, row, row + 1).hit_rate() - reads_between(series, row - 1, row).hit_rate()));
   if (steps.empty()) return 0;
   constexpr double median_step_in_deviations = 0.954;
-  std::ranges::sort(steps);
+  std::ranges::nth_element(steps, steps.begin() + std::ssize(steps) / 2);
   return steps[steps.size() / 2] / median_step_in_deviations;
 }
 

@@ -72,7 +72,7 @@ int run_fit(const Arguments& arguments) {
   const std::string path = *arguments.text("--output");
   if (path == "-")
     throw workloads::InputError{"-o", "the report goes to standard output; name a file for the scenario"};
-  OutputFile file{path, arguments.input_files};
+  OutputFile file{arguments};
   ReportOutput report = ReportOutput::printed(arguments);
   Fit fit = best_fit(arguments);
   fit.scenario.name = path;
@@ -93,12 +93,8 @@ Command fit_command() {
        .help = "A dump from between the INFO replies, best saved under LRU",
        .names_input = true},
       {.name = "--trace", .value_name = "FILE", .help = "Recorded requests; - is standard input", .names_input = true},
-      {.name = "--output",
-       .value_name = "SCENARIO",
-       .help = "Where to write the scenario",
-       .short_name = "-o",
-       .required = true},
-      {.name = "--threads", .value_name = "N", .help = "Use at most this many cores; the result is the same"}};
+      required(output_option("Where to write the scenario", "SCENARIO")),
+      threads_option()};
   return {.name = "fit",
           .summary = "Write a scenario from INFO, a dump or a trace: which workload explains my server?",
           .examples = {{"Can this node shrink?",

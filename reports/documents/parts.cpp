@@ -24,16 +24,16 @@ Record families_data(const scenarios::Result& result) {
 }
 
 Grid series_data(std::span<const sim::Reading> series) {
-  Grid grid{.names = {"time"}};
-  for (const auto& metric : scenarios::metrics())
-    if (metric.in_series()) grid.names.emplace_back(metric.name);
-  grid.values.reserve(series.size() * grid.names.size());
-  for (const sim::Reading& row : series) {
-    grid.values.push_back(to_seconds(row.time));
-    for (const auto& metric : scenarios::metrics())
-      if (metric.in_series()) grid.values.push_back(metric.of(row).value);
+  std::vector<std::string> names{"time"};
+  std::vector<const scenarios::Metric*> columns{nullptr};
+  for (const auto& metric : scenarios::metrics()) {
+    if (!metric.in_series()) continue;
+    names.emplace_back(metric.name);
+    columns.push_back(&metric);
   }
-  return grid;
+  return {std::move(names), series.size(), [series, columns](std::size_t row, std::size_t column) {
+            return column == 0 ? to_seconds(series[row].time) : columns[column]->of(series[row]).value;
+          }};
 }
 
 Record settings_data(const sim::Config& config, const sim::Version& version) {

@@ -11,6 +11,7 @@ namespace evictsim::reports {
 /// Every metric that applies, by name.
 [[nodiscard]] Record totals_data(const scenarios::Result& result);
 [[nodiscard]] Record families_data(const scenarios::Result& result);
+/// The series must outlive the grid.
 [[nodiscard]] Grid series_data(std::span<const sim::Reading> series);
 
 /// Every setting that the version has, as CONFIG GET spells it.

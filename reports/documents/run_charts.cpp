@@ -30,10 +30,23 @@ std::string event_label(const scenarios::Event& event) {
   return std::visit(Label{}, event.action);
 }
 
+/// No more rows than a chart can show. Each keeps the peaks of those that it stands for.
+std::vector<Reading> condensed(std::span<const Reading> series) {
+  constexpr std::size_t most_rows = 2000;
+  const std::size_t stretch = (series.size() + most_rows - 1) / most_rows;
+  std::vector<Reading> rows;
+  for (std::size_t start = 0; start < series.size(); start += stretch) {
+    const auto joined = series.subspan(start, std::min(stretch, series.size() - start));
+    Reading& row = rows.emplace_back(joined.back());
+    for (const Reading& each : joined) row.peaks.raise_to(each.peaks);
+  }
+  return rows;
+}
+
 /// Makes charts over a run's time, with its events marked.
 class Timeline {
  public:
-  explicit Timeline(const Result& result) : series_{result.outcome.series} {
+  explicit Timeline(const Result& result) : series_{condensed(result.outcome.series)} {
     blank_.x_axis = {"Time", Unit::seconds};
     for (const Reading& row : series_) blank_.x.push_back(to_seconds(row.time));
     if (result.setup.warmup > 0s) blank_.markers.push_back({"end of warm-up", to_seconds(result.setup.warmup)});
@@ -76,7 +89,7 @@ class Timeline {
   }
 
  private:
-  const std::vector<Reading>& series_;
+  std::vector<Reading> series_;
   Chart blank_;
 };
 

@@ -131,9 +131,6 @@ Document tune_document(const scenarios::Study& study, const Tuning& tuning) {
   document.highlights = effect_highlights(chosen, tuning.current);
   if (!chosen.mean().has_settled)
     document.assumptions.emplace_back("The hit rate never settled; a longer run may change the answer.");
-  if (!study.scenario.can_be_reread() && tuning.current.mean()["expired_keys"] > 0)
-    document.assumptions.emplace_back(
-        "No TTL jitter was tried, as a pipe can be read only once; give a file for that.");
   document.assumptions.emplace_back(
       "Each row runs with its settings from the start. A live switch between LRU and LFU misreads old keys for a "
       "while.");

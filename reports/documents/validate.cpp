@@ -124,16 +124,15 @@ Record side_data(const live::Side& side) {
 }
 
 Grid paired_series(const Validation& validation) {
-  Grid grid{.names = {"time"}};
+  std::vector<std::string> names{"time"};
   for (const ObservedFigure& figure : observed_figures)
-    for (const char* side : {"real", "predicted"}) grid.names.push_back(fmt::format("{}_{}", side, figure.name));
-  for (std::size_t row = 0; row < validation.real.series.size(); ++row) {
-    grid.values.push_back(to_seconds(validation.real.series[row].time));
-    for (const ObservedFigure& figure : observed_figures)
-      for (const live::Side* side : {&validation.real, &validation.predicted})
-        grid.values.push_back(figure.read(side->series[row]).value);
-  }
-  return grid;
+    for (const char* side : {"real", "predicted"}) names.push_back(fmt::format("{}_{}", side, figure.name));
+  return {
+      std::move(names), validation.real.series.size(),
+      [real = validation.real.series, predicted = validation.predicted.series](std::size_t row, std::size_t column) {
+        if (column == 0) return to_seconds(real[row].time);
+        return observed_figures[(column - 1) / 2].read((column % 2 == 1 ? real : predicted)[row]).value;
+      }};
 }
 
 Record checks_data(const Validation& validation) {

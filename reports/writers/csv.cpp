@@ -25,12 +25,13 @@ std::string csv_text(std::string_view raw) {
 std::string csv_of_grid(const Grid& grid, const WriteOptions& options) {
   std::string out;
   for (const std::string& name : grid.names) out.append(csv_text(name)) += &name == &grid.names.back() ? '\n' : ',';
-  std::size_t column = 0;
-  for (const double value : grid.values) {
-    if (std::isfinite(value)) append_number(out, value);
-    if (++column == grid.names.size()) column = 0;
-    out += column == 0 ? '\n' : ',';
-    if (column == 0) options.spill_if_long(out);
+  for (std::size_t row = 0; row < grid.rows; ++row) {
+    for (std::size_t column = 0; column < grid.names.size(); ++column) {
+      if (const double value = grid.at(row, column); std::isfinite(value)) append_number(out, value);
+      out += ',';
+    }
+    out.back() = '\n';
+    options.spill_if_long(out);
   }
   return out;
 }

@@ -64,6 +64,7 @@ class JsonWriter {
   void write_value(const List& list) {
     open('[');
     for (const Data& item : list) {
+      options_.spill_if_long(out_);
       start_item();
       write(item);
     }
@@ -82,13 +83,14 @@ class JsonWriter {
     for (const std::string& name : grid.names)
       prefixes.push_back((prefixes.empty() ? "{" : ", ") + quoted(name) + ": ");
     open('[');
-    for (auto value = grid.values.begin(); value != grid.values.end(); out_ += '}') {
+    for (std::size_t row = 0; row < grid.rows; ++row) {
       options_.spill_if_long(out_);
       start_item();
-      for (const std::string& prefix : prefixes) {
-        out_ += prefix;
-        write_value(*value++);
+      for (std::size_t column = 0; column < prefixes.size(); ++column) {
+        out_ += prefixes[column];
+        write_value(grid.at(row, column));
       }
+      out_ += '}';
     }
     close(']');
   }

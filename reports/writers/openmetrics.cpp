@@ -17,8 +17,9 @@ std::string write_openmetrics(const Document& document, const WriteOptions& opti
   const std::size_t width = series->names.size();
   const double start = to_seconds(options.unix_time_at_zero.value_or(document.unix_time_at_zero));
   std::vector<std::string> timestamps;
-  for (std::size_t row = 0; row < series->values.size(); row += width)
-    timestamps.push_back(fmt::format(" {:.3f}\n", start + series->values[row]));
+  timestamps.reserve(series->rows);
+  for (std::size_t row = 0; row < series->rows; ++row)
+    timestamps.push_back(fmt::format(" {:.3f}\n", start + series->at(row, 0)));
 
   std::string out;
   for (const scenarios::Metric& metric : scenarios::metrics()) {
@@ -31,7 +32,7 @@ std::string write_openmetrics(const Document& document, const WriteOptions& opti
     out += fmt::format("# TYPE {0} {1}\n# HELP {0} {2}\n", family, is_counter ? "counter" : "gauge", metric.help);
     const std::string sample = family + (is_counter ? "_total" : "") + "{instance=\"evictsim\"} ";
     for (std::size_t row = 0; row < timestamps.size(); ++row) {
-      append_number(out += sample, series->values[row * width + column]);
+      append_number(out += sample, series->at(row, column));
       options.spill_if_long(out += timestamps[row]);
     }
   }

@@ -50,10 +50,10 @@ std::optional<Comparison> compare(const Study& study, Laboratory& laboratory) {
   std::ranges::stable_sort(trials, {},
                            [](const StudyTrial& trial) { return std::pair{trial.alternative, trial.seed}; });
   trials.insert(trials.begin(), error.begin(), error.end());
-  (void)laboratory.measure(laboratory.own_part(trials));
-  if (laboratory.is_shard()) return std::nullopt;
+  laboratory.measure_own_part(trials);
+  if (laboratory.shard()) return std::nullopt;
 
-  for (const Measurement& run : laboratory.measure(error)) plan.sampling_error = run.sampling_error;
+  plan.sampling_error = sampling_error_in(laboratory.measure(error));
   for (Row& row : measure_rows(laboratory, plan, comparison.criteria, rows)) {
     const sim::Config& config = configs[comparison.rows.size()];
     comparison.rows.push_back(

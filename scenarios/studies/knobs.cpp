@@ -68,8 +68,7 @@ void add_jitter_turns(const Study& study, const Scenario& scenario, const Measur
   std::vector<std::string> names;
   for (const FamilyFigures& family : run.families) {
     const bool is_synthetic = std::ranges::count(scenario.families, family.name, &workloads::Family::name) > 0;
-    if (expired(family.name) > 0 && (is_synthetic || (!scenario.trace.empty() && scenario.can_be_reread())))
-      names.push_back(family.name);
+    if (expired(family.name) > 0 && (is_synthetic || !scenario.trace.empty())) names.push_back(family.name);
   }
   std::ranges::stable_sort(names, std::greater{}, expired);
   names.resize(std::min(names.size(), most_families));

@@ -2,13 +2,13 @@
 
 #include <cstdint>
 #include <map>
-#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
 
-#include "scenarios/runner.hpp"
-#include "scenarios/studies/measurement.hpp"
+#include "scenarios/job_size.hpp"
+#include "scenarios/studies/held_input.hpp"
+#include "scenarios/studies/passes.hpp"
 #include "scenarios/studies/study.hpp"
 
 namespace evictsim::scenarios {
@@ -28,6 +28,7 @@ struct StudyTrial {
 /// All that a study has measured. A study is a pure function of this, so shards need only pool theirs.
 struct Notebook {
   std::optional<double> requests;  ///< Of one unsampled run.
+  std::int64_t held_sampling = 1;  ///< At which a trace was held in memory.
   std::map<std::string, Measurement> by_trial;
 };
 
@@ -37,8 +38,7 @@ struct Shard {
   std::int64_t count = 1;
 };
 
-/// Runs a study's trials on all cores, each at most once. It reads a trace once and holds it in memory, thinned by key
-/// if it is long; synthetic requests are generated once for several servers.
+/// Runs a study's trials, each at most once, and keeps what they measure.
 class Laboratory {
  public:
   Laboratory(Scenario scenario, Progress progress = {}, std::optional<Shard> shard = std::nullopt,
@@ -53,7 +53,12 @@ class Laboratory {
   /// About how many requests one unsampled run has.
   [[nodiscard]] double requests();
 
-  [[nodiscard]] std::vector<Measurement> measure(const std::vector<StudyTrial>& trials);
+  /// The user's, or else 1, unless a pipe was too long to be held whole.
+  [[nodiscard]] std::int64_t finest_sampling();
+
+  std::vector<Measurement> measure(const std::vector<StudyTrial>& trials);
+  /// Measures this shard's part of the trials that are new. Every shard must have measured the same before.
+  void measure_own_part(const std::vector<StudyTrial>& trials) { measure(own_part(unmeasured(trials))); }
 
   /// The items of a list that this shard works on: all of them, unless the study is split.
   template <class Item>
@@ -64,25 +69,19 @@ class Laboratory {
       part.push_back(items[index]);
     return part;
   }
-  [[nodiscard]] bool is_shard() const { return shard_.has_value(); }
+  [[nodiscard]] const std::optional<Shard>& shard() const { return shard_; }
 
  private:
-  struct Job {
-    std::string key;
-    Scenario scenario;
-    bool measures_sampling_error = false;
-  };
-
-  [[nodiscard]] Job job_for(const StudyTrial& trial) const;
-  /// Null if the scenario must be read from its files, as it needs more keys than are held.
-  [[nodiscard]] std::shared_ptr<const Recording> recording_for(const Scenario& scenario);
-  void run_jobs(std::vector<Job> jobs, const Progress& progress);
+  [[nodiscard]] std::vector<StudyTrial> unmeasured(const std::vector<StudyTrial>& trials) const;
+  [[nodiscard]] JobSize recorded_size();
+  [[nodiscard]] Job job_for(const StudyTrial& trial, const JobSize& recorded) const;
 
   Scenario scenario_;
   Progress progress_;
   std::optional<Shard> shard_;
   Notebook notebook_;
-  std::map<std::int64_t, std::shared_ptr<const Recording>> recordings_;  ///< Of the unchanged trace, by sampling.
+  HeldInput input_;
+  std::optional<JobSize> input_size_;  ///< As judged before reading it.
 };
 
 }  // namespace evictsim::scenarios

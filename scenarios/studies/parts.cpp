@@ -92,8 +92,10 @@ Codec<Notebook> notebook() {
                            for (const auto& [key, value] : by_trial) members.emplace_back(key, write(value));
                            return json::object_text(members);
                          }};
-  return json::object<Notebook>("notebook", {member("requests", &Notebook::requests, json::maybe(any_number())),
-                                             member("runs", &Notebook::by_trial, runs)});
+  return json::object<Notebook>("notebook",
+                                {member("requests", &Notebook::requests, json::maybe(any_number())),
+                                 member("held_sampling", &Notebook::held_sampling, json::count(1, INT32_MAX)),
+                                 member("runs", &Notebook::by_trial, runs)});
 }
 
 /// A scenario file, then what a report shows that such a file does not hold.

@@ -55,14 +55,14 @@ std::vector<Measurement> pilot(Laboratory& laboratory, const std::vector<Changes
   std::int64_t sampling =
       std::min(power_of_two_within(laboratory.requests() / requests), coarsest_sampling(scenario, rows));
   while (true) {
-    sampling = std::max(sampling, scenario.sampling());
+    sampling = std::max(sampling, laboratory.finest_sampling());
     std::vector<StudyTrial> trials;
     trials.reserve(rows.size());
     for (const Changes& changes : rows) trials.push_back({.changes = changes, .sampling = sampling});
     std::vector<Measurement> runs = laboratory.measure(trials);
     // A very thin sample may have found no keys by chance, so the steps down are bounded.
     const std::int64_t enough = std::max(power_of_two_within(fewest_keys(runs) / least_keys), sampling / 64);
-    if (enough >= sampling || sampling == scenario.sampling()) return runs;
+    if (enough >= sampling || sampling == laboratory.finest_sampling()) return runs;
     sampling = enough;
   }
 }
@@ -91,7 +91,7 @@ std::int64_t choose_sampling(Laboratory& laboratory, const Criteria& criteria, c
       requests <= affordable_requests ? 1 : std::min(requests / requests_once_sampled, fewest_keys(like) / enough_keys);
   sampling =
       std::max(sampling, 2 * std::ranges::max_element(like, {}, &Measurement::most_keys)->most_keys / affordable_keys);
-  return power_of_two_within(std::min(sampling, criteria.coarsest_sampling()));
+  return std::max(laboratory.finest_sampling(), power_of_two_within(std::min(sampling, criteria.coarsest_sampling())));
 }
 
 Plan plan_study(Laboratory& laboratory, const Study& study, const Criteria& criteria, const std::vector<Changes>& rows,

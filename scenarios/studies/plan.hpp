@@ -42,6 +42,9 @@ struct Plan {
 
 /// The trial that measures Plan::sampling_error, or none if every key is simulated.
 [[nodiscard]] std::vector<StudyTrial> error_trials(const Plan& plan, const Changes& changes);
+[[nodiscard]] inline double sampling_error_in(const std::vector<Measurement>& error_runs) {
+  return error_runs.empty() ? 0 : error_runs.front().sampling_error;
+}
 
 /// The largest power of two that is at most `limit`, and at least 1.
 [[nodiscard]] std::int64_t power_of_two_within(double limit);

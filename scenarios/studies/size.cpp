@@ -4,46 +4,43 @@
 #include <cmath>
 
 #include "scenarios/job_size.hpp"
-#include "sim/memory_model.hpp"
 #include "workloads/input_error.hpp"
 #include "workloads/server_files/presets.hpp"
 
 namespace evictsim::scenarios {
 namespace {
 
-/// One configuration under one workload.
-struct Subject {
-  Changes changes;
-  std::size_t alternative = 0;
-  SizeSearch search;
-};
-
 Changes at_size(Changes changes, Bytes maxmemory) {
   changes.push_back({"maxmemory", std::to_string(maxmemory.count)});
   return changes;
 }
 
-double bytes_of(Bytes size) { return static_cast<double>(size.count); }
+using SizeChooser = std::function<std::vector<Bytes>(const SizeSearch&)>;
+
+std::vector<StudyTrial> trials_at(const Plan& plan, const std::vector<SizeSubject>& subjects,
+                                  const SizeChooser& sizes_for) {
+  std::vector<StudyTrial> trials;
+  for (const SizeSubject& subject : subjects)
+    for (const Bytes size : sizes_for(subject.search))
+      trials.push_back(plan.trial(at_size(subject.changes, size), 0, subject.alternative));
+  return trials;
+}
 
 /// Measures each subject at the sizes that `sizes_for` gives, into one of its curves. False if there were none.
-bool extend(Laboratory& laboratory, const Plan& plan, const Criteria& criteria, std::vector<Subject>& subjects,
-            SizeCurve SizeSearch::* curve, const std::function<std::vector<Bytes>(const SizeSearch&)>& sizes_for) {
-  std::vector<StudyTrial> trials;
-  std::vector<std::pair<SizeCurve*, Bytes>> places;
-  for (Subject& subject : subjects) {
+bool extend(Laboratory& laboratory, const Plan& plan, const Criteria& criteria, std::vector<SizeSubject>& subjects,
+            SizeCurve SizeSearch::* curve, const SizeChooser& sizes_for) {
+  const std::vector<Measurement> runs = laboratory.measure(trials_at(plan, subjects, sizes_for));
+  auto run = runs.begin();
+  for (SizeSubject& subject : subjects) {
+    SizeCurve& points = subject.search.*curve;
     for (const Bytes size : sizes_for(subject.search)) {
-      trials.push_back(plan.trial(at_size(subject.changes, size), 0, subject.alternative));
-      places.emplace_back(&(subject.search.*curve), size);
+      const auto place = std::ranges::lower_bound(points, size, {}, &SizePoint::maxmemory);
+      if (place == points.end() || place->maxmemory != size)
+        points.insert(place, {size, *run, criteria.failures(*run), criteria.slack(*run)});
+      ++run;
     }
   }
-  std::vector<Measurement> runs = laboratory.measure(trials);
-  for (std::size_t index = 0; index < runs.size(); ++index) {
-    const auto [points, size] = places[index];
-    const auto place = std::ranges::lower_bound(*points, size, {}, &SizePoint::maxmemory);
-    if (place == points->end() || place->maxmemory != size)
-      points->insert(place, {size, runs[index], criteria.failures(runs[index]), criteria.slack(runs[index])});
-  }
-  return !trials.empty();
+  return !runs.empty();
 }
 
 std::vector<Bytes> sizes_across(const SizeSearch& search) {
@@ -64,80 +61,9 @@ std::vector<Bytes> sizes_at_the_edge(const SizeSearch& search) {
   return {rounded_size(std::lerp(low, high, 1.0 / 3)), rounded_size(std::lerp(low, high, 2.0 / 3))};
 }
 
-SizedWorkload summed_up(const SizeSearch& search, double growth) {
-  SizedWorkload sized{.curve = search.exact};
-  const bool has_exact_most = !search.exact.empty() && search.exact.back().maxmemory == search.most;
-  sized.roomiest = has_exact_most ? search.exact.back() : search.rough.back();
-  if (const SizePoint* passing = first_passing(search.exact)) sized.answer = *passing;
-  // Near the exact points the rough ones would only add noise.
-  constexpr double gap = 1.15;
-  for (const SizePoint& point : search.rough)
-    if (search.exact.empty() || bytes_of(point.maxmemory) * gap < bytes_of(search.exact.front().maxmemory) ||
-        bytes_of(point.maxmemory) > gap * bytes_of(search.exact.back().maxmemory) ||
-        (point.maxmemory == search.most && !has_exact_most))
-      sized.curve.push_back(point);
-  std::ranges::sort(sized.curve, {}, &SizePoint::maxmemory);
-  if (growth == 1) return sized;
-  const auto grow = [&](SizePoint& point) {
-    point.maxmemory = rounded_size(std::lerp(bytes_of(search.least), bytes_of(point.maxmemory), growth));
-  };
-  std::ranges::for_each(sized.curve, grow);
-  grow(sized.roomiest);
-  if (sized.answer) grow(*sized.answer);
-  return sized;
-}
-
-/// The point furthest above the straight line between the curve's ends, if the curve bends at all.
-std::optional<Bytes> knee_of(const SizeCurve& curve) {
-  constexpr double least_bend = 0.1;
-  const auto way_along = [&](const SizePoint& point, auto value) {
-    return (value(point) - value(curve.front())) / (value(curve.back()) - value(curve.front()));
-  };
-  const auto bend = [&](const SizePoint& point) {
-    return way_along(point, [](const SizePoint& each) { return each.run["hit_rate"]; }) -
-           way_along(point, [](const SizePoint& each) { return bytes_of(each.maxmemory); });
-  };
-  const SizePoint& knee = *std::ranges::max_element(curve, {}, bend);
-  const bool rises = curve.back().run["hit_rate"] > curve.front().run["hit_rate"] + 0.01;
-  return rises && bend(knee) > least_bend ? std::optional{knee.maxmemory} : std::nullopt;
-}
-
-std::optional<Cliff> cliff_near(const Scenario& scenario, double all_keys) {
-  constexpr double reach = 1.12;
-  const sim::MemoryModel model{*scenario.version, scenario.allocator, config_of(scenario)};
-  const double keys = all_keys / scenario.primaries;
-  std::int64_t below = std::llround(keys / reach);
-  std::int64_t above = std::llround(keys * reach);
-  // Some tables also grow a little with every key, so the cliff is in whichever half grows more.
-  while (above - below > 1) {
-    const std::int64_t middle = (below + above) / 2;
-    const bool is_lower =
-        model.table_bytes(middle) - model.table_bytes(below) > model.table_bytes(above) - model.table_bytes(middle);
-    (is_lower ? above : below) = middle;
-  }
-  const Bytes step = model.table_bytes(above) - model.table_bytes(below);
-  if (step.count <= below || step < kibibytes(64)) return std::nullopt;
-  return Cliff{.keys = below, .table_growth = step};
-}
-
-SizedRow sized_row(const Scenario& scenario, std::span<const Subject> subjects, double growth) {
-  SizedRow row{.changes = subjects.front().changes};
-  for (const Subject& subject : subjects) row.workloads.push_back(summed_up(subject.search, growth));
-  const auto need = [](const SizedWorkload& sized) { return sized.answer ? sized.answer->maxmemory.count : INT64_MAX; };
-  row.decisive = std::ranges::max_element(row.workloads, {}, need) - row.workloads.begin();
-  row.knee = knee_of(row.main().curve);
-  if (const auto& answer = row.main().answer) {
-    row.cliff = cliff_near(with_changes(scenario, row.changes), answer->run.most_keys * growth);
-    row.is_past_evidence = !scenario.evidence.covers(answer->maxmemory);
-    for (const SizePoint& point : row.main().curve)
-      if (point.maxmemory > answer->maxmemory && !point.passes()) row.larger_failures.push_back(point.maxmemory);
-  }
-  return row;
-}
-
 /// Runs with no limit say how much memory there is to use, and so where to look and how thin a sample will do.
-std::vector<Subject> survey(Laboratory& laboratory, const Criteria& criteria, const std::vector<Changes>& rows,
-                            Sizing& sizing) {
+std::vector<SizeSubject> survey(Laboratory& laboratory, const Criteria& criteria, const std::vector<Changes>& rows,
+                                Sizing& sizing) {
   constexpr double curve_requests = 1e5;
   constexpr double curve_keys = 12'000;
   constexpr double curve_runs = 16;
@@ -146,13 +72,13 @@ std::vector<Subject> survey(Laboratory& laboratory, const Criteria& criteria, co
   const std::vector<Measurement> pilots = pilot(laboratory, {at_size(rows.front(), {})}, curve_requests, curve_keys);
   sizing.plan.warmup = choose_warmup(scenario, pilots);
   sizing.curve_sampling = std::max(
-      scenario.sampling(),
+      laboratory.finest_sampling(),
       std::min({power_of_two_within(pilots.front().most_keys / curve_keys),
                 power_of_two_within(criteria.coarsest_sampling()),
                 power_of_two_within(laboratory.requests() / curve_requests), coarsest_sampling(scenario, rows)}));
   refuse_if_too_long(scenario, curve_runs * static_cast<double>(rows.size()) * laboratory.requests() /
                                    static_cast<double>(sizing.curve_sampling));
-  std::vector<Subject> subjects;
+  std::vector<SizeSubject> subjects;
   std::vector<StudyTrial> unlimited;
   for (const Changes& changes : rows) {
     for (std::size_t index = 0; index <= scenario.alternatives.size(); ++index) {
@@ -168,6 +94,52 @@ std::vector<Subject> survey(Laboratory& laboratory, const Criteria& criteria, co
     search.most = rounded_size(headroom * std::max(runs[index].fullest_node_bytes, bytes_of(search.least)));
   }
   return subjects;
+}
+
+/// The first size that passes on the rough curve, or else its largest.
+const SizePoint& near_answer(const SizeSubject& subject) {
+  const SizePoint* passing = first_passing(subject.search.rough);
+  return passing != nullptr ? *passing : subject.search.rough.back();
+}
+
+/// Draws the rough curves, and chooses the sample for the exact runs. False for a shard that stops there: where keys
+/// are too few to be thinned, these curves are most of the work.
+bool draw_rough_curves(Laboratory& laboratory, const Criteria& criteria, std::vector<SizeSubject>& subjects,
+                       Sizing& sizing) {
+  constexpr double exact_runs = 4;
+  const Plan rough{.sampling = sizing.curve_sampling, .warmup = sizing.plan.warmup};
+  if (laboratory.shard() && rough.sampling <= 2 * laboratory.finest_sampling()) {
+    laboratory.measure_own_part(trials_at(rough, subjects, sizes_across));
+    return false;
+  }
+  for (const auto sizes_for : {sizes_across, sizes_at_the_edge})
+    extend(laboratory, rough, criteria, subjects, &SizeSearch::rough, sizes_for);
+
+  std::vector<Measurement> near_answers;
+  near_answers.reserve(subjects.size());
+  for (const SizeSubject& subject : subjects) near_answers.push_back(near_answer(subject).run);
+  const double runs = exact_runs * static_cast<double>(subjects.size());
+  sizing.plan.sampling = std::min(choose_sampling(laboratory, criteria, near_answers, runs), sizing.curve_sampling);
+  refuse_if_too_long(laboratory.scenario(), runs * laboratory.requests() / static_cast<double>(sizing.plan.sampling));
+  return true;
+}
+
+/// Makes the exact runs. A shard makes those of its own subjects or, if there are too few of these to go round, its
+/// part of the runs that their searches are likely to ask for.
+void close_in(Laboratory& laboratory, const Criteria& criteria, std::vector<SizeSubject>& subjects, Plan& plan) {
+  const std::int64_t shards_each = laboratory.shard().value_or(Shard{}).count / std::ssize(subjects);
+  const int ahead = shards_each > 1 ? static_cast<int>(std::clamp<std::int64_t>(shards_each, 4, 16)) : 0;
+  const std::vector<StudyTrial> error =
+      error_trials(plan, at_size(subjects.front().changes, near_answer(subjects.front()).maxmemory));
+  std::vector<StudyTrial> first = trials_at(
+      plan, subjects, [&](const SizeSearch& search) { return search.likely_sizes(laboratory.shard() ? ahead : 1); });
+  first.insert(first.begin(), error.begin(), error.end());
+  laboratory.measure_own_part(first);
+  if (ahead > 0) return;
+
+  subjects = laboratory.own_part(subjects);
+  while (extend(laboratory, plan, criteria, subjects, &SizeSearch::exact, &SizeSearch::next_sizes)) continue;
+  if (!laboratory.shard()) plan.sampling_error = sampling_error_in(laboratory.measure(error));
 }
 
 /// A hit rate has already paid for the writes that were refused. A server that refuses them all would meet most other
@@ -193,14 +165,6 @@ void add_hardware(const Scenario& scenario, Sizing& sizing) {
 
 }  // namespace
 
-std::optional<Bytes> SizedRow::maxmemory() const {
-  return main().answer && !is_past_evidence ? std::optional{main().answer->maxmemory} : std::nullopt;
-}
-
-bool SizedRow::refuses_writes() const {
-  return main().answer && !std::isnan(main().answer->run["first_rejected_write_s"]);
-}
-
 Scenario grown(const Study& study) {
   Scenario scenario = study.scenario;
   if (scenario.is_recorded()) return scenario;
@@ -223,7 +187,6 @@ Scenario grown(const Study& study) {
 }
 
 std::optional<Sizing> find_size(const Study& study, Laboratory& laboratory) {
-  constexpr double exact_runs = 4;
   laboratory.hold_setting("maxmemory");
   const Scenario& scenario = laboratory.scenario();
   const std::vector<Changes> rows = crossed(study.axes);
@@ -234,34 +197,18 @@ std::optional<Sizing> find_size(const Study& study, Laboratory& laboratory) {
   Criteria criteria = sizing.criteria;
   criteria.divide_amounts(growth);
 
-  std::vector<Subject> subjects = survey(laboratory, criteria, rows, sizing);
-  const Plan rough{.sampling = sizing.curve_sampling, .warmup = sizing.plan.warmup};
-  for (const auto sizes_for : {sizes_across, sizes_at_the_edge})
-    extend(laboratory, rough, criteria, subjects, &SizeSearch::rough, sizes_for);
-
-  std::vector<Measurement> near_answers;
-  for (const Subject& subject : subjects) {
-    const SizePoint* passing = first_passing(subject.search.rough);
-    near_answers.push_back((passing != nullptr ? *passing : subject.search.rough.back()).run);
-  }
-  const double runs = exact_runs * static_cast<double>(subjects.size());
-  sizing.plan.sampling = std::min(choose_sampling(laboratory, criteria, near_answers, runs), sizing.curve_sampling);
-  refuse_if_too_long(scenario, runs * laboratory.requests() / static_cast<double>(sizing.plan.sampling));
-  std::vector<Subject> own = laboratory.own_part(subjects);
-  while (extend(laboratory, sizing.plan, criteria, own, &SizeSearch::exact, &SizeSearch::next_sizes)) continue;
-  if (laboratory.is_shard()) return std::nullopt;
+  std::vector<SizeSubject> subjects = survey(laboratory, criteria, rows, sizing);
+  if (!draw_rough_curves(laboratory, criteria, subjects, sizing)) return std::nullopt;
+  close_in(laboratory, criteria, subjects, sizing.plan);
+  if (laboratory.shard()) return std::nullopt;
 
   const std::size_t workloads = 1 + scenario.alternatives.size();
-  for (std::size_t first = 0; first < own.size(); first += workloads)
-    sizing.rows.push_back(sized_row(scenario, std::span{own}.subspan(first, workloads), growth));
+  for (std::size_t first = 0; first < subjects.size(); first += workloads)
+    sizing.rows.push_back(sized_row(scenario, std::span{subjects}.subspan(first, workloads), growth));
   const auto need = [](const SizedRow& row) {
     return std::tuple{!row.maxmemory(), row.refuses_writes(), row.maxmemory()};
   };
   sizing.best = std::ranges::min_element(sizing.rows, {}, need) - sizing.rows.begin();
-  if (const SizePoint* answer = first_passing(own[sizing.best * workloads].search.exact))
-    for (const Measurement& run :
-         laboratory.measure(error_trials(sizing.plan, at_size(rows[sizing.best], answer->maxmemory))))
-      sizing.plan.sampling_error = run.sampling_error;
   add_hardware(scenario, sizing);
   return sizing;
 }

@@ -5,38 +5,9 @@
 #include <vector>
 
 #include "scenarios/studies/plan.hpp"
-#include "scenarios/studies/size_search.hpp"
+#include "scenarios/studies/sized_row.hpp"
 
 namespace evictsim::scenarios {
-
-/// A number of keys at which a table doubles.
-struct Cliff {
-  std::int64_t keys = 0;  ///< On one node.
-  Bytes table_growth;
-};
-
-/// The sizes of one configuration under one workload.
-struct SizedWorkload {
-  SizeCurve curve;                  ///< From the rough sample, with the exact points of the search among them.
-  std::optional<SizePoint> answer;  ///< Nothing if no size passes.
-  SizePoint roomiest;               ///< The size from which nothing is evicted.
-};
-
-struct SizedRow {
-  Changes changes;
-  std::vector<SizedWorkload> workloads;  ///< The scenario's own, then each alternative.
-  std::size_t decisive = 0;              ///< The one that needs the most.
-  std::optional<Bytes> knee;             ///< Where the hit rate stops rising fast.
-  std::optional<Cliff> cliff;            ///< If one is near the answer.
-  std::vector<Bytes> larger_failures;    ///< Sizes above the answer that fail.
-  bool is_past_evidence = false;
-
-  [[nodiscard]] const SizedWorkload& main() const { return workloads[decisive]; }
-  /// Nothing if no size passes, or none that the evidence speaks for.
-  [[nodiscard]] std::optional<Bytes> maxmemory() const;
-  /// At that size.
-  [[nodiscard]] bool refuses_writes() const;
-};
 
 struct Sizing {
   Plan plan;

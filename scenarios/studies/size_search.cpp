@@ -2,22 +2,51 @@
 
 #include <algorithm>
 #include <cmath>
+#include <set>
 
 namespace evictsim::scenarios {
 namespace {
 
-constexpr double precision = 0.02;
+/// Neighbouring rungs of the ladder are within 2% of each other, even once they are rounded.
+constexpr double rungs_per_doubling = 45;
+constexpr double most_rounding = 0.26;
 
-double log_of(Bytes size) { return std::log(static_cast<double>(size.count)); }
+double height_of(Bytes size) { return rungs_per_doubling * std::log2(bytes_of(size)); }
+int rung_of(Bytes size) { return static_cast<int>(std::ceil(height_of(size) - most_rounding)); }
 
-/// Slack for each unit of the size's logarithm. No value across a broken rule or a figure that falls to nothing, where
-/// the slack jumps.
+Bytes size_at(int rung, Bytes most) {
+  return rung >= rung_of(most) ? most : rounded_size(std::exp2(rung / rungs_per_doubling));
+}
+
+/// Slack for each rung. No value across a broken rule or a figure that falls to nothing, where the slack jumps.
 double slope_between(const SizePoint& a, const SizePoint& b) {
-  const double slope = (b.slack - a.slack) / (log_of(b.maxmemory) - log_of(a.maxmemory));
+  const double slope = (b.slack - a.slack) / (height_of(b.maxmemory) - height_of(a.maxmemory));
   return slope > 0 && std::abs(a.slack) < 1 && std::abs(b.slack) < 1 ? slope : no_value;
 }
 
-double crossing(const SizePoint& from, double slope) { return log_of(from.maxmemory) - from.slack / slope; }
+double crossing(const SizePoint& from, double slope) { return height_of(from.maxmemory) - from.slack / slope; }
+
+/// Where a curve first passes; no value if it does not.
+double slope_at_edge(const SizeCurve& curve) {
+  const SizePoint* passing = first_passing(curve);
+  return passing != nullptr && passing != curve.data() ? slope_between(*(passing - 1), *passing) : no_value;
+}
+
+/// The height at which the rough curve comes to pass, or that of `most` if it never does.
+double first_guess(const SizeSearch& search) {
+  const SizePoint* passing = first_passing(search.rough);
+  if (passing == nullptr) return height_of(search.most);
+  const double slope = slope_at_edge(search.rough);
+  return std::isnan(slope) ? height_of(passing->maxmemory) : crossing(*passing, slope);
+}
+
+/// Those of the rungs at or below `heights` that lie between two others, or else the nearest that do.
+std::vector<Bytes> sizes_between(int low, int high, const std::vector<double>& heights, Bytes most) {
+  std::set<Bytes> sizes;
+  for (const double height : heights)
+    sizes.insert(size_at(static_cast<int>(std::clamp<double>(height, std::min(low + 1, high - 1), high - 1)), most));
+  return {sizes.begin(), sizes.end()};
+}
 
 }  // namespace
 
@@ -33,50 +62,34 @@ Bytes rounded_size(double bytes) {
 }
 
 std::vector<Bytes> SizeSearch::next_sizes() const {
+  if (exact.empty()) return likely_sizes(1);
   const SizePoint* passing = first_passing(exact);
-  const SizePoint* failing = passing == nullptr ? (exact.empty() ? nullptr : &exact.back())
-                                                : (passing == exact.data() ? nullptr : passing - 1);
-  const double low = log_of(failing != nullptr ? failing->maxmemory : least);
-  const double high = log_of(passing != nullptr ? passing->maxmemory : most);
-  const SizePoint* rough_passing = first_passing(rough);
-  if (high - low <= precision || (rough_passing == nullptr && exact.empty()))
-    return passing == nullptr && low < high ? std::vector{most} : std::vector<Bytes>{};
+  const SizePoint* failing = passing == nullptr ? &exact.back() : (passing == exact.data() ? nullptr : passing - 1);
+  const int low = rung_of(failing != nullptr ? failing->maxmemory : least);
+  const int high = passing != nullptr ? rung_of(passing->maxmemory) : rung_of(most) + 1;
+  if (high - low <= 1) return {};
 
-  const bool has_rough_slope = rough_passing != nullptr && rough_passing != rough.data();
-  const double rough_slope = has_rough_slope ? slope_between(*(rough_passing - 1), *rough_passing) : no_value;
-  std::vector<double> targets;
-  if (exact.empty()) {
-    targets = {std::isnan(rough_slope) ? log_of(rough_passing->maxmemory) : crossing(*rough_passing, rough_slope)};
-  } else {
-    const bool is_bracketed = passing != nullptr && failing != nullptr;
-    const SizePoint& nearest = passing != nullptr ? *passing : *failing;
-    const double guess = crossing(nearest, is_bracketed ? slope_between(*failing, *passing) : rough_slope);
-    // Where guesses keep missing, the curve is not smooth, and only cutting the range is sure to end.
-    constexpr std::size_t trusted_points = 5;
-    const double stride = 2 * precision * std::exp2(static_cast<double>(exact.size() - 1));
-    if (guess >= low && guess <= high && exact.size() <= trusted_points) {
-      const double reach = 0.35 * precision;
-      if (failing != nullptr && guess + reach <= low + 0.75 * precision)
-        targets = {low + 0.75 * precision};
-      else if (passing != nullptr && guess - reach >= high - 0.9 * precision)
-        targets = {high - 0.9 * precision};
-      else
-        targets = {guess - reach, guess + reach};
-    } else if (is_bracketed || 3 * stride >= high - low) {
-      targets = {std::lerp(low, high, 1.0 / 3), std::lerp(low, high, 2.0 / 3)};
-    } else {
-      targets = passing != nullptr ? std::vector{high - stride / 2, high - 2 * stride}
-                                   : std::vector{low + stride / 2, low + 2 * stride};
-    }
-  }
-  std::vector<Bytes> sizes;
-  for (const double target : targets) {
-    const Bytes size = std::min(rounded_size(std::exp(target)), most);
-    if (log_of(size) > low && (passing == nullptr || size < passing->maxmemory) && std::ranges::count(sizes, size) == 0)
-      sizes.push_back(size);
-  }
-  if (sizes.empty()) sizes.push_back({std::llround(std::exp((low + high) / 2))});
-  return sizes;
+  const bool is_bracketed = passing != nullptr && failing != nullptr;
+  const double guess = crossing(passing != nullptr ? *passing : *failing, slope_at_edge(is_bracketed ? exact : rough));
+  // Where guesses keep missing, the curve is not smooth, and only cutting the range is sure to end.
+  constexpr std::size_t trusted_points = 5;
+  if (guess >= low && guess <= high + 1 && exact.size() <= trusted_points)
+    return sizes_between(low, high, {guess, guess + 1}, most);
+  const double stride = std::exp2(static_cast<double>(exact.size()));
+  if (is_bracketed || 3 * stride >= high - low)
+    return sizes_between(low, high, {low + (high - low + 1) / 3.0, low + 2 * (high - low + 1) / 3.0}, most);
+  return sizes_between(low, high,
+                       passing != nullptr ? std::vector{high - stride / 2, high - 2 * stride}
+                                          : std::vector{low + stride / 2, low + 2 * stride},
+                       most);
+}
+
+std::vector<Bytes> SizeSearch::likely_sizes(int count) const {
+  const double guess = first_guess(*this);
+  std::vector<double> heights;
+  heights.reserve(count);
+  for (int index = 0; index < count; ++index) heights.push_back(guess + 1 + index - std::floor(count / 2.0));
+  return sizes_between(rung_of(least), rung_of(most) + 1, heights, most);
 }
 
 }  // namespace evictsim::scenarios

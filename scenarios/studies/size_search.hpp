@@ -3,6 +3,7 @@
 #include <vector>
 
 #include "scenarios/studies/measurement.hpp"
+#include "scenarios/studies/study.hpp"
 
 namespace evictsim::scenarios {
 
@@ -20,7 +21,7 @@ struct SizePoint {
 using SizeCurve = std::vector<SizePoint>;
 
 /// Closes in on the smallest size that passes, in few runs: a cheap, rough curve says where to start and how steep the
-/// way is, and the runs themselves correct it.
+/// way is, and the runs themselves correct it. It keeps to a fixed ladder of sizes, so that they can be run beforehand.
 struct SizeSearch {
   Bytes least;  ///< Taken to fail.
   Bytes most;   ///< Nothing is evicted from here up, so more cannot help.
@@ -29,7 +30,18 @@ struct SizeSearch {
 
   /// Empty once a passing size lies within 2% of a failing one, or `most` has failed.
   [[nodiscard]] std::vector<Bytes> next_sizes() const;
+  /// The sizes that the search is most likely to ask for, judged by the rough curve alone.
+  [[nodiscard]] std::vector<Bytes> likely_sizes(int count) const;
 };
+
+/// One configuration under one workload.
+struct SizeSubject {
+  Changes changes;
+  std::size_t alternative = 0;
+  SizeSearch search;
+};
+
+[[nodiscard]] inline double bytes_of(Bytes size) { return static_cast<double>(size.count); }
 
 /// Null if none passes.
 [[nodiscard]] const SizePoint* first_passing(const SizeCurve& curve);

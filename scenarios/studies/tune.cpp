@@ -1,6 +1,7 @@
 #include "scenarios/studies/tune.hpp"
 
 #include <algorithm>
+#include <iterator>
 
 #include "scenarios/studies/knobs.hpp"
 #include "workloads/input_error.hpp"
@@ -17,7 +18,59 @@ class Search {
   Search(const Study& study, Laboratory& laboratory, Tuning& tuning)
       : study_{study}, laboratory_{laboratory}, tuning_{tuning}, plan_{tuning.plan} {
     plan_.seeds = 1;
-    tuning.tried = measure_rows(laboratory, plan_, tuning.criteria, {Changes{}});
+  }
+
+  void decide() {
+    // These wait on nothing, so they run side by side.
+    laboratory_.measure(opening_trials());
+    tuning_.tried = measure(plan_, {Changes{}});
+    tuning_.current = confirm({});
+    tuning_.chosen = tuning_.current.passes() ? tuning_.current : meet_criteria();
+    if (study_.requirements.empty() && tuning_.chosen.passes()) tuning_.chosen = improve(tuning_.chosen);
+    // The alternatives are worth showing even when none is needed.
+    if (tuning_.tried.size() == 1) explore(Row{tuning_.tried.front()});
+    tuning_.plan.sampling_error = sampling_error_in(laboratory_.measure(error_trials(tuning_.plan, {})));
+  }
+
+  /// Each round depends on the one before, which no shard has whole. So a shard rehearses the search on a thin sample,
+  /// to learn which runs it is likely to ask for. With too few keys for that, it knows only the first round's.
+  [[nodiscard]] std::vector<StudyTrial> likely_trials() {
+    constexpr double pilot_requests = 1e5;
+    constexpr double least_keys = 1000;
+    constexpr std::int64_t least_saving = 4;
+    constexpr std::int64_t most_saving = 64;
+    std::vector<StudyTrial> trials = opening_trials();
+    const Measurement thin = pilot(laboratory_, {Changes{}}, pilot_requests, least_keys).front();
+    const std::int64_t sampling =
+        std::min({power_of_two_within(thin.most_keys / least_keys), most_saving * plan_.sampling,
+                  coarsest_sampling(laboratory_.scenario(), {Changes{}})});
+    if (sampling < least_saving * plan_.sampling) {
+      std::ranges::move(trials_for(laboratory_.scenario(), plan_, neighbours_of({.workloads = {thin}})),
+                        std::back_inserter(trials));
+      return trials;
+    }
+    Tuning rehearsed{.plan = tuning_.plan, .criteria = tuning_.criteria};
+    rehearsed.plan.sampling = sampling;
+    Search rehearsal{study_, laboratory_, rehearsed};
+    rehearsal.decide();
+    for (const StudyTrial& trial : rehearsal.asked_) trials.emplace_back(trial).sampling = plan_.sampling;
+    return trials;
+  }
+
+ private:
+  static constexpr double least_gain = 0.002;
+
+  [[nodiscard]] std::vector<StudyTrial> opening_trials() const {
+    std::vector<StudyTrial> trials = error_trials(tuning_.plan, {});
+    std::ranges::move(trials_for(laboratory_.scenario(), plan_, {Changes{}}), std::back_inserter(trials));
+    std::ranges::move(trials_for(laboratory_.scenario(), tuning_.plan, {Changes{}}, first_fresh_seed),
+                      std::back_inserter(trials));
+    return trials;
+  }
+
+  std::vector<Row> measure(const Plan& plan, const std::vector<Changes>& rows, int first_seed = 0) {
+    std::ranges::move(trials_for(laboratory_.scenario(), plan, rows, first_seed), std::back_inserter(asked_));
+    return measure_rows(laboratory_, plan, tuning_.criteria, rows, first_seed);
   }
 
   /// The least disruptive first.
@@ -34,11 +87,6 @@ class Search {
       if (is_possible(changes)) rows.push_back(std::move(changes));
     }
     return rows;
-  }
-
-  void measure_own_part() {
-    (void)laboratory_.measure(
-        laboratory_.own_part(trials_for(laboratory_.scenario(), plan_, neighbours_of(tuning_.tried.front()))));
   }
 
   /// The smallest change that passes, on the search's seed and then on fresh ones.
@@ -72,7 +120,7 @@ class Search {
   /// Every change that does more good than harm, one after the other, starting from a row that passes.
   [[nodiscard]] Row improve(Row confirmed) {
     for (std::size_t depth = 0; depth < most_changes; ++depth) {
-      const Row best = measure_rows(laboratory_, plan_, tuning_.criteria, {confirmed.changes}).front();
+      const Row best = measure(plan_, {confirmed.changes}).front();
       const std::vector<Row> rows = explore(best);
       const Row* choice = nullptr;
       for (const Row& row : rows) {
@@ -91,18 +139,15 @@ class Search {
   }
 
   std::vector<Row> explore(const Row& from) {
-    std::vector<Row> rows = measure_rows(laboratory_, plan_, tuning_.criteria, neighbours_of(from));
+    std::vector<Row> rows = measure(plan_, neighbours_of(from));
     for (const Row& row : rows)
       if (std::ranges::count(tuning_.tried, row.changes, &Row::changes) == 0) tuning_.tried.push_back(row);
     return rows;
   }
 
   [[nodiscard]] Row confirm(const Changes& changes) {
-    return measure_rows(laboratory_, tuning_.plan, tuning_.criteria, {changes}, first_fresh_seed).front();
+    return measure(tuning_.plan, {changes}, first_fresh_seed).front();
   }
-
- private:
-  static constexpr double least_gain = 0.002;
 
   static bool is_policy_change(const Row& row) { return row.changes.back().name == "maxmemory-policy"; }
 
@@ -119,7 +164,8 @@ class Search {
   const Study& study_;
   Laboratory& laboratory_;
   Tuning& tuning_;
-  Plan plan_;
+  Plan plan_;  ///< With one seed.
+  std::vector<StudyTrial> asked_;
 };
 
 }  // namespace
@@ -129,17 +175,11 @@ std::optional<Tuning> tune(const Study& study, Laboratory& laboratory) {
   Tuning tuning{.criteria = {study.scenario, study.requirements}};
   tuning.plan = plan_study(laboratory, study, tuning.criteria, {Changes{}}, runs_per_seed);
   Search search{study, laboratory, tuning};
-  if (laboratory.is_shard()) {
-    search.measure_own_part();
+  if (laboratory.shard()) {
+    laboratory.measure_own_part(search.likely_trials());
     return std::nullopt;
   }
-  tuning.current = search.confirm({});
-  tuning.chosen = tuning.current.passes() ? tuning.current : search.meet_criteria();
-  if (study.requirements.empty() && tuning.chosen.passes()) tuning.chosen = search.improve(tuning.chosen);
-  // The alternatives are worth showing even when none is needed.
-  if (tuning.tried.size() == 1) search.explore(Row{tuning.tried.front()});
-  for (const Measurement& run : laboratory.measure(error_trials(tuning.plan, {})))
-    tuning.plan.sampling_error = run.sampling_error;
+  search.decide();
   return tuning;
 }
 

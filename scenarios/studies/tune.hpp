@@ -16,7 +16,8 @@ struct Tuning {
   Row chosen;
 };
 
-/// Nothing if the laboratory is a shard, whose notebook then holds its part of the first, widest round.
+/// Nothing if the laboratory is a shard, whose notebook then holds its part of the runs that the search is likely to
+/// need.
 [[nodiscard]] std::optional<Tuning> tune(const Study& study, Laboratory& laboratory);
 
 }  // namespace evictsim::scenarios

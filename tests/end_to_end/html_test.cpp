@@ -1,9 +1,12 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include <cstdint>
 #include <cstdlib>
 #include <nlohmann/json.hpp>
 
+#include "reports/documents/calibrate.hpp"
+#include "reports/writers/writers.hpp"
 #include "tests/support/program.hpp"
 
 namespace evictsim::testing {
@@ -33,12 +36,11 @@ bool has_chromium() {
   return found;
 }
 
+enum class Charts : std::uint8_t { some, none };
+
 /// What the page shows in a narrow window, having checked what every report must do.
-std::string text_in_browser(const ScratchFolder& folder, std::string_view command) {
-  CAPTURE(command);
-  const Finished report = shell(folder, fmt::format("{} --format html", command));
-  REQUIRE_MESSAGE(report.status == 0, report.err);
-  folder.write("report.html", report.out + std::string{page_probe});
+std::string page_in_browser(const ScratchFolder& folder, const std::string& page, Charts charts) {
+  folder.write("report.html", page + std::string{page_probe});
   const std::string log =
       shell(folder,
             "HOME=$PWD chromium --headless --no-sandbox --disable-gpu --disable-background-networking "
@@ -50,12 +52,19 @@ std::string text_in_browser(const ScratchFolder& folder, std::string_view comman
   REQUIRE(start != std::string::npos);
   CHECK_MESSAGE(log.find(":CONSOLE") == log.rfind(":CONSOLE"), "the probe's must be the only console message");
   const auto seen = nlohmann::json::parse(log.substr(start + 5, log.find("}probe") - start - 4));
-  CHECK_FALSE(seen["charts"].empty());
+  CHECK(seen["charts"].empty() == (charts == Charts::none));
   for (const auto& coloured_pixels : seen["charts"]) CHECK(coloured_pixels.get<int>() > 50);
   CHECK(seen["requests"] == 0);
   CHECK(seen["images"] == 0);
   CHECK(seen["overflow"] == 0);
   return seen["text"];
+}
+
+std::string text_in_browser(const ScratchFolder& folder, std::string_view command, Charts charts = Charts::some) {
+  CAPTURE(command);
+  const Finished report = shell(folder, fmt::format("{} --format html", command));
+  REQUIRE_MESSAGE(report.status == 0, report.err);
+  return page_in_browser(folder, report.out, charts);
 }
 
 }  // namespace
@@ -86,6 +95,17 @@ TEST_CASE("the report of a trace draws its charts" * doctest::skip(!has_chromium
   const std::string text =
       text_in_browser(folder, "evictsim inspect '" EVICTSIM_SOURCE_FOLDER "/docs/samples/pages.csv.zst'");
   CHECK(text.find("pages.csv.zst") != std::string::npos);
+}
+
+TEST_CASE("the list of examples and the report of a calibration show their tables" * doctest::skip(!has_chromium())) {
+  const ScratchFolder folder;
+  CHECK(text_in_browser(folder, "evictsim examples", Charts::none).find("mass-expiry") != std::string::npos);
+
+  // The command takes half a minute, so this reports a table that it once wrote.
+  const std::string stored = shell(folder, "cat '" EVICTSIM_SOURCE_FOLDER "/scenarios/costs/redis-7.2.json'").out;
+  const reports::Document calibration =
+      reports::calibrate_document(scenarios::parse_costs(stored, "stored"), "Redis 7.2", "costs.json");
+  CHECK(page_in_browser(folder, write_html(calibration, {}), Charts::none).find("Residual") != std::string::npos);
 }
 
 TEST_CASE("the reports of a dump, a fit and a validation draw their charts" * doctest::skip(!has_chromium())) {

@@ -1,7 +1,9 @@
 #include <doctest/doctest.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "tests/support/program.hpp"
 
@@ -86,6 +88,79 @@ TEST_CASE("shards run by GNU parallel merge into the whole study, and the thread
     CHECK(output_of(folder, study + " --threads 4 --format json") == whole);
     output_of(folder, "parallel --will-cite -q " + study + " --shard {}/3 -o part-{}.json ::: 1 2 3");
     CHECK(output_of(folder, "evictsim merge part-3.json part-1.json part-2.json --format json") == whole);
+  }
+}
+
+TEST_CASE("shards share the bulk of a search for one size, and of tune") {
+  const ScratchFolder folder;
+  const auto runs_in = [&](const std::string& part, std::string_view sampling) {
+    std::set<std::string> runs;
+    const auto stored = nlohmann::json::parse(output_of(folder, "cat " + part));
+    for (const auto& [trial, run] : stored["notebook"]["runs"].items())
+      if (trial.starts_with(sampling)) runs.insert(trial);
+    return runs;
+  };
+  for (const std::string question : {"size --require hit_rate\\>=0.5", "tune --seeds 2"}) {
+    CAPTURE(question);
+    const std::string study =
+        "evictsim " + question +
+        " --keys 400000 --rate 10000 --duration 50s --maxmemory 8mb --maxmemory-policy allkeys-lru";
+    output_of(folder, "parallel --will-cite -q " + study + " --shard {}/2 -o part-{}.json ::: 1 2");
+    const std::set<std::string> first = runs_in("part-1.json", "1/1 ");
+    const std::set<std::string> second = runs_in("part-2.json", "1/1 ");
+    CHECK(std::min(first.size(), second.size()) >= 2);
+    CHECK(std::max(first.size(), second.size()) <= std::min(first.size(), second.size()) + 1);
+    // Both may need the run that finds the warm-up.
+    CHECK(std::ranges::count_if(first, [&](const std::string& trial) { return second.contains(trial); }) <= 1);
+    CHECK(output_of(folder, "evictsim merge part-1.json part-2.json --format json") ==
+          output_of(folder, study + " --format json"));
+  }
+}
+
+TEST_CASE("tune tries jitter on a trace from a pipe, as it does from a file") {
+  const ScratchFolder folder;
+  output_of(folder,
+            "(echo time,key,size,ttl; seq 0 69999 | awk '{print $1 / 1000 \",page:\" $1 % 1000 \",100,30\"}') > t.csv");
+  const std::string question = " --warmup 5s --require 'peak_misses_per_s<=400' --format json";
+  const auto piped = nlohmann::json::parse(output_of(folder, "cat t.csv | evictsim tune --trace -" + question));
+  CHECK(piped["recommended"].contains("page.ttl_jitter"));
+  CHECK(piped["runs"] == nlohmann::json::parse(output_of(folder, "evictsim tune --trace t.csv" + question))["runs"]);
+
+  const auto row = nlohmann::json::parse(
+      output_of(folder, "evictsim compare --trace t.csv --seeds 1 --vary page.ttl_jitter=0.1" + question));
+  const auto run =
+      nlohmann::json::parse(output_of(folder, "evictsim run --trace t.csv --rewrite page.ttl_jitter=0.1" + question));
+  CHECK(row["runs"][0]["totals"] == run["totals"]);
+}
+
+TEST_CASE("a trace that would outgrow the machine, or take hours, is refused from its length and its first part") {
+  const ScratchFolder folder;
+  // The rest of the file is a hole, which no reader would get through.
+  output_of(folder, "(echo key; seq 1000000 2500000) > t.csv && truncate -s 1T t.csv");
+  for (const auto& [command, words] : {std::pair{"run", "resident keys needs"},
+                                       {"run --maxmemory 10mb", "read less of the trace with --duration"},
+                                       {"compare --maxmemory 10mb", "read less of the trace with --duration"}}) {
+    const Finished finished = shell(folder, fmt::format("evictsim {} --trace t.csv --rate 100000", command));
+    CHECK(finished.status == 2);
+    CHECK_MESSAGE(finished.err.find(words) != std::string::npos, finished.err);
+  }
+  output_of(folder, "evictsim run --trace t.csv --rate 100000 --duration 6s");
+}
+
+TEST_CASE("fit gives a range that holds the truth if the dump is from another time, or another load, than INFO") {
+  const ScratchFolder folder;
+  // Real servers of 8 MB hit 78.1% under the traffic of these files.
+  for (const std::string_view change : {"s/^server_time_usec:18000/server_time_usec:18001/' info-1.txt info-2.txt",
+                                        "s/^server_time_usec:18000035/server_time_usec:18000051/; "
+                                        "s/^uptime_in_seconds:3599/uptime_in_seconds:5199/' info-1.txt"}) {
+    const auto fit = nlohmann::json::parse(output_of(
+        folder,
+        fmt::format("cp '" EVICTSIM_SOURCE_FOLDER "'/docs/samples/* . && sed -i '{} && evictsim fit --info info-1.txt "
+                    "--info info-2.txt --snapshot dump.rdb -o node.json --format json",
+                    change)));
+    CHECK(fit["method"] == "idle_times");
+    CHECK(fit["curve"][1]["hit_rate_low"].get<double>() < 0.771);
+    CHECK(fit["curve"][1]["hit_rate_high"].get<double>() > 0.791);
   }
 }
 

@@ -15,6 +15,11 @@
 namespace evictsim::reports {
 namespace {
 
+Grid grid_of(const std::vector<std::string>& names, const std::vector<double>& values) {
+  return {names, values.size() / names.size(),
+          [=](std::size_t row, std::size_t column) { return values[row * names.size() + column]; }};
+}
+
 bool holds(const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; }
 
 Document with_text_everywhere(const std::string& text) {
@@ -102,7 +107,7 @@ TEST_CASE("JSON keeps whole numbers whole and has null for a missing figure") {
   const Document document{.findings = {{"an-id", scenarios::Severity::critical, "What.", "Next."}},
                           .data = {{"bytes", Quantity{gibibytes(4096)}},
                                    {"empty", List{}},
-                                   {"series", Grid{{"time", "rate"}, {1, 0.1, 2, no_value}}}}};
+                                   {"series", grid_of({"time", "rate"}, {1, 0.1, 2, no_value})}}};
   const auto json = nlohmann::json::parse(write_json(document, {}));
   CHECK(json["format"] == 1);
   CHECK(json["bytes"].dump() == "4398046511104");
@@ -112,7 +117,7 @@ TEST_CASE("JSON keeps whole numbers whole and has null for a missing figure") {
 
 TEST_CASE("CSV flattens any member of the result") {
   const Document document{.data = {{"seed", 1},
-                                   {"series", Grid{{"time", "keys"}, {1, 5, 2, no_value}}},
+                                   {"series", grid_of({"time", "keys"}, {1, 5, 2, no_value})},
                                    {"families", Record{{"a,\"b", Record{{"keys", 2}}}}},
                                    {"runs", List{Record{{"varied", Record{{"hz", "10"}}}}, Record{{"gain", -0.5}}}}},
                           .sheet = "series"};
@@ -131,7 +136,7 @@ TEST_CASE("a CSV cell cannot become a formula") {
 }
 
 TEST_CASE("OpenMetrics uses redis_exporter's names, with a timestamp on each sample") {
-  const Document document{.data = {{"series", Grid{{"time", "evicted_keys"}, {10, 5, 20, 7}}}},
+  const Document document{.data = {{"series", grid_of({"time", "evicted_keys"}, {10, 5, 20, 7})}},
                           .unix_time_at_zero = 1000s};
   CHECK(write_openmetrics(document, {}) == R"(# TYPE redis_evicted_keys counter
 # HELP redis_evicted_keys Keys removed to stay under maxmemory
@@ -166,7 +171,7 @@ TEST_CASE("a command in a sentence is set as code, and a user's backticks are no
 }
 
 TEST_CASE("a long series is written in pieces that add up to the whole") {
-  const Document document{.data = {{"series", Grid{{"time", "keys"}, std::vector<double>(200'000, 123'456)}}},
+  const Document document{.data = {{"series", grid_of({"time", "keys"}, std::vector<double>(200'000, 123'456))}},
                           .sheet = "series"};
   for (const char* name : {"json", "csv", "openmetrics"}) {
     CAPTURE(name);

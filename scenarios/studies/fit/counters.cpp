@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "scenarios/studies/fit/families.hpp"
 #include "scenarios/studies/fit/root.hpp"
 
 namespace evictsim::scenarios::fitting {

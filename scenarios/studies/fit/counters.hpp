@@ -4,6 +4,7 @@
 #include <functional>
 
 #include "scenarios/studies/fit/trial.hpp"
+#include "sim/memory_model.hpp"
 
 namespace evictsim::scenarios::fitting {
 

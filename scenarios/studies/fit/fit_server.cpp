@@ -3,6 +3,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <map>
 
 #include "scenarios/human.hpp"
 #include "scenarios/inspection.hpp"
@@ -81,9 +82,9 @@ class ServerFitter {
   bool explain_idle_times(const FitDump& dump) {
     // The allocator is only known once the dump is read.
     const double largest_key = 100 * seen_.used_memory / seen_.keys;
-    std::vector<std::pair<sim::Allocator, fitting::KeyGrouper>> groupers;
+    std::map<sim::Allocator, fitting::KeyGrouper> groupers;
     for (const sim::Allocator allocator : possible_allocators(dump.reader, server()))
-      groupers.emplace_back(allocator, fitting::KeyGrouper{{*server().version, allocator, config_}, largest_key});
+      groupers.emplace(allocator, fitting::KeyGrouper{{*server().version, allocator, config_}, largest_key});
     const workloads::DumpStatistics statistics =
         inspect_dump(dump.reader, server(), [&](std::span<const sim::StoredKey> keys) {
           for (auto& [allocator, grouper] : groupers) grouper.add(keys);
@@ -96,8 +97,7 @@ class ServerFitter {
       return false;
     }
 
-    const auto groups =
-        groupers[groupers[0].first == server().allocator ? 0 : 1].second.groups(dump.keys.family_names());
+    const auto groups = groupers.at(server().allocator).groups(dump.keys.family_names());
     const sim::MemoryModel model{*server().version, server().allocator, config_};
     fitting::DumpEvidence evidence = fitting::weigh_dump({groups, statistics.metadata.saved_at}, info_, config_, model);
     fit_.idle_curve = std::move(evidence.curve);

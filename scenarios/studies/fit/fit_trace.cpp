@@ -8,6 +8,7 @@
 
 #include "scenarios/forwarding_source.hpp"
 #include "scenarios/human.hpp"
+#include "scenarios/studies/fit/families.hpp"
 #include "scenarios/studies/fit/fit.hpp"
 #include "scenarios/studies/fit/reuse_gaps.hpp"
 #include "scenarios/studies/fit/trial.hpp"
@@ -67,6 +68,10 @@ workloads::Distribution sizes_of(const workloads::Spread& spread, sim::Allocator
   return sizes.empty() ? otherwise : fitting::distribution_of(std::move(sizes));
 }
 
+std::int64_t calls_of(sim::Command command, const TrafficStatistics& traffic) {
+  return traffic.commands[static_cast<std::size_t>(command)];
+}
+
 std::vector<workloads::MixShare> mix_of(const TrafficStatistics& traffic) {
   using sim::Command;
   const bool has_ttl = !traffic.ttl_seconds.bins.empty();
@@ -77,7 +82,7 @@ std::vector<workloads::MixShare> mix_of(const TrafficStatistics& traffic) {
         operation.condition != sim::Condition::always || operation.keeps_ttl || operation.name == "ttl";
     const bool is_possible = (command != Command::expire || has_ttl) &&
                              ((command != Command::pop && command != Command::trim) || is_collection(traffic.type));
-    std::int64_t count = traffic.commands[static_cast<std::size_t>(command)];
+    std::int64_t count = calls_of(command, traffic);
     if (command == Command::get) count = operation.fills ? traffic.filling_reads : count - traffic.filling_reads;
     if (count > 0 && !is_variant && is_possible)
       mix.push_back({std::string{operation.name}, fitting::rounded(share(count, traffic.requests).value)});
@@ -158,7 +163,9 @@ Fit fit_trace(Scenario recorded, const Progress& progress) {
   Fit fit{.method = FitMethod::trace,
           .scenario = std::move(recorded),
           .observed = figures_of(source.replay.finish(source.end).totals, span),
-          .reads = static_cast<double>(trace.total.commands[0] + trace.total.commands[1]) / span};
+          .reads = static_cast<double>(calls_of(sim::Command::get, trace.total) +
+                                       calls_of(sim::Command::peek, trace.total)) /
+                   span};
   Scenario& scenario = fit.scenario;
   scenario.trace.clear();
   scenario.snapshot.clear();

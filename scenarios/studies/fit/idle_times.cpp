@@ -25,6 +25,9 @@ struct IdleSpan {
   bool is_blurred = false;  ///< By eviction.
 };
 
+/// The equations over all groups, in the order of RateBlock::shared.
+enum SharedTotal : std::uint8_t { keyed_total, fills_total, unread_total, pulled_total, shared_totals };
+
 /// A group's part in the fit.
 struct Part {
   const KeyGroup* group = nullptr;
@@ -35,14 +38,7 @@ struct Part {
   std::vector<IdleSpan> spans;
 };
 
-/// The ticks of idle time that keys of this `weight` exceed.
-double idle_exceeded_by(const Bins& bins, double weight) {
-  for (std::size_t bin = bins.size(); bin-- > 0; weight -= bins[bin].keys)
-    if (bins[bin].keys > weight) return std::lerp(start_of_bin(bin + 1), start_of_bin(bin), weight / bins[bin].keys);
-  return 0;
-}
-
-double longest_idle(const KeyGroup& group) { return std::max(1.0, idle_exceeded_by(group.idle, 0.002 * group.keys)); }
+double longest_idle(const KeyGroup& group) { return std::max(1.0, group.idle.exceeded_by(0.002 * group.keys)); }
 
 /// In close steps where idle times can tell rates apart.
 std::vector<double> rates_to_try(const Part& part, double all_requests) {
@@ -69,7 +65,10 @@ class IdleFitter {
       if (takes_new_keys && part.is_lasting) part.streams.push_back({.reads = 1, .writes = 0});
       if (takes_new_keys && std::ranges::any_of(seen.splits, &TrafficSplit::unread_writes))
         part.streams.push_back({.reads = 0, .writes = 1});
-      if (!seen.evicts() || !part.is_lasting) passing_idle_.add(group.idle), passing_keys_ += group.keys;
+      if (!seen.evicts() || !part.is_lasting) {
+        passing_idle_.add(group.idle);
+        passing_keys_ += group.keys;
+      }
       if (is_evictable(part)) evictable_in_[group.database] += group.keys;
     }
     // Each eviction samples every database alike.
@@ -85,7 +84,7 @@ class IdleFitter {
 
   IdleFit fit() {
     solve(solve_freely);
-    for (int round = 0; round < 2; ++round) update_ttls(), solve(solve_freely);
+    for (int round = 0; round < 2 && update_ttls(); ++round) solve(solve_freely);
     const bool ticks_matter = idle_at_share(0.25) < 100 + pause_;
     if (ticks_matter) choose_phase(solve_freely);
     if (seen_.evicts()) choose(sampling_yield_, 0.6, 1.1, 3, solve_freely);
@@ -141,7 +140,7 @@ class IdleFitter {
 
   [[nodiscard]] bool is_evictable(const Part& part) const { return seen_.evicts() && !part.is_lasting; }
   [[nodiscard]] double idle_at_share(double part) const {
-    return idle_exceeded_by(passing_idle_, (1 - part) * passing_keys_);
+    return passing_idle_.exceeded_by((1 - part) * passing_keys_);
   }
   [[nodiscard]] double true_idle(double ticks) const { return std::max(0.0, ticks - pause_ - 1 + phase_); }
 
@@ -152,18 +151,18 @@ class IdleFitter {
   [[nodiscard]] EvictionRisk risk_of(const Part& part) const {
     if (!is_evictable(part)) return {};
     const double samples = std::max(1.0, samples_ * sampling_yield_);
-    return {true_idle(idle_exceeded_by(sampled_idle_, 1 / samples)),
+    return {true_idle(sampled_idle_.exceeded_by(1 / samples)),
             samples * seen_.evictions / evictable_in_.at(part.group->database)};
   }
 
   /// Few and wide, as the error of a late clock tick cancels between neighbouring seconds.
   [[nodiscard]] std::vector<IdleSpan> spans_of(const Part& part) const {
     const Bins& bins = part.group->idle;
-    const double blurred_from = is_evictable(part) ? idle_exceeded_by(sampled_idle_, 1.4 / samples_) : endless;
+    const double blurred_from = is_evictable(part) ? sampled_idle_.exceeded_by(1.4 / samples_) : endless;
     // Keys that pile up end abruptly at the server's start, which preloaded ones do not, so the oldest are only
     // counted.
     const double pooled_from =
-        part.is_lasting && !part.streams.empty() ? idle_exceeded_by(bins, 0.2 * part.group->keys) : endless;
+        part.is_lasting && !part.streams.empty() ? bins.exceeded_by(0.2 * part.group->keys) : endless;
     std::vector<IdleSpan> spans{{}};
     for (std::size_t bin = 0; bin < bins.size(); ++bin) {
       IdleSpan& span = spans.back();
@@ -183,7 +182,7 @@ class IdleFitter {
   [[nodiscard]] RateBlock block_of(const Part& part) const {
     const EvictionRisk risk = risk_of(part);
     const std::vector<double> zeros(part.rates.size() + part.streams.size());
-    RateBlock block{part.rates, part.streams.size(), {}, std::vector(4, zeros)};
+    RateBlock block{part.rates, part.streams.size(), {}, std::vector(shared_totals, zeros)};
     Equation all_keys{zeros};
     for (const auto& [from, to, keys, is_blurred] : part.spans) {
       // Traffic is never quite steady, the clock ticks late, and the model of the pool is rough.
@@ -203,14 +202,14 @@ class IdleFitter {
       const std::vector<workloads::Choice> lasting{{is_stream ? piling_time(part) : endless}};
       for (const auto& [ttl, weight] : part.is_lasting ? lasting : part.population.ttls) {
         const Residence life{rate, mix, ttl, risk};
-        block.shared[1][i] += weight * life.misses();
+        block.shared[fills_total][i] += weight * life.misses();
         all_keys.factors[i] += weight * life.resident();
         for (std::size_t row = 0; row < part.spans.size(); ++row)
           block.own[row].factors[i] +=
               weight * life.idle_between(true_idle(part.spans[row].from), true_idle(part.spans[row].to));
       }
-      block.shared[mix.reads > 0 ? 0 : 2][i] = rate;
-      block.shared[3][i] = pull_.age > 0 ? rate * std::exp(-rate * pull_.age) : 0;
+      block.shared[mix.reads > 0 ? keyed_total : unread_total][i] = rate;
+      block.shared[pulled_total][i] = pull_.age > 0 ? rate * std::exp(-rate * pull_.age) : 0;
       hottest.factors[i] = rate > 1 ? rate : 0;
     }
     block.own.insert(block.own.end(), {std::move(all_keys), std::move(hottest)});

@@ -9,23 +9,21 @@
 #include <set>
 
 #include "scenarios/human.hpp"
+#include "scenarios/studies/fit/families.hpp"
 #include "scenarios/studies/fit/recovered_ttls.hpp"
 
 namespace evictsim::scenarios::fitting {
 namespace {
 
-constexpr int bin_bits = 3;
 constexpr std::size_t most_key_groups = 16;
 constexpr double smallest_key_group = 200;
 
 /// Whether the memory of a group is spread over idle times differently from its keys.
 bool size_goes_with_popularity(const KeyGroup& group) {
-  double keys = 0;
-  double bytes = 0;
-  for (const Bin& bin : group.idle) keys += bin.keys, bytes += bin.sum;
+  const Bin all = group.idle.total();
   double gap = 0;
   return std::ranges::any_of(group.idle, [&](const Bin& bin) {
-    gap += bin.keys / keys - bin.sum / bytes;
+    gap += bin.keys / all.keys - bin.sum / all.sum;
     return std::abs(gap) > 0.02;
   });
 }
@@ -84,26 +82,6 @@ void name_apart(std::vector<KeyGroup>& groups) {
 
 }  // namespace
 
-std::size_t bin_of(std::uint64_t number) {
-  const int dropped = 63 - std::countl_zero(number | 1U << bin_bits) - bin_bits;
-  return (static_cast<std::size_t>(dropped) << bin_bits) + (number >> dropped);
-}
-
-double start_of_bin(std::size_t bin) {
-  const int dropped = std::max(0, static_cast<int>(bin >> bin_bits) - 1);
-  return std::ldexp(static_cast<double>(bin) - (dropped << bin_bits), dropped);
-}
-
-void Bins::add(std::size_t bin, const Bin& more) {
-  if (bin >= size()) resize(bin + 1);
-  Bin& held = (*this)[bin];
-  held = {held.keys + more.keys, held.sum + more.sum, std::max(held.max, more.max)};
-}
-
-void Bins::add(const Bins& other) {
-  for (std::size_t bin = 0; bin < other.size(); ++bin) add(bin, other[bin]);
-}
-
 void KeyGroup::add(const KeyGroup& other) {
   database = other.database;
   has_ttl = other.has_ttl;
@@ -143,7 +121,7 @@ void KeyGrouper::add(std::span<const sim::StoredKey> keys) {
     const double bytes = whole / pieces;
     const Duration idle = key.idle.value_or(0s);
     const double left = key.deadline ? to_seconds(*key.deadline) + to_seconds(idle) : 0;
-    TtlBands& bands = by_family_[key.family << 9U | key.database << 1U | (key.deadline ? 1 : 0)];
+    TtlBands& bands = by_family_[{key.family, key.database, key.deadline.has_value()}];
     KeyGroup& group = bands[std::ilogb(std::max(1.0, left))][std::ilogb(bytes) / 2];
     group.database = key.database;
     group.has_ttl = key.deadline.has_value();
@@ -167,9 +145,9 @@ void KeyGrouper::add(std::span<const sim::StoredKey> keys) {
 
 std::vector<KeyGroup> KeyGrouper::groups(std::span<const std::string> family_names) const {
   std::vector<KeyGroup> found;
-  for (const auto& [number, bands] : by_family_) {
+  for (const auto& [place, bands] : by_family_) {
     const TtlBands kinds = kinds_in(bands);
-    const std::string& name = family_names[number >> 9];
+    const std::string& name = family_names[std::get<0>(place)];
     for (const auto& [band, sizes] : kinds) {
       const Quantity ttl{usual_longest_ttl(joined(sizes).left_at_touch), Unit::seconds};
       add_groups(found, kinds.size() > 1 ? fmt::format("{} (TTL {})", name, human(ttl)) : name, sizes);

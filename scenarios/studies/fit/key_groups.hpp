@@ -5,28 +5,14 @@
 #include <map>
 #include <span>
 #include <string>
+#include <tuple>
 #include <vector>
 
+#include "scenarios/studies/fit/bins.hpp"
 #include "scenarios/studies/fit/population.hpp"
+#include "sim/memory_model.hpp"
 
 namespace evictsim::scenarios::fitting {
-
-/// Whole numbers have a bin each up to 16, and then eight to each doubling.
-[[nodiscard]] std::size_t bin_of(std::uint64_t number);
-[[nodiscard]] double start_of_bin(std::size_t bin);
-
-struct Bin {
-  double keys = 0;
-  double sum = 0;
-  double max = 0;
-
-  [[nodiscard]] double mean() const { return sum / keys; }
-};
-
-struct Bins : std::vector<Bin> {
-  void add(std::size_t bin, const Bin& more);
-  void add(const Bins& other);
-};
 
 /// Keys of a dump that are fitted together.
 struct KeyGroup {
@@ -69,7 +55,8 @@ class KeyGrouper {
  private:
   sim::MemoryModel model_;
   double largest_key_;
-  std::map<std::uint32_t, TtlBands> by_family_;  ///< And by database, and by whether they have a TTL.
+  std::map<std::tuple<std::uint16_t, std::uint8_t, bool>, TtlBands>
+      by_family_;  ///< And by database, and by whether they have a TTL.
 };
 
 }  // namespace evictsim::scenarios::fitting

@@ -14,12 +14,6 @@ using workloads::Choice;
 constexpr double tick = 1;
 constexpr double shortest_ttl = 0.25;
 
-double keys_in_bins(const Bins& bins) {
-  double keys = 0;
-  for (const Bin& bin : bins) keys += bin.keys;
-  return keys;
-}
-
 /// Where the bins fall off after this one, the TTL is at its far end. Elsewhere TTLs are spread through it.
 double ttl_in(const Bins& bins, std::size_t bin) {
   const bool is_edge = bin + 1 == bins.size() || bins[bin + 1].keys == 0;
@@ -64,7 +58,7 @@ std::vector<Choice> condensed(std::vector<Choice> ttls) {
 }  // namespace
 
 double usual_longest_ttl(const Bins& left_at_touch) {
-  double strays = 0.02 * keys_in_bins(left_at_touch);
+  double strays = 0.02 * left_at_touch.total().keys;
   for (std::size_t bin = left_at_touch.size(); bin-- > 0; strays -= left_at_touch[bin].keys)
     if (left_at_touch[bin].keys > strays) return ttl_in(left_at_touch, bin);
   return shortest_ttl;
@@ -72,7 +66,7 @@ double usual_longest_ttl(const Bins& left_at_touch) {
 
 std::vector<Choice> recovered_ttls(const Bins& left_at_touch, const Workload& traffic, EvictionRisk risk) {
   const std::size_t count = left_at_touch.size();
-  const double all_keys = keys_in_bins(left_at_touch);
+  const double all_keys = left_at_touch.total().keys;
   std::vector<Choice> ttls;
   std::vector<double> keys_under;
   std::vector<std::vector<double>> rows(count);

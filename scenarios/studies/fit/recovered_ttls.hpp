@@ -2,7 +2,8 @@
 
 #include <vector>
 
-#include "scenarios/studies/fit/key_groups.hpp"
+#include "scenarios/studies/fit/bins.hpp"
+#include "scenarios/studies/fit/population.hpp"
 
 // A dump holds deadlines, not TTLs. A key that was last touched by its write shows its whole TTL in `left_at_touch`;
 // one that was read since shows less.

@@ -5,7 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "scenarios/studies/fit/key_groups.hpp"
+#include "scenarios/studies/fit/bins.hpp"
+#include "scenarios/studies/fit/population.hpp"
 
 namespace evictsim::scenarios::fitting {
 

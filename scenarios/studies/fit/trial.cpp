@@ -7,6 +7,7 @@
 
 #include "scenarios/job_size.hpp"
 #include "scenarios/runner.hpp"
+#include "scenarios/studies/fit/families.hpp"
 
 namespace evictsim::scenarios::fitting {
 namespace {
