@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
+#include "sim/memory_model.hpp"
 #include "workloads/input_error.hpp"
 
 namespace evictsim::live {
@@ -11,9 +12,6 @@ namespace {
 using sim::Command;
 using sim::Condition;
 using sim::ValueType;
-
-/// A command's arguments are in memory when the server checks its limit, so a large collection goes in pieces.
-constexpr std::int64_t piece_elements = 128;
 
 struct CollectionCommands {
   std::string_view add, remove;
@@ -192,7 +190,7 @@ void Client::add_elements(const sim::Request& request, std::int64_t first, std::
     if (type == ValueType::sorted_set) command.push_back(std::to_string(StandIns::score(number)));
     if (type != ValueType::list) command.push_back(StandIns::member(request.value, number));
     if (type == ValueType::list || type == ValueType::hash) command.push_back(value);
-    if (number + 1 == first + count || (number + 1 - first) % piece_elements == 0) {
+    if (number + 1 == first + count || (number + 1 - first) % sim::elements_per_command == 0) {
       send(command, {Purpose::write, &request});
       command.resize(2);
     }

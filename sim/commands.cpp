@@ -52,8 +52,6 @@ Bytes Commands::value_arguments(const Request& request) const {
   // A big argument takes over the client's read buffer, which is replaced by another as large.
   const Bytes each = model.argument_bytes(value.value_bytes) * (value.value_bytes >= big_argument ? 2 : 1);
   if (!is_collection(value.type)) return each;
-  // A client builds a large collection with many commands, not with one.
-  constexpr std::uint32_t elements_per_command = 128;
   const Bytes field = value.type == ValueType::hash ? model.argument_bytes(value.field_bytes) : Bytes{};
   return (each + field) * std::min(value.elements, elements_per_command);
 }
@@ -110,7 +108,11 @@ void Commands::store_value(const Request& request, Database& database, Hash hash
     return overwrite(request, database, found);
   }
   Entry changed = entry;
-  if (request.command == Command::append && !store_.keyspace.model().append(changed, request.value)) return;
+  const MemoryModel& model = store_.keyspace.model();
+  if (request.command == Command::update)
+    model.use_members(changed, 1, 0, random_());
+  else if (!model.append(changed, request.value, random_()))
+    return;
   pay_for_write(request);
   store_.change(database, entry, changed, found.deadline, KeyEvent::written);
 }
@@ -119,7 +121,7 @@ void Commands::overwrite(const Request& request, Database& database, Found found
   const Deadline deadline = request.keep_ttl ? found.deadline : deadline_of(request);
   if (store_.is_dead(deadline) && !request.keep_ttl && !store_.version.stores_past_deadline)
     return store_.erase(database, *found.entry, store_.config.lazyfree_lazy_expire, store_.version.past_set_counts);
-  Entry changed = store_.keyspace.model().assigned(*found.entry, request.value);
+  Entry changed = store_.keyspace.model().written(*found.entry, request.value);
   if (is_collection(changed.encoding())) stamp_as_new(changed, deadline);  // Only DEL clears the way for one.
   store_.discard_value(*found.entry);
   pay_for_write(request);
@@ -129,9 +131,11 @@ void Commands::overwrite(const Request& request, Database& database, Found found
 void Commands::shorten(const Request& request, Database& database, Found found) {
   Entry changed = *found.entry;
   if (!is_collection(changed.encoding())) return;
-  const std::uint32_t named = std::min(changed.count, request.value.elements);
-  changed.count = request.command == Command::pop ? changed.count - named : named;
-  if (changed.count == 0) return store_.erase(database, *found.entry, store_.config.lazyfree_lazy_server_del);
+  const std::uint32_t held = changed.collection().elements;
+  const std::uint32_t named = std::min(held, request.value.elements);
+  const std::uint32_t removed = request.command == Command::pop ? named : held - named;
+  if (removed == held) return store_.erase(database, *found.entry, store_.config.lazyfree_lazy_server_del);
+  store_.keyspace.model().use_members(changed, removed, removed, random_());
   ++store_.tally.families[request.family].counters.writes;
   store_.cpu.spend(Work::write);
   store_.change(database, *found.entry, changed, found.deadline, KeyEvent::written);

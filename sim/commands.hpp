@@ -120,7 +120,7 @@ class Commands {
     const Deadline deadline = deadline_of(request);
     if (store_.keyspace.size() >= key_limit_ || store_.is_dead(deadline)) [[unlikely]]
       if (!may_create(request, database, hash, deadline)) return false;
-    Entry entry = store_.keyspace.model().assigned(Entry::of(hash, request.key_bytes, request.family), request.value);
+    Entry entry = store_.keyspace.model().written(Entry::of(hash, request.key_bytes, request.family), request.value);
     stamp_as_new(entry, deadline);
     pay_for_write(request);
     store_.create(database, entry, deadline);

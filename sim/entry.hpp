@@ -51,14 +51,27 @@ struct Bits {
 /// Arrivals in a table are numbered, coarsely and with wrap-around, to tell which key of a chain is at its head.
 inline constexpr std::uint32_t arrival_mask = (1U << 21) - 1;
 
+/// A key's place in a bucketed table's chain is kept up to this. Longer chains are rarer than one in 100,000.
+inline constexpr std::uint32_t last_place = 63;
+
+/// All that is kept of a collection.
+struct Collection {
+  static constexpr std::uint32_t max_elements = (1U << 31) - 1;
+  static constexpr std::uint32_t none_moved = 7;
+
+  std::uint32_t elements = 0;
+  std::uint32_t element_bytes = 0;  ///< From 32 KB on it is kept in steps of 512.
+  std::uint32_t field_bytes = 0;
+  std::uint32_t unmoved = 0;  ///< The sevenths of its own table that an unfinished rehash has yet to move.
+};
+
 /// A key in the main table.
 struct Entry {
   Hash hash = no_hash;
   std::uint32_t stamp = 0;  ///< See Stamps.
-  /// A string's length. For a collection, the element length in the low 24 bits and the field length above them.
-  std::uint32_t size = 0;
-  /// A collection's elements, a grown string's capacity, or any other string's arrival.
-  std::uint32_t count = 0;
+  std::uint32_t size = 0;   ///< A string's length, or most of a Collection.
+  /// The key's place, above a collection's elements, a grown string's spare room, or any other string's arrival.
+  std::uint32_t details = 0;
   std::uint32_t traits = 0;
 
   static Entry of(Hash hash, std::uint32_t key_bytes, std::uint32_t family) {
@@ -77,16 +90,48 @@ struct Entry {
   void set_has_ttl(bool has) { HasTtl::set(traits, has); }
   void set_has_node(bool has) { HasNode::set(traits, has); }
 
-  [[nodiscard]] std::uint32_t element_bytes() const { return size & max_element_bytes; }
-  [[nodiscard]] std::uint32_t field_bytes() const { return size >> 24; }
+  [[nodiscard]] Collection collection() const {
+    const std::uint32_t length = ElementBytes::get(size);
+    return {.elements = HighElements::get(size) * (Count::mask + 1) + Count::get(details),
+            .element_bytes = length < exact_lengths ? length : (length - exact_lengths) * length_step,
+            .field_bytes = FieldBytes::get(size),
+            .unmoved = Unmoved::get(size)};
+  }
+  void set_collection(const Collection& collection) {
+    const std::uint32_t elements = std::min(collection.elements, Collection::max_elements);
+    const std::uint32_t length = std::min(collection.element_bytes, max_element_bytes);
+    Count::set(details, elements);
+    HighElements::set(size, elements / (Count::mask + 1));
+    ElementBytes::set(size, length < exact_lengths ? length : exact_lengths + length / length_step);
+    FieldBytes::set(size, collection.field_bytes);
+    Unmoved::set(size, collection.unmoved);
+  }
   /// What a read copies out.
-  [[nodiscard]] std::uint32_t reply_bytes() const { return is_collection(encoding()) ? element_bytes() : size; }
+  [[nodiscard]] std::uint32_t reply_bytes() const {
+    return is_collection(encoding()) ? collection().element_bytes : size;
+  }
+
+  [[nodiscard]] std::uint32_t spare_room() const {
+    return encoding() == Encoding::grown_string ? Count::get(details) : 0;
+  }
+  /// Room past the 64 MB that fit lies in the same size class.
+  void set_spare_room(std::uint32_t bytes) { Count::set(details, std::min(bytes, Count::mask)); }
 
   [[nodiscard]] bool knows_arrival() const { return encoding() < Encoding::grown_string; }
-  [[nodiscard]] std::uint32_t arrival() const { return knows_arrival() ? count : 0; }
-  void set_arrival(std::uint32_t arrival) { count = knows_arrival() ? arrival : count; }
+  [[nodiscard]] std::uint32_t arrival() const { return knows_arrival() ? Count::get(details) : 0; }
+  void set_arrival(std::uint32_t arrival) { Count::set(details, knows_arrival() ? arrival : details); }
+  [[nodiscard]] std::uint32_t place() const { return Place::get(details); }
+  void set_place(std::uint32_t place) { Place::set(details, std::min(place, last_place)); }
 
  private:
+  static constexpr std::uint32_t exact_lengths = 1 << 15;
+  static constexpr std::uint32_t length_step = 512;
+  using ElementBytes = Bits<std::uint32_t, 0, 16>;
+  using FieldBytes = Bits<std::uint32_t, 16, 8>;
+  using HighElements = Bits<std::uint32_t, 24, 5>;
+  using Unmoved = Bits<std::uint32_t, 29, 3>;
+  using Count = Bits<std::uint32_t, 0, 26>;
+  using Place = Bits<std::uint32_t, 26, 6>;
   using KeyBytes = Bits<std::uint32_t, 0, 14>;
   using Family = Bits<std::uint32_t, 14, 12>;
   using HasTtl = Bits<std::uint32_t, 26, 1>;
@@ -107,6 +152,9 @@ struct TtlEntry {
   void set_deadline(Deadline deadline) { Due::set(traits, (deadline - first_deadline).count()); }
   void set_arrival(std::uint32_t arrival) { Arrival::set(traits, arrival); }
   void set_has_node(bool has) { HasNode::set(traits, has); }
+  // No table needs both an arrival and a place.
+  [[nodiscard]] std::uint32_t place() const { return arrival(); }
+  void set_place(std::uint32_t place) { set_arrival(std::min(place, last_place)); }
 
  private:
   using HasNode = Bits<std::uint64_t, 0, 1>;

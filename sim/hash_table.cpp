@@ -15,7 +15,7 @@ Bytes array_bytes(std::int64_t buckets, const TableHost& host) {
   return table_rules::array_bytes(host.kind, host.allocator, buckets);
 }
 
-Bytes node_bytes(const TableHost& host) { return allocated(host.allocator, {table_rules::chain_node_size}); }
+Bytes node_bytes(const TableHost& host) { return allocated(host.allocator, table_rules::chain_node); }
 
 }  // namespace
 
@@ -63,7 +63,7 @@ void HashTable<Slot>::resize_if_due(TableHost& host) {
 template <class Slot>
 void HashTable<Slot>::start_rehash(std::int64_t buckets, TableHost& host) {
   next_ = {.buckets = buckets, .within = no_hash >> std::countr_zero(static_cast<std::uint64_t>(buckets))};
-  if (host.kind == TableKind::bucketed) next_.fills.resize(static_cast<std::size_t>(buckets));
+  if (host.kind == TableKind::bucketed) next_.chains.resize(static_cast<std::size_t>(buckets));
   charge(array_bytes(buckets, host), host);
   grow_at_ = never_grow;
   shrink_at_ = -1;
@@ -73,6 +73,7 @@ void HashTable<Slot>::start_rehash(std::int64_t buckets, TableHost& host) {
 template <class Slot>
 void HashTable<Slot>::finish_rehash(TableHost& host) {
   charge(Bytes{} - array_bytes(current_.buckets, host), host);
+  for (const BucketChain& emptied : current_.chains) charge_overflow(-emptied.overflow_buckets(), host);
   current_ = std::exchange(next_, {});
   front_ = 0;
   grow_at_ = table_rules::capacity(host.kind, current_.buckets);
@@ -121,27 +122,40 @@ void HashTable<Slot>::move_bucket(Hash first, Hash last, TableHost& host) {
       set_node(*slot, previous != no_hash && (previous ^ slot->hash) <= next_.within, host);
   }
   // A cache-line bucket is emptied from its first place, so its keys keep their order.
-  std::ranges::sort(moving_, {}, [](const Slot* slot) { return std::pair{slot->arrival(), slot->hash}; });
-  for (Slot* slot : moving_) {
-    if (!current_.fills.empty()) give_up_place(current_, *slot, host);
-    slot->set_arrival(take_place(next_, slot->hash, host));
-  }
+  std::ranges::sort(moving_, {}, [](const Slot* slot) { return std::pair{slot->place(), slot->hash}; });
+  for (Slot* slot : moving_) slot->set_place(take_place(next_, slot->hash, host));
+  if (!current_.chains.empty())
+    charge_overflow(-std::exchange(current_.chains[current_.index_of(first)], {}).overflow_buckets(), host);
 }
 
 template <class Slot>
 std::uint32_t HashTable<Slot>::take_place(BucketArray& array, Hash hash, TableHost& host) {
-  BucketFill& fill = array.fills[array.index_of(hash)];
-  const int place = std::countr_one(fill.taken_places);
-  fill.taken_places |= static_cast<std::uint16_t>(1U << place);
-  count_in_bucket(fill, +1, host);
+  BucketChain& chain = array.chains[array.index_of(hash)];
+  const std::int64_t before = chain.overflow_buckets();
+  const std::uint32_t place = chain.take();
+  charge_overflow(chain.overflow_buckets() - before, host);
   return place;
 }
 
 template <class Slot>
 void HashTable<Slot>::give_up_place(BucketArray& array, const Slot& slot, TableHost& host) {
-  BucketFill& fill = array.fills[array.index_of(slot.hash)];
-  fill.taken_places &= static_cast<std::uint16_t>(~(1U << std::min(slot.arrival(), 16U)));
-  count_in_bucket(fill, -1, host);
+  BucketChain& chain = array.chains[array.index_of(slot.hash)];
+  const std::int64_t before = chain.overflow_buckets();
+  const auto [filler, straggler] = chain.vacate(slot.place());
+  if (before == 0) return;
+  charge_overflow(chain.overflow_buckets() - before, host);
+  if (filler.from == BucketChain::nowhere) return;
+  auto walk = slots_.walk_from(slot.hash & ~array.within);
+  const Hash last = array.last_in_bucket_of(slot.hash);
+  for (Slot* other = &walk.next(); other->hash <= last; other = &walk.next()) {
+    const std::uint32_t place = other->place();
+    other->set_place(place == filler.from ? filler.to : place == straggler.from ? straggler.to : place);
+  }
+}
+
+template <class Slot>
+void HashTable<Slot>::charge_overflow(std::int64_t buckets, TableHost& host) {
+  charge(allocated(host.allocator, table_rules::cache_line_bucket) * buckets, host);
 }
 
 template <class Slot>
@@ -158,14 +172,6 @@ void HashTable<Slot>::leave_bucket(const Slot& slot, TableHost& host) {
     give_up_place(slot.hash < front_ ? next_ : current_, slot, host);
   else
     charge(node_bytes(host) * -int{slot.has_node()}, host);
-}
-
-template <class Slot>
-void HashTable<Slot>::count_in_bucket(BucketFill& fill, int change, TableHost& host) {
-  const std::int64_t before = table_rules::overflow_buckets(fill.keys);
-  fill.keys = static_cast<std::uint16_t>(fill.keys + change);
-  const Bytes bucket = allocated(host.allocator, table_rules::cache_line_bucket);
-  charge(bucket * (table_rules::overflow_buckets(fill.keys) - before), host);
 }
 
 template <class Slot>

@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "sim/bucket_chain.hpp"
 #include "sim/cpu.hpp"
 #include "sim/entry.hpp"
 #include "sim/heap.hpp"
@@ -26,16 +27,11 @@ struct TableHost {
   Bytes last_growth;
 };
 
-struct BucketFill {
-  std::uint16_t keys = 0;
-  std::uint16_t taken_places = 0;  ///< A bit for each of the first 16.
-};
-
 /// A bucket array. Bucket i holds the hashes whose top bits are i, so `within` masks the bits that vary inside one.
 struct BucketArray {
   std::int64_t buckets = 0;
   Hash within = no_hash;
-  std::vector<BucketFill> fills;  ///< Kept for bucketed tables only.
+  std::vector<BucketChain> chains;  ///< Kept for bucketed tables only.
 
   /// Never `no_hash`, so that the end of a walk lies in no bucket.
   [[nodiscard]] Hash last_in_bucket_of(Hash hash) const { return (hash | within) & ~Hash{1}; }
@@ -59,9 +55,9 @@ class HashTable {
   [[nodiscard]] const BucketArray& scanned_array() const {
     return rehashing() && next_.buckets < current_.buckets ? next_ : current_;
   }
-  /// Where `slot` comes in its bucket: a chain runs from its newest key, a cache-line bucket from its first place.
+  /// Where `slot` comes in its chain, which runs from the newest key. A bucketed table's samples come in order.
   [[nodiscard]] std::uint32_t order_of(const Slot& slot) const {
-    return current_.fills.empty() ? (latest_arrival() - slot.arrival()) & arrival_mask : slot.arrival();
+    return current_.chains.empty() ? (latest_arrival() - slot.arrival()) & arrival_mask : 0;
   }
 
   /// The rehash step that the server takes on every find, insert, delete and random pick.
@@ -83,7 +79,7 @@ class HashTable {
     move_to_head(slot, host);
     if (host.kind == TableKind::chained_compact) slot.set_has_node(needs_node(slot.hash, host));
     if (host.kind == TableKind::bucketed)
-      slot.set_arrival(take_place(slot.hash < front_ ? next_ : current_, slot.hash, host));
+      slot.set_place(take_place(slot.hash < front_ ? next_ : current_, slot.hash, host));
     return slots_.insert(slot);
   }
 
@@ -131,11 +127,10 @@ class HashTable {
   void finish_rehash(TableHost& host);
   void move_bucket(Hash first, Hash last, TableHost& host);
   bool needs_node(Hash hash, TableHost& host);
-  /// The first free place in the bucket, which such a key keeps in place of its arrival.
   std::uint32_t take_place(BucketArray& array, Hash hash, TableHost& host);
   void give_up_place(BucketArray& array, const Slot& slot, TableHost& host);
+  void charge_overflow(std::int64_t buckets, TableHost& host);
   void leave_bucket(const Slot& slot, TableHost& host);
-  void count_in_bucket(BucketFill& fill, int change, TableHost& host);
   void set_node(Slot& slot, bool has_node, TableHost& host);
   void charge(Bytes change, TableHost& host);
 

@@ -72,7 +72,7 @@ class Keyspace {
     erase(database, entry, entry.has_ttl() ? database.ttls.slots().find(entry.hash) : nullptr);
   }
 
-  /// Gives `entry` the value of `changed`, which is a copy of it otherwise, and `deadline`.
+  /// Gives `entry` the value and stamp of `changed`, and `deadline`.
   void change(Database& database, Entry& entry, Entry changed, Deadline deadline);
   void clear(Database& database);
   /// After loading: see HashTable::presize.

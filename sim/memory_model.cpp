@@ -16,6 +16,10 @@ constexpr bool has_table(Encoding encoding) {
   return encoding == Encoding::hash || encoding == Encoding::set || encoding == Encoding::sorted_set;
 }
 
+constexpr Bytes longest_part(const ValueShape& value) {
+  return {std::max<std::int64_t>({value.value_bytes, value.field_bytes, value.longest_bytes})};
+}
+
 constexpr bool is_set(ValueType type) { return type == ValueType::set || type == ValueType::integer_set; }
 
 }  // namespace
@@ -25,7 +29,7 @@ MemoryModel::MemoryModel(const Version& version, Allocator allocator, const Conf
       layout_{version.key_layout},
       allocator_{allocator},
       header_block_{allocated(allocator, {object_header})},
-      node_block_{allocated(allocator, {entry_node})},
+      node_block_{allocated(allocator, table_rules::entry_node)},
       config_{config},
       round_{allocator} {
   for (std::int64_t length = 0; length < std::ssize(short_keys_); ++length)
@@ -35,13 +39,23 @@ MemoryModel::MemoryModel(const Version& version, Allocator allocator, const Conf
 }
 
 Bytes MemoryModel::key_bytes(std::uint32_t key_length, const ValueShape& value, bool has_ttl) const {
-  Entry entry = assigned(Entry::of(no_hash, std::min(key_length, max_key_bytes), 0), value);
+  Entry entry = loaded(Entry::of(no_hash, std::min(key_length, max_key_bytes), 0), value);
   entry.set_has_ttl(has_ttl);
   return bytes_of(entry);
 }
 
 Bytes MemoryModel::table_bytes(std::int64_t keys) const {
-  return table_rules::expected_bytes(version_->table, allocator_, keys);
+  return table_bytes(keys, table_rules::grown_buckets(version_->table, keys));
+}
+
+Bytes MemoryModel::loaded_table_bytes(std::int64_t keys) const {
+  return table_bytes(keys, table_rules::buckets_for(version_->table, keys));
+}
+
+Bytes MemoryModel::table_bytes(std::int64_t keys, std::int64_t buckets) const {
+  if (keys == 0) return {};
+  return table_rules::array_bytes(version_->table, allocator_, buckets) +
+         table_rules::collision_bytes(version_->table, allocator_, keys, buckets);
 }
 
 Bytes MemoryModel::empty_server_bytes() const {
@@ -69,8 +83,7 @@ Bytes MemoryModel::bytes_of_other(Entry entry) const {
 
 Encoding MemoryModel::encoding_for(const ValueShape& value) const {
   const auto fits = [&](std::int64_t entries, Bytes length) {
-    return value.elements <= entries &&
-           std::max<std::int64_t>({value.value_bytes, value.field_bytes, value.longest_bytes}) <= length.count;
+    return value.elements <= entries && longest_part(value) <= length;
   };
   switch (value.type) {
     case ValueType::string: return Encoding::string;
@@ -98,10 +111,46 @@ Encoding MemoryModel::encoding_for(const ValueShape& value) const {
   return compact ? Encoding::compact_set : Encoding::set;
 }
 
-std::uint32_t MemoryModel::collection_size(const ValueShape& value, Encoding encoding) {
+Entry MemoryModel::with_collection(Entry entry, const ValueShape& value, Encoding encoding) {
   const bool as_text = value.type == ValueType::integer_set && encoding != Encoding::integer_set;
-  const std::uint32_t length = as_text ? digits_of_width(value.value_bytes) : value.value_bytes;
-  return std::min(length, max_element_bytes) | std::uint32_t{value.field_bytes} << 24;
+  entry.set_encoding(encoding);
+  entry.set_collection({.elements = std::max(value.elements, 1U),
+                        .element_bytes = as_text ? digits_of_width(value.value_bytes) : value.value_bytes,
+                        .field_bytes = value.field_bytes});
+  return entry;
+}
+
+std::int64_t MemoryModel::first_table_members(const ValueShape& value) const {
+  // A part that is too long ends the compact form at the first member; otherwise one member too many does.
+  const auto on_conversion = [&](std::int64_t entries, Bytes length, std::int64_t if_too_long) {
+    return longest_part(value) > length ? if_too_long : entries + 1;
+  };
+  const MemberTables& tables = version_->member_tables;
+  if (value.type == ValueType::integer_set) return config_.set_max_intset_entries + 1;
+  if (value.type == ValueType::hash && tables.presizes_hashes)
+    return on_conversion(config_.hash_max_listpack_entries, config_.hash_max_listpack_value, 0);
+  if (value.type == ValueType::set && version_->compact_sets)
+    return on_conversion(config_.set_max_listpack_entries, config_.set_max_listpack_value, 0);
+  if (value.type == ValueType::sorted_set && tables.presizes_sorted_sets)
+    return on_conversion(config_.zset_max_listpack_entries, config_.zset_max_listpack_value,
+                         std::min(value.elements, elements_per_command));
+  return 0;
+}
+
+Entry MemoryModel::with_rehash(Entry entry, const ValueShape& value) const {
+  if (!has_table(entry.encoding())) return entry;
+  Collection held = entry.collection();
+  held.unmoved = table_of(entry).unmoved_after_filling(first_table_members(value), held.elements, scramble(entry.hash));
+  entry.set_collection(held);
+  return entry;
+}
+
+void MemoryModel::use_members(Entry& entry, std::uint32_t lookups, std::uint32_t removed, std::uint64_t luck) const {
+  if (!is_collection(entry.encoding())) return;
+  Collection held = entry.collection();
+  held.unmoved = table_of(entry).unmoved_after(held, lookups, luck);
+  held.elements -= removed;
+  entry.set_collection(held);
 }
 
 ValueShape MemoryModel::shape_of(const Entry& entry) {
@@ -112,18 +161,24 @@ ValueShape MemoryModel::shape_of(const Entry& entry) {
   if (!is_collection(type)) return {.value_bytes = entry.size, .type = type};
   // The longest part is not kept. A large form may owe itself to one, so it stays large.
   const std::uint16_t longest = has_table(entry.encoding()) ? std::numeric_limits<std::uint16_t>::max() : 0;
-  return {entry.element_bytes(), entry.count, static_cast<std::uint8_t>(entry.field_bytes()), type, longest};
+  const Collection held = entry.collection();
+  return {held.element_bytes, held.elements, static_cast<std::uint8_t>(held.field_bytes), type, longest};
 }
 
-bool MemoryModel::append(Entry& entry, const ValueShape& more) const {
+void MemoryModel::grow_string(Entry& entry, std::uint32_t more) const {
+  const std::uint32_t capacity = entry.size + entry.spare_room();
+  entry.size = std::min(entry.size + more, max_value_bytes);
+  // sdsMakeRoomFor doubles, up to a mebibyte extra, and uses all of the block that it gets.
+  const std::int64_t wanted = entry.size <= capacity ? capacity : entry.size + std::min(entry.size, 1U << 20);
+  entry.set_encoding(Encoding::grown_string);
+  entry.set_spare_room(
+      static_cast<std::uint32_t>(wanted + round_(sds_size(wanted)).count - sds_size(wanted) - entry.size));
+}
+
+bool MemoryModel::append(Entry& entry, const ValueShape& more, std::uint64_t luck) const {
   ValueShape value = shape_of(entry);
   if (!is_collection(value.type) && !is_collection(more.type)) {
-    const std::uint32_t capacity = entry.encoding() == Encoding::grown_string ? entry.count : entry.size;
-    entry.size = std::min(entry.size + more.value_bytes, max_value_bytes);
-    // sdsMakeRoomFor doubles, up to a mebibyte extra, and uses all of the block that it gets.
-    const std::int64_t wanted = entry.size <= capacity ? capacity : entry.size + std::min(entry.size, 1U << 20);
-    entry.count = static_cast<std::uint32_t>(wanted + round_(sds_size(wanted)).count - sds_size(wanted));
-    entry.set_encoding(Encoding::grown_string);
+    grow_string(entry, more.value_bytes);
     return true;
   }
   if (value.type != more.type && !(is_set(value.type) && is_set(more.type))) return false;
@@ -136,15 +191,22 @@ bool MemoryModel::append(Entry& entry, const ValueShape& more) const {
   const auto mean = [&](double held, double added) { return std::lround(std::lerp(held, added, share)); };
   const bool all_integers = value.type == ValueType::integer_set && more.type == ValueType::integer_set;
   const auto elements = static_cast<std::uint32_t>(std::min<std::uint64_t>(
-      std::uint64_t{value.elements} + more.elements, std::numeric_limits<std::uint32_t>::max()));
+      std::uint64_t{value.elements} + more.elements, Collection::max_elements));
   const ValueShape longest{std::max(as_text(value), as_text(more)), elements,
                            std::max(value.field_bytes, more.field_bytes),
                            value.type == more.type ? value.type : ValueType::set, more.longest_bytes};
   value = {all_integers ? longest.value_bytes : static_cast<std::uint32_t>(mean(as_text(value), as_text(more))),
            elements, static_cast<std::uint8_t>(mean(value.field_bytes, more.field_bytes)), longest.type};
-  entry.set_encoding(std::max(entry.encoding(), encoding_for(longest)));  // A large form never packs again.
-  entry.size = collection_size(value, entry.encoding());
-  entry.count = elements;
+  const Entry before = entry;
+  // A large form never packs again.
+  entry = with_collection(entry, value, std::max(entry.encoding(), encoding_for(longest)));
+  if (has_table(before.encoding())) {
+    Collection held = entry.collection();
+    held.unmoved = table_of(entry).unmoved_after_adding(before.collection(), elements, luck);
+    entry.set_collection(held);
+  } else {
+    entry = with_rehash(entry, longest);
+  }
   return true;
 }
 
@@ -156,33 +218,27 @@ std::int64_t MemoryModel::packed_size(std::int64_t length) const {
 
 Bytes MemoryModel::packed_block(std::int64_t content) const { return round_((version_->listpacks ? 7 : 11) + content); }
 
-std::int64_t MemoryModel::elements_per_list_block(const Entry& list) const {
+std::int64_t MemoryModel::elements_per_list_block(const Collection& list) const {
   const std::int64_t setting = config_.list_max_listpack_size;
   const std::int64_t limit = setting < 0 ? std::int64_t{2048} << -setting : 8192;
-  const std::int64_t fitting = (limit - 12) / packed_size(list.element_bytes());
+  const std::int64_t fitting = (limit - 12) / packed_size(list.element_bytes);
   return std::max<std::int64_t>(1, setting < 0 ? fitting : std::min(setting, fitting));
 }
 
-Bytes MemoryModel::list_bytes(const Entry& list) const {
-  const std::int64_t element = packed_size(list.element_bytes());
+Bytes MemoryModel::list_bytes(const Collection& list) const {
+  const std::int64_t element = packed_size(list.element_bytes);
   const std::int64_t per_block = elements_per_list_block(list);
-  if (version_->compact_sets && list.count <= per_block) return packed_block(element * list.count);
+  if (version_->compact_sets && list.elements <= per_block) return packed_block(element * list.elements);
   const Bytes link = round_(version_->listpacks ? 40 : 32);
-  const std::int64_t rest = list.count % per_block;
-  return round_(40) + (link + packed_block(element * per_block)) * (list.count / per_block) +
+  const std::int64_t rest = list.elements % per_block;
+  return round_(40) + (link + packed_block(element * per_block)) * (list.elements / per_block) +
          (rest == 0 ? Bytes{} : link + packed_block(element * rest));
 }
 
-Bytes MemoryModel::member_table_bytes(std::int64_t members, TableKind kind) const {
-  const Bytes nodes = kind == TableKind::chained ? node_block_ * members : Bytes{};
-  const std::int64_t header = kind == TableKind::bucketed ? 80 : version_->listpacks ? 56 : 96;
-  return round_(header) + table_rules::expected_bytes(kind, allocator_, members) + nodes;
-}
-
-Bytes MemoryModel::skip_list_bytes(const Entry& sorted_set) const {
+Bytes MemoryModel::skip_list_bytes(const Collection& sorted_set) const {
   constexpr std::int64_t level_size = 16;
   const bool holds_member = version_->key_layout >= KeyLayout::in_object;
-  const std::int64_t member = sds_size(sorted_set.element_bytes());
+  const std::int64_t member = sds_size(sorted_set.element_bytes);
   const std::int64_t node = holds_member ? 17 + member : 24;
   // Three nodes in four have one level, three in four of the rest have two, and so on.
   double mean_node = 0;
@@ -190,32 +246,29 @@ Bytes MemoryModel::skip_list_bytes(const Entry& sorted_set) const {
   for (std::int64_t levels = 1; levels <= 8; ++levels, share /= 4)
     mean_node += share * static_cast<double>(round_(node + level_size * levels).count);
   const Bytes head = round_(16) + round_(32) + round_(24 + level_size * 32);
-  return head + Bytes{std::llround(mean_node * sorted_set.count)} +
-         (holds_member ? Bytes{} : round_(member) * sorted_set.count);
+  return head + Bytes{std::llround(mean_node * sorted_set.elements)} +
+         (holds_member ? Bytes{} : round_(member) * sorted_set.elements);
 }
 
 Bytes MemoryModel::separate_value_bytes(const Entry& entry) const {
-  const std::int64_t count = entry.count;
-  const std::int64_t element = entry.element_bytes();
-  const std::int64_t field = entry.field_bytes();
+  const Collection held = entry.collection();
+  const std::int64_t count = held.elements;
+  const std::int64_t element = held.element_bytes;
+  const std::int64_t field = held.field_bytes;
   const TableKind kind = version_->table;
   constexpr std::int64_t packed_score = 4;  // Scores are not known; this is a packed integer up to 32,767.
   switch (entry.encoding()) {
     case Encoding::integer:
     case Encoding::shared_integer: return {};
     case Encoding::string: return round_(sds_size(entry.size));
-    case Encoding::grown_string: return round_(entry.count + sds_size(entry.size) - entry.size);
+    case Encoding::grown_string: return round_(sds_size(entry.size) + entry.spare_room());
     case Encoding::compact_hash: return packed_block(count * (packed_size(field) + packed_size(element)));
     case Encoding::compact_set: return packed_block(count * packed_size(element));
     case Encoding::compact_sorted_set: return packed_block(count * (packed_size(element) + packed_score));
     case Encoding::integer_set: return round_(8 + count * element);
-    case Encoding::list: return list_bytes(entry);
-    case Encoding::sorted_set: return member_table_bytes(count, kind) + skip_list_bytes(entry);
-    case Encoding::set: {
-      const bool nodeless = kind == TableKind::chained && version_->compact_sets;
-      return member_table_bytes(count, nodeless ? TableKind::chained_compact : kind) +
-             round_(sds_size(element)) * count;
-    }
+    case Encoding::list: return list_bytes(held);
+    case Encoding::sorted_set: return table_of(entry).bytes(held) + skip_list_bytes(held);
+    case Encoding::set: return table_of(entry).bytes(held) + round_(sds_size(element)) * count;
     case Encoding::hash: break;
   }
   // Servers without a node for each field keep a short value in the field's block.
@@ -223,12 +276,13 @@ Bytes MemoryModel::separate_value_bytes(const Entry& entry) const {
   const Bytes pair = kind == TableKind::chained ? round_(sds_size(field)) + round_(sds_size(element))
                      : joined <= 128            ? round_(joined)
                                                 : round_(sds_size(field) + 10) + round_(sds_size(element));
-  return member_table_bytes(count, kind) + pair * count;
+  return table_of(entry).bytes(held) + pair * count;
 }
 
 std::int64_t MemoryModel::parts_to_free(const Entry& entry) const {
-  if (entry.encoding() == Encoding::list) return (entry.count - 1) / elements_per_list_block(entry) + 1;
-  return has_table(entry.encoding()) ? entry.count : 1;
+  const Collection held = entry.collection();
+  if (entry.encoding() == Encoding::list) return (held.elements - 1) / elements_per_list_block(held) + 1;
+  return has_table(entry.encoding()) ? held.elements : 1;
 }
 
 }  // namespace evictsim::sim

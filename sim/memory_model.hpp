@@ -5,6 +5,7 @@
 
 #include "sim/allocator.hpp"
 #include "sim/entry.hpp"
+#include "sim/member_table.hpp"
 #include "sim/request.hpp"
 #include "sim/settings.hpp"
 #include "sim/versions.hpp"
@@ -14,15 +15,20 @@ namespace evictsim::sim {
 /// From 7.0, the first use of each command allocates a latency histogram.
 inline constexpr Bytes latency_histogram_bytes{24'688};
 
+/// A client builds a large collection with many commands, not with one.
+inline constexpr std::uint32_t elements_per_command = 128;
+
 /// Sizes keys as one server would hold them.
 class MemoryModel {
  public:
   MemoryModel(const Version& version, Allocator allocator, const Config& config);
 
-  /// A key written at once, with its value and headers, without its share of the tables.
+  /// A key as it is loaded, with its value and headers, without its share of the tables.
   [[nodiscard]] Bytes key_bytes(std::uint32_t key_length, const ValueShape& value, bool has_ttl) const;
   /// A main or TTL table that has grown to hold `keys`.
   [[nodiscard]] Bytes table_bytes(std::int64_t keys) const;
+  /// One that was sized for them in advance, as when a dump is loaded.
+  [[nodiscard]] Bytes loaded_table_bytes(std::int64_t keys) const;
   /// A server with no keys and one client, which has sent PING and INFO as any monitoring does.
   [[nodiscard]] Bytes empty_server_bytes() const;
 
@@ -50,19 +56,26 @@ class MemoryModel {
     return string_object_bytes(static_cast<std::int64_t>(length));
   }
 
-  /// `entry` with the value of a write that replaces it whole.
-  [[nodiscard]] Entry assigned(Entry entry, const ValueShape& value) const {
-    entry.count = entry.arrival();
+  /// `entry` with a value from a dump.
+  [[nodiscard]] Entry loaded(Entry entry, const ValueShape& value) const {
+    if (is_collection(value.type)) [[unlikely]]
+      return with_collection(entry, value, encoding_for(value));
+    const std::uint32_t arrival = entry.arrival();
     entry.size = value.value_bytes;
     entry.set_encoding(value.type == ValueType::string ? Encoding::string : encoding_for(value));
-    if (is_collection(value.type)) [[unlikely]] {
-      entry.size = collection_size(value, entry.encoding());
-      entry.count = std::max(value.elements, 1U);
-    }
+    entry.set_arrival(arrival);
     return entry;
   }
-  /// APPEND, or an addition to a collection. False, as the server's WRONGTYPE, if the types differ.
-  bool append(Entry& entry, const ValueShape& more) const;
+  /// `entry` with the value of a write that replaces it whole.
+  [[nodiscard]] Entry written(Entry entry, const ValueShape& value) const {
+    if (is_collection(value.type)) [[unlikely]]
+      return with_rehash(loaded(entry, value), value);
+    return loaded(entry, value);
+  }
+  /// APPEND, or an addition to a collection. False, as the server's WRONGTYPE, if the types differ. `luck` is random.
+  bool append(Entry& entry, const ValueShape& more, std::uint64_t luck) const;
+  /// Takes `removed` elements from a collection, in commands that look up `lookups` of its members.
+  void use_members(Entry& entry, std::uint32_t lookups, std::uint32_t removed, std::uint64_t luck) const;
   /// The value as a dump would hold it.
   [[nodiscard]] static ValueShape shape_of(const Entry& entry);
 
@@ -74,7 +87,6 @@ class MemoryModel {
  private:
   static constexpr std::int64_t object_header = 16;
   static constexpr std::int64_t embedded_string_overhead = 4;
-  static constexpr std::int64_t entry_node = 24;
 
   /// Where keys have table nodes: those and the key's text.
   [[nodiscard]] Bytes entry_bytes(const Entry& entry) const {
@@ -93,15 +105,20 @@ class MemoryModel {
   [[nodiscard, gnu::noinline]] Bytes key_with_node_bytes(std::int64_t length) const;
   [[nodiscard, gnu::noinline]] Bytes string_object_bytes(std::int64_t length) const;
   [[nodiscard, gnu::noinline]] Bytes bytes_of_other(Entry entry) const;
-  [[nodiscard]] static std::uint32_t collection_size(const ValueShape& value, Encoding encoding);
+  [[nodiscard]] Bytes table_bytes(std::int64_t keys, std::int64_t buckets) const;
+  [[nodiscard]] static Entry with_collection(Entry entry, const ValueShape& value, Encoding encoding);
+  /// `entry`, whose collection has just been built a member at a time, with whatever rehash that leaves unfinished.
+  [[nodiscard]] Entry with_rehash(Entry entry, const ValueShape& value) const;
+  [[nodiscard]] std::int64_t first_table_members(const ValueShape& value) const;
+  [[nodiscard]] MemberTable table_of(const Entry& entry) const { return {*version_, allocator_, entry.encoding()}; }
+  void grow_string(Entry& entry, std::uint32_t more) const;
   [[nodiscard]] Encoding encoding_for(const ValueShape& value) const;
 
   [[nodiscard]] std::int64_t packed_size(std::int64_t length) const;
   [[nodiscard]] Bytes packed_block(std::int64_t content) const;
-  [[nodiscard]] std::int64_t elements_per_list_block(const Entry& list) const;
-  [[nodiscard]] Bytes list_bytes(const Entry& list) const;
-  [[nodiscard]] Bytes member_table_bytes(std::int64_t members, TableKind kind) const;
-  [[nodiscard]] Bytes skip_list_bytes(const Entry& sorted_set) const;
+  [[nodiscard]] std::int64_t elements_per_list_block(const Collection& list) const;
+  [[nodiscard]] Bytes list_bytes(const Collection& list) const;
+  [[nodiscard]] Bytes skip_list_bytes(const Collection& sorted_set) const;
 
   const Version* version_;
   KeyLayout layout_;

@@ -91,7 +91,7 @@ void restart(Store& store, const Restart& event) {
   const bool keeps_stamps =
       event.from == Persistence::rdb && ranking != Ranking::deadline && ranking != Ranking::random;
   keyspace.for_each([&](Database& database, Entry& entry) {
-    Entry loaded = keyspace.model().assigned(entry, MemoryModel::shape_of(entry));
+    Entry loaded = keyspace.model().loaded(entry, MemoryModel::shape_of(entry));
     store.stamps.stamp_new(loaded);
     if (keeps_stamps) store.stamps.restore(loaded, when_saved.idle(entry), when_saved.counter(entry));
     keyspace.change(database, entry, loaded, database.deadline_of(entry));

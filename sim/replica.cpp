@@ -62,7 +62,6 @@ void Replica::apply(const Message& message) {
     return;
   }
   entry.stamp = held->stamp;
-  entry.set_has_node(held->has_node());
   stamps_.touch(entry);
   stamps_.note_write(entry);
   keyspace_.change(database, *held, entry, message.deadline);

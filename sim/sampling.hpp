@@ -88,12 +88,20 @@ template <class Slot, std::size_t Size>
   for (std::size_t seen = 0;; start = table.template draw_start<sample_lines<Slot>>(random)) {
     const Hash last = array.last_in_bucket_of(start);
     std::uint64_t bits = spare_bits(start);
+    std::array<Slot*, last_place + 1> by_place;
+    std::uint64_t taken = 0;
     auto walk = table.slots().walk_from(start & ~array.within);
-    for (Slot* slot = &walk.next(); slot->hash <= last; slot = &walk.next(), ++seen) {
+    for (Slot* slot = &walk.next(); slot->hash <= last; slot = &walk.next()) {
+      // During a rehash the keys come from buckets of both arrays, whose places say nothing of each other.
+      const std::uint32_t place = table.rehashing() ? std::countr_one(taken) & last_place : slot->place();
+      by_place[place] = slot;
+      taken |= std::uint64_t{1} << place;
+    }
+    for (; taken != 0; taken &= taken - 1, ++seen) {
       // Until the sample is full a key takes the next place; after that, a random one or the spare.
       const std::size_t drawn = std::min(scale_to(bits, seen + 1), sample.size());
       const std::size_t filling = -std::size_t{seen < sample.size()};
-      *(sample.data() + ((seen & filling) | (drawn & ~filling))) = slot;
+      *(sample.data() + ((seen & filling) | (drawn & ~filling))) = by_place[std::countr_zero(taken)];
       bits *= 2 * seen + 3;
     }
     if (seen >= sample.size()) return;
@@ -106,6 +114,7 @@ template <class Slot>
                                                              TableHost& host, QuickRandom& random) {
   const std::span<Slot*> sample = room.first(std::min(room.size(), table.slots().size()));
   if (host.kind == TableKind::bucketed) {
+    table.step(host);
     sample_buckets(table, sample, start, random);
     return sample;
   }

@@ -8,7 +8,7 @@ namespace evictsim::sim {
 Server::Server(const Setup& setup, int node)
     : store_{setup, node},
       evictor_{store_, seed_for(setup.seed, "eviction", node)},
-      commands_{store_, evictor_, seed_for(setup.seed, "replica reads", node)},
+      commands_{store_, evictor_, seed_for(setup.seed, "commands", node)},
       expirer_{store_, seed_for(setup.seed, "expiry", node)},
       scans_(setup.events.size()) {
   store_.timers.set(time_zero, Task::cron);
@@ -32,7 +32,7 @@ void Server::load(std::span<const StoredKey> keys) {
     database.ttls.slots().prefetch<1>(coming);
 
     Entry entry =
-        store_.keyspace.model().assigned(Entry::of(store_.hash_of(key.key), key.key_bytes, key.family), key.value);
+        store_.keyspace.model().loaded(Entry::of(store_.hash_of(key.key), key.key_bytes, key.family), key.value);
     if (store_.keyspace.find(database, entry.hash) != nullptr) continue;
     store_.stamps.restore(entry, key.idle, key.lfu_counter);
     const Deadline deadline = key.deadline ? to_deadline(*key.deadline) : no_deadline;
@@ -153,7 +153,10 @@ void Server::apply(const ChangeSettings& event, std::size_t /*number*/) {
   evictor_.configure();
   commands_.configure();
   // Servers that evict against the clock start on the excess at once; older ones wait for the next command.
-  if (store_.version.has_tenacity && !store_.keyspace.heap().has_room_for({})) evictor_.make_room({});
+  const Instant start = store_.cpu.now();
+  for (const bool runs_a_round : {store_.version.evicts_in_config_set, store_.version.has_tenacity})
+    if (runs_a_round && !store_.keyspace.heap().has_room_for({})) evictor_.make_room({});
+  store_.tally.note_stall(start, store_.cpu.now(), Cause::eviction);
 }
 
 void Server::apply(const Flush& event, std::size_t /*number*/) { flush(store_, event); }

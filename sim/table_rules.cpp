@@ -13,13 +13,19 @@ std::int64_t power_of_two_from(std::int64_t count) {
   return static_cast<std::int64_t>(std::bit_ceil(static_cast<std::uint64_t>(count)));
 }
 
-/// Chain lengths are Poisson with mean `load`, which is at most 7, so 32 terms leave out less than a billionth.
+/// A full bucket gives its last slot to a link, so each further one adds room for six keys.
+double overflow_buckets(std::int64_t keys) {
+  const std::int64_t buckets = (keys - 2) / (bucket_slots - 1);
+  return static_cast<double>(buckets);
+}
+
+/// Chain lengths are Poisson with mean `load`, which is at most 8, so 32 terms leave out less than a billionth.
 double mean_overflow_buckets(double load) {
   double share = std::exp(-load);
   double sum = 0;
   for (int keys = 1; keys <= 32; ++keys) {
     share *= load / keys;
-    sum += share * static_cast<double>(overflow_buckets(keys));
+    sum += share * overflow_buckets(keys);
   }
   return sum;
 }
@@ -28,6 +34,10 @@ double mean_overflow_buckets(double load) {
 
 std::int64_t buckets_for(TableKind kind, std::int64_t keys) {
   return power_of_two_from(kind == TableKind::bucketed ? (keys * 5 + 31) / 32 : std::max<std::int64_t>(keys, 4));
+}
+
+std::int64_t grown_buckets(TableKind kind, std::int64_t keys) {
+  return std::max(power_of_two_from((keys - 1) / capacity(kind, 1) + 1), buckets_for(kind, 0));
 }
 
 Bytes array_bytes(TableKind kind, Allocator allocator, std::int64_t buckets) {
@@ -52,17 +62,15 @@ std::int64_t shrink_threshold(const Version& version, std::int64_t buckets, bool
   return during_fork ? -1 : (buckets - 1) / 10;
 }
 
-Bytes expected_bytes(TableKind kind, Allocator allocator, std::int64_t keys) {
-  if (keys == 0) return {};
-  const std::int64_t buckets = power_of_two_from((keys - 1) / capacity(kind, 1) + 1);
-  const Bytes array = array_bytes(kind, allocator, std::max(buckets, buckets_for(kind, 0)));
-  if (kind == TableKind::chained) return array;
+Bytes collision_bytes(TableKind kind, Allocator allocator, std::int64_t keys, std::int64_t buckets) {
+  if (kind == TableKind::chained) return {};
   const double load = static_cast<double>(keys) / static_cast<double>(buckets);
   const bool bucketed = kind == TableKind::bucketed;
-  if (bucketed && buckets == 1) return array;  // It would have grown before it overflowed.
-  const double extras_per_bucket = bucketed ? mean_overflow_buckets(load) : load + std::expm1(-load);
-  const Bytes extra = allocated(allocator, bucketed ? cache_line_bucket : Bytes{chain_node_size});
-  return array + extra * std::llround(extras_per_bucket * static_cast<double>(buckets));
+  const double extras_per_bucket = !bucketed      ? load + std::expm1(-load)
+                                   : buckets == 1 ? overflow_buckets(keys)
+                                                  : mean_overflow_buckets(load);
+  const Bytes extra = allocated(allocator, bucketed ? cache_line_bucket : chain_node);
+  return extra * std::llround(extras_per_bucket * static_cast<double>(buckets));
 }
 
 }  // namespace evictsim::sim::table_rules

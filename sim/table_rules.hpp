@@ -10,17 +10,18 @@ namespace evictsim::sim::table_rules {
 
 inline constexpr std::int64_t bucket_slots = 7;
 inline constexpr Bytes cache_line_bucket{64};
-inline constexpr std::int64_t chain_node_size = 16;
+inline constexpr Bytes entry_node{24};
+inline constexpr Bytes chain_node{16};  ///< Where a lone key needs none.
 
 /// The keys that `buckets` hold before growth is first tried.
 constexpr std::int64_t capacity(TableKind kind, std::int64_t buckets) {
   return kind == TableKind::bucketed ? buckets * bucket_slots : buckets;
 }
 
-/// In a bucketed table a full bucket gives its last slot to a link, so each further one adds room for six keys.
-constexpr std::int64_t overflow_buckets(std::int64_t keys) { return (keys - 2) / (bucket_slots - 1); }
-
+/// The buckets of a table that is resized, or sized in advance, for `keys`.
 [[nodiscard]] std::int64_t buckets_for(TableKind kind, std::int64_t keys);
+/// Those of one that has doubled whenever it was full.
+[[nodiscard]] std::int64_t grown_buckets(TableKind kind, std::int64_t keys);
 [[nodiscard]] Bytes array_bytes(TableKind kind, Allocator allocator, std::int64_t buckets);
 
 /// Whether a table that is at its capacity is so full that it grows during a fork, or against maxmemory.
@@ -30,7 +31,7 @@ constexpr std::int64_t overflow_buckets(std::int64_t keys) { return (keys - 2) /
 /// The table shrinks when it holds this many keys or fewer; negative if it cannot.
 [[nodiscard]] std::int64_t shrink_threshold(const Version& version, std::int64_t buckets, bool during_fork);
 
-/// The expected size of a table that has grown to `keys`: its array, and the nodes or buckets that collisions add.
-[[nodiscard]] Bytes expected_bytes(TableKind kind, Allocator allocator, std::int64_t keys);
+/// The expected size of the nodes or overflow buckets that collisions add to an array.
+[[nodiscard]] Bytes collision_bytes(TableKind kind, Allocator allocator, std::int64_t keys, std::int64_t buckets);
 
 }  // namespace evictsim::sim::table_rules

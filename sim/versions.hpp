@@ -35,6 +35,14 @@ enum class KeyLayout : std::uint8_t {
   in_large_object,  ///< Likewise, up to two cache lines.
 };
 
+/// How the table of a large hash or sorted set fills. A set's is alike in every release.
+struct MemberTables {
+  int hash_write_steps = 1;  ///< The rehash steps that a new member causes: two if it is looked for, then added.
+  int sorted_set_write_steps = 2;
+  bool presizes_hashes = true;  ///< Leaving the compact form gives a table that fits, not one that has to grow.
+  bool presizes_sorted_sets = true;
+};
+
 /// Every way in which releases differ. Code asks a column, never the name.
 struct Version {
   std::string_view name;
@@ -42,11 +50,13 @@ struct Version {
   ChainSampling chain_sampling = ChainSampling::fair;
   TableKind table = TableKind::chained;
   KeyLayout key_layout = KeyLayout::own_block;
+  MemberTables member_tables;
 
   bool expiry_stops_at_wrap = false;  ///< A database's turn ends when the cursor wraps.
   bool eager_resize = false;          ///< Tables shrink at 1/8 on delete, and cron retries a refused growth.
   bool growth_guard = true;           ///< maxmemory holds table growth back.
   bool empty_sample_refuses = false;  ///< Eviction gives up if a sample of a sparse table comes back empty.
+  bool evicts_in_config_set = false;  ///< A lower maxmemory gets a round at once, on top of the timer's first.
   bool shares_integers = true;
   bool compact_sets = true;  ///< Small sets of strings are one block, and large ones need no node for a lone key.
   bool listpacks = true;     ///< Compact collections are listpacks, not ziplists.
@@ -81,6 +91,7 @@ inline constexpr std::array versions{
     Version{.name = "redis-5.0",
             .expiry_walk = ExpiryWalk::random_keys,
             .chain_sampling = ChainSampling::newest_first,
+            .member_tables = {.hash_write_steps = 2, .presizes_hashes = false, .presizes_sorted_sets = false},
             .growth_guard = false,
             .compact_sets = false,
             .listpacks = false,
@@ -97,6 +108,8 @@ inline constexpr std::array versions{
     Version{.name = "redis-6.2",
             .expiry_walk = ExpiryWalk::bucket_cursor,
             .chain_sampling = ChainSampling::newest_first,
+            .member_tables = {.hash_write_steps = 2, .presizes_hashes = false, .presizes_sorted_sets = false},
+            .evicts_in_config_set = true,
             .compact_sets = false,
             .listpacks = false,
             .set_xx_touches_twice = true,
@@ -107,6 +120,7 @@ inline constexpr std::array versions{
             .client_memory = {61'900}},
     Version{.name = "redis-7.0",
             .expiry_walk = ExpiryWalk::bucket_cursor,
+            .member_tables = {.hash_write_steps = 2, .presizes_sorted_sets = false},
             .compact_sets = false,
             .startup_memory = {876'352},
             .client_memory = {22'700}},
@@ -120,6 +134,7 @@ inline constexpr std::array versions{
     Version{.name = "redis-8.8",
             .table = TableKind::chained_compact,
             .key_layout = KeyLayout::in_object,
+            .member_tables = {.sorted_set_write_steps = 1},
             .expiry_stops_at_wrap = true,
             .eager_resize = true,
             .empty_sample_refuses = true,
