@@ -17,6 +17,11 @@ constexpr std::size_t pipeline_requests = 24;
 constexpr std::int64_t pipeline_value_bytes = 8192;
 constexpr Duration pipeline_span = 5ms;
 
+// A pipeline's fills wait for its last read. That shows when keys last only a few pipelines, or when a write is refused
+// that the next read would have made room for. Requests then go singly for a while.
+constexpr std::int64_t short_life_requests = 4 * pipeline_requests;
+constexpr std::int64_t single_requests = 2000;
+
 /// A time in the 1970s is moved on by whole turns of both the LRU and the LFU clock, which a server cannot tell apart.
 Duration plausible_unix_time(Duration unix_time) {
   constexpr Duration common_turn = std::chrono::seconds{15 << 24};
@@ -151,7 +156,7 @@ void Replay::enqueue(const sim::Request& request) {
     carried_.keyspace_misses += is_read ? 1 : 0;
     return;
   }
-  if (pipeline_.size() == pipeline_requests || pipeline_bytes_ + request.value.value_bytes > pipeline_value_bytes ||
+  if (pipeline_.size() >= (sent_ < single_until_ ? 1 : pipeline_requests) || pipeline_bytes_ + request.value.value_bytes > pipeline_value_bytes ||
       std::ranges::any_of(pipeline_, [&](const sim::Request& waiting) {
         return waiting.key == request.key || waiting.untimed != request.untimed ||
                request.at - waiting.at > pipeline_span;
@@ -165,6 +170,8 @@ void Replay::flush() {
   if (pipeline_.empty()) return;
   server_.advance_to(pipeline_[pipeline_.size() / 2].at);
   server_.freeze(pipeline_.front().untimed);
+  sent_ += std::ssize(pipeline_);
+  const std::int64_t refused = client_->tally().rejected_writes;
   std::vector<sim::Request> prompt_fills;
   for (sim::Request fill : client_->run(pipeline_)) {
     const Duration delay = fill.family < setup_.fill_delays.size() ? setup_.fill_delays[fill.family] : Duration{};
@@ -177,9 +184,22 @@ void Replay::flush() {
       agenda_.emplace(fill.at, [this, fill] { enqueue(fill); });
   }
   client_->run(prompt_fills);
+  if (client_->tally().rejected_writes == refused)
+    note_fills(prompt_fills);
+  else if (setup_.config.maxmemory_policy.keys != sim::KeySet::none)
+    single_until_ = sent_ + single_requests;
   server_.freeze(false);
   pipeline_.clear();
   pipeline_bytes_ = 0;
+}
+
+void Replay::note_fills(std::span<const sim::Request> fills) {
+  while (!recent_fills_.empty() && recent_fills_.front().sent < sent_ - short_life_requests) recent_fills_.pop_front();
+  for (const sim::Request& fill : fills) {
+    if (std::ranges::find(recent_fills_, fill.key, &Fill::key) != recent_fills_.end())
+      single_until_ = sent_ + single_requests;
+    recent_fills_.push_back({fill.key, sent_});
+  }
 }
 
 void Replay::apply(const sim::ChangeSettings& change, Instant /*at*/) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <deque>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -36,6 +37,8 @@ class Replay {
   void run_agenda_until(Instant time);
   void enqueue(const sim::Request& request);
   void flush();
+  /// A key that has to be filled twice in quick succession shows that pipelines distort the run.
+  void note_fills(std::span<const sim::Request> fills);
 
   void apply(const sim::ChangeSettings& change, Instant at);
   void apply(const sim::Flush& emptied, Instant at);
@@ -57,6 +60,13 @@ class Replay {
   std::multimap<Instant, std::function<void()>> agenda_;  ///< Events, their later steps, and delayed fills.
   std::vector<sim::Request> pipeline_;
   std::int64_t pipeline_bytes_ = 0;
+  std::int64_t sent_ = 0;  ///< Requests.
+  std::int64_t single_until_ = 0;
+  struct Fill {
+    sim::KeyId key;
+    std::int64_t sent;
+  };
+  std::deque<Fill> recent_fills_;
 
   Instant up_at_;
   Observation carried_;  ///< What the running server's INFO lacks: earlier lives, and requests while it was down.

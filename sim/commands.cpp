@@ -142,7 +142,7 @@ void Commands::shorten(const Request& request, Database& database, Found found) 
 }
 
 void Commands::set_deadline(const Request& request, Database& database, Found found) {
-  const Deadline deadline = request.command == Command::persist ? no_deadline : deadline_of(request);
+  const Deadline deadline = request.command == Command::persist ? no_deadline : end_of_ttl(request);
   if (deadline <= to_deadline(store_.cpu.now()))
     store_.erase(database, *found.entry, store_.config.lazyfree_lazy_expire, store_.version.past_expire_counts);
   else if (deadline != no_deadline || found.deadline != no_deadline)

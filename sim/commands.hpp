@@ -106,19 +106,22 @@ class Commands {
     return false;
   }
 
-  [[nodiscard]] Deadline deadline_of(const Request& request) const {
-    if (request.ttl == Duration::zero() && !request.fixed_deadline && request.command != Command::expire)
-      return no_deadline;
+  /// When `request.ttl` is over, even if that is zero.
+  [[nodiscard]] Deadline end_of_ttl(const Request& request) const {
     const Duration ttl = std::clamp(request.ttl, -longest_ttl, longest_ttl);
     if (request.fixed_deadline) return to_deadline(request.at + ttl);
     // A client's TTL is whole milliseconds, and so is the clock that the server adds it to.
     return to_deadline(store_.cpu.now() + std::chrono::ceil<std::chrono::milliseconds>(ttl));
   }
+  /// Of the value that `request` writes.
+  [[nodiscard]] Deadline deadline_of(const Request& request) const {
+    return request.ttl == Duration::zero() && !request.fixed_deadline ? no_deadline : end_of_ttl(request);
+  }
 
   /// False if the key does not come to exist.
   bool create(const Request& request, Database& database, Hash hash) {
     const Deadline deadline = deadline_of(request);
-    if (store_.keyspace.size() >= key_limit_ || store_.is_dead(deadline)) [[unlikely]]
+    if (store_.keyspace.size() >= key_limit_ || (deadline != no_deadline && store_.is_dead(deadline))) [[unlikely]]
       if (!may_create(request, database, hash, deadline)) return false;
     Entry entry = store_.keyspace.model().written(Entry::of(hash, request.key_bytes, request.family), request.value);
     stamp_as_new(entry, deadline);

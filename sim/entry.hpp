@@ -51,6 +51,10 @@ struct Bits {
 /// Arrivals in a table are numbered, coarsely and with wrap-around, to tell which key of a chain is at its head.
 inline constexpr std::uint32_t arrival_mask = (1U << 21) - 1;
 
+constexpr bool arrived_later(std::uint32_t arrival, std::uint32_t than) {
+  return ((than - arrival) & arrival_mask) > arrival_mask / 2;
+}
+
 /// A key's place in a bucketed table's chain is kept up to this. Longer chains are rarer than one in 100,000.
 inline constexpr std::uint32_t last_place = 63;
 

@@ -1,11 +1,9 @@
 #pragma once
 
 #include <cstdint>
-#include <vector>
 
-#include "sim/eviction_pool.hpp"
-#include "sim/instruction_set.hpp"
 #include "sim/store.hpp"
+#include "sim/victims.hpp"
 
 namespace evictsim::sim {
 
@@ -16,7 +14,9 @@ class Evictor {
 
   /// Takes up the store's settings.
   void configure();
-  void forget_candidates() { pool_ = {}; }
+  /// Must follow anything that moves the databases.
+  void drop_chosen() { victims_.drop_chosen(); }
+  void forget_candidates() { victims_.forget_candidates(); }
 
   /// Evicts until used memory and a command's `arguments` fit, or its time is up, when a timer goes on with the rest.
   /// False if nothing more can be evicted, so that a write has to be refused. Call only when over the limit.
@@ -30,40 +30,26 @@ class Evictor {
   /// The timer's round.
   void resume();
   /// False if there is no candidate.
-  bool evict_one() { return (this->*evict_one_)(); }
+  bool evict_one();
 
   /// Remembers the latest write, so that a burst of evictions can be put down to it.
-  void note_write(Bytes size, std::uint16_t family) { last_write_ = {.trigger_bytes = size, .family = family}; }
+  void note_write(Bytes size, std::uint16_t family) {
+ last_write_.trigger_bytes = size; last_write_.family = family; }
 
  private:
-  template <KeySet Keys, class Ranker>
-  EVICTSIM_HOT_LOOP bool evict_best();
-  /// False if the sample was empty.
-  template <KeySet Keys, class Ranker>
-  bool offer_sample(Database& database);
-  template <KeySet Keys>
-  EVICTSIM_HOT_LOOP bool evict_at_random();
-  bool evict_exactly();
-  bool evict_nothing() { return false; }
-  template <KeySet Keys>
-  void choose_ranking(Ranking ranking);
-
+  bool evict_next();
   bool go_on_evicting(Instant start, Bytes debt, Bytes unpaid);
   bool has_to_pause(Instant start);
   void note_burst(Instant start, Bytes debt, std::int64_t victims, bool continued);
 
   Store& store_;
-  bool (Evictor::*evict_one_)() = nullptr;
-  std::vector<Entry*> sampled_keys_;
-  std::vector<TtlEntry*> sampled_ttls_;
+  bool needs_ttl_ = false;
   Duration time_limit_{};
   bool timer_set_ = false;
-  std::size_t next_database_ = 0;
   EvictionBurst last_write_;
   EvictionBurst burst_;
   EvictionBurst Highlights::* burst_kind_ = nullptr;
-  EvictionPool pool_;
-  QuickRandom random_;
+  Victims victims_;
 };
 
 }  // namespace evictsim::sim

@@ -4,17 +4,16 @@
 #include <array>
 #include <bit>
 #include <cstdint>
-#include <span>
 #include <utility>
+#include <vector>
 
-#include "sim/ordered_table.hpp"
+#include "sim/entry.hpp"
 
 namespace evictsim::sim {
 
 struct KeyAddress {
   Hash hash = no_hash;
   std::uint8_t database = 0;
-  std::uint32_t index = 0;  ///< In the table that it was sampled from; it may have moved since.
 };
 
 /// The 16 best candidates for eviction seen so far, each with the score that it had when it was sampled.
@@ -23,87 +22,117 @@ struct KeyAddress {
 /// becomes a rank: its score, above a ticket number that counts down, so that the earlier of equals goes first and the
 /// ticket says where its key was noted. Ranks are doubles because every x86-64 has a vector minimum for those.
 class EvictionPool {
+  using Lanes = double __attribute__((vector_size(32)));
+  struct Note {
+    Hash hash = no_hash;
+    std::uint32_t score_and_database = 0;  ///< Enough of the score to tell a tie.
+    std::uint32_t arrival = 0;
+  };
+
  public:
   using Score = std::uint64_t;  ///< At most 42 bits.
+  using Ticket = std::uint32_t;
+  static constexpr Ticket no_ticket = 0;
 
-  /// At most 256 slots at a time. Of equal scores the one offered first goes first, so the server's order within a
-  /// bucket counts when scores are coarse: a chain starts with its newest key, which is the likeliest to be cold.
-  /// `within` masks the bits of a hash that vary in a bucket, and `order_of` gives a slot's place there.
-  template <class Slot, std::size_t Size>
-  void offer(std::span<Slot*, Size> sample, const Slot* table, std::uint8_t database, Hash within, auto&& score_of,
-             auto&& order_of) {
-    if (next_ticket_ < sample.size()) [[unlikely]]
-      reissue_tickets();
-    Ranks ranks = ranks_;
-    std::size_t ticket = next_ticket_;
-    std::uint64_t best = best_;
-    const Slot* previous = nullptr;
-    std::uint64_t previous_kind = 0;
-#pragma GCC unroll 5
-    for (const Slot* slot : sample) {
-      const Score score = score_of(*slot);
-      const std::uint64_t kind = (slot->hash | within) - score;  // The same for equals in one bucket.
-      keys_[--ticket] = {slot->hash, database, static_cast<std::uint32_t>(slot - table)};
-      if (std::exchange(previous_kind, kind) == kind && previous != nullptr && order_of(*slot) < order_of(*previous))
-          [[unlikely]]
-        std::swap(keys_[ticket], keys_[ticket + 1]);
-      else
-        previous = slot;
-      const std::uint64_t bits = std::bit_cast<std::uint64_t>(1.0) | score * tickets | ticket;
-      best = std::max(best, bits);
-      const auto rank = std::bit_cast<double>(bits);
-      const Lanes offered{rank, rank, rank, rank};
-      // Each place takes the rank above it, the offer or its own, whichever is the middle one.
-      const Lanes above_last = __builtin_shufflevector(ranks[0], offered, 1, 2, 3, 4);
-#pragma GCC unroll 4
-      for (std::size_t i = 0; i < ranks.size(); ++i) {
-        const Lanes above = i + 1 < ranks.size() ? ranks[i + 1] : above_last;
-        const Lanes capped = above < offered ? above : offered;
-        ranks[i] = ranks[i] > capped ? ranks[i] : capped;
-      }
+  /// Works on the pool with its ranks in registers, and puts them back at the end.
+  class Session {
+   public:
+    explicit Session(EvictionPool& pool) : pool_{pool} {}
+    Session(const Session&) = delete;
+    Session& operator=(const Session&) = delete;
+    ~Session() {
+      pool_.ranks_ = {lowest_, low_, high_, highest_};
+      pool_.last_issued_ = last_issued_ % max_tickets;
     }
-    next_ticket_ = ticket;
-    ranks_ = ranks;
-    best_ = best;
+
+    void offer(KeyAddress key, std::uint32_t arrival, Score score) {
+      *--note_ = {key.hash, static_cast<std::uint32_t>(score * max_databases + key.database), arrival};
+      const auto rank = std::bit_cast<double>(score * max_tickets + --last_issued_);
+      const Lanes offered = rank - Lanes{};
+      // Each place takes the rank above it, the offer or its own, whichever is the middle one.
+      const auto settle = [&offered](Lanes& own, const Lanes& above) {
+        const Lanes capped = above < offered ? above : offered;
+        own = own > capped ? own : capped;
+      };
+      const Lanes above_highest = __builtin_shufflevector(lowest_, offered, 1, 2, 3, 4);
+      settle(lowest_, low_);
+      settle(low_, high_);
+      settle(high_, highest_);
+      settle(highest_, above_highest);
+    }
+
+    /// `no_ticket` if the pool is empty.
+    Ticket take_best() {
+      const Lanes top = highest_;
+      highest_ = high_;
+      high_ = low_;
+      low_ = lowest_;
+      lowest_ = __builtin_shufflevector(Lanes{}, top, 0, 4, 5, 6);
+      return ticket_of(top[3]);
+    }
+
+   private:
+    EvictionPool& pool_;
+    Lanes lowest_ = pool_.ranks_[0];
+    Lanes low_ = pool_.ranks_[1];
+    Lanes high_ = pool_.ranks_[2];
+    Lanes highest_ = pool_.ranks_[3];
+    std::uint64_t last_issued_ = normal + pool_.last_issued_;
+    Note* note_ = pool_.notes_.data() + pool_.last_issued_;
+  };
+
+  /// The key of a ticket that was taken since the last call of prepare().
+  ///
+  /// Of equal scores the one offered first goes first, so the server's order within a bucket counts when scores are
+  /// coarse: a chain starts with its newest key, which is the likeliest to be cold. Our samples run by hash instead, so
+  /// equals from one chain trade tickets here. `within(database)` masks the bits of a hash that vary in a chain.
+  KeyAddress redeem(Ticket ticket, const auto& within) {
+    Note* const note = &notes_[ticket];
+    const auto database = static_cast<std::uint8_t>(note->score_and_database);
+    const auto is_tied = [&, in_chain = within(database)](const Note& later) {
+      return int{later.score_and_database == note->score_and_database} & int{(later.hash ^ note->hash) <= in_chain};
+    };
+    Note* later = note - 1;
+    int tied = is_tied(*later);
+    do {
+      const int is_newer = int{arrived_later(later->arrival, note->arrival)};
+      std::swap(*note, *(note - unpredictable((note - later) * (tied & is_newer))));
+      later -= unpredictable(tied);
+      tied &= is_tied(*later);
+    } while (tied != 0);
+    return {note->hash, database};
   }
 
-  /// Null if the pool is empty.
-  const KeyAddress* take_best() {
-    const Lanes top = ranks_.back();
-#pragma GCC unroll 4
-    for (std::size_t i = ranks_.size() - 1; i > 0; --i) ranks_[i] = ranks_[i - 1];
-    ranks_[0] = __builtin_shufflevector(Lanes{}, top, 0, 4, 5, 6);
-    const std::uint64_t taken = std::exchange(best_, std::bit_cast<std::uint64_t>(ranks_.back()[3]));
-    return taken == 0 ? nullptr : &keys_[taken % tickets];
+  /// Must come before a session of `offers`, which are at most 100,000.
+  void prepare(std::size_t offers, const auto& within) {
+    if (last_issued_ > offers) return;
+    // The candidates get the highest tickets, in their present order, which frees all the others.
+    std::array<Note, places> kept{};
+    last_issued_ = std::max<std::size_t>(offers, 640) + 1;
+    for (std::size_t place = 0; place < places; ++place) {
+      const double rank = ranks_[place % 4][place / 4];
+      const Ticket ticket = ticket_of(rank);
+      if (ticket == no_ticket) continue;
+      redeem(ticket, within);
+      kept[place] = notes_[ticket];
+      ranks_[place % 4][place / 4] =
+          std::bit_cast<double>(std::bit_cast<std::uint64_t>(rank) - ticket + last_issued_ + place);
+    }
+    notes_.resize(std::max(notes_.size(), last_issued_ + places));
+    std::ranges::copy(kept, notes_.begin() + static_cast<std::ptrdiff_t>(last_issued_));
   }
 
  private:
-  using Lanes = double __attribute__((vector_size(32)));
-  using Ranks =
-      std::array<Lanes, 4>;  // The i-th lowest rank is in vector i % 4, so its neighbours are in the next vectors.
   static constexpr std::size_t places = 16;
-  static constexpr std::size_t tickets = 512;
-  static constexpr double vacant = 0;
+  static constexpr std::size_t max_tickets = 1 << 17;
+  static constexpr std::uint64_t normal = std::uint64_t{1} << 61;  // Some processors are slow on the tiniest doubles.
 
-  /// Gives the candidates the highest tickets, in their present order, which frees all the others.
-  [[gnu::noinline]] void reissue_tickets() {
-    std::array<KeyAddress, places> kept{};
-    next_ticket_ = tickets - places;
-    for (std::size_t place = 0; place < places; ++place) {
-      const double rank = ranks_[place % 4][place / 4];
-      if (rank == vacant) continue;
-      const auto bits = std::bit_cast<std::uint64_t>(rank);
-      kept[place] = keys_[bits % tickets];
-      ranks_[place % 4][place / 4] = std::bit_cast<double>(bits - bits % tickets + next_ticket_ + place);
-    }
-    std::ranges::copy(kept, keys_.end() - places);
-    best_ = std::bit_cast<std::uint64_t>(ranks_.back()[3]);
-  }
+  static Ticket ticket_of(double rank) { return std::bit_cast<std::uint64_t>(rank) % max_tickets; }
 
-  alignas(32) Ranks ranks_{};
-  std::uint64_t best_ = 0;  // The bits of the highest rank, which are wanted sooner than the network yields them.
-  std::size_t next_ticket_ = tickets;
-  std::array<KeyAddress, tickets> keys_{};
+  /// The i-th lowest is in vector i % 4, so its neighbours are in the next vectors. A vacant place is zero.
+  alignas(32) std::array<Lanes, 4> ranks_{};
+  std::size_t last_issued_ = 1;
+  std::vector<Note> notes_{Note{.score_and_database = ~0U}};  // By ticket. The first ties with none.
 };
 
 }  // namespace evictsim::sim

@@ -4,8 +4,6 @@
 #include <bit>
 #include <limits>
 
-#include "sim/allocator.hpp"
-
 namespace evictsim::sim {
 namespace {
 
@@ -14,8 +12,6 @@ constexpr std::int64_t never_grow = std::numeric_limits<std::int64_t>::max();
 Bytes array_bytes(std::int64_t buckets, const TableHost& host) {
   return table_rules::array_bytes(host.kind, host.allocator, buckets);
 }
-
-Bytes node_bytes(const TableHost& host) { return allocated(host.allocator, table_rules::chain_node); }
 
 }  // namespace
 
@@ -33,9 +29,7 @@ void HashTable<Slot>::consider_growth(TableHost& host) {
   if (current_.buckets != 0) {
     if (host.child_running && !table_rules::grows_during_fork(version, size(), current_.buckets)) return;
     const Bytes array = array_bytes(buckets, host);
-    if (!host.heap.has_room_for(array + host.arguments) &&
-        !table_rules::grows_past_maxmemory(version, size(), current_.buckets))
-      return;
+    if (size() < insist_at_ && !host.heap.has_room_for(array + host.arguments)) return;
     ++host.growths;
     host.last_growth = array;
   }
@@ -73,10 +67,12 @@ void HashTable<Slot>::start_rehash(std::int64_t buckets, TableHost& host) {
 template <class Slot>
 void HashTable<Slot>::finish_rehash(TableHost& host) {
   charge(Bytes{} - array_bytes(current_.buckets, host), host);
-  for (const BucketChain& emptied : current_.chains) charge_overflow(-emptied.overflow_buckets(), host);
+  for (const BucketChain& emptied : current_.chains) charge(host.overflow_bucket * -emptied.overflow_buckets(), host);
   current_ = std::exchange(next_, {});
   front_ = 0;
   grow_at_ = table_rules::capacity(host.kind, current_.buckets);
+  insist_at_ = table_rules::grows_past_maxmemory_at(*host.version, current_.buckets);
+  doubled_array_ = array_bytes(2 * current_.buckets, host);
   shrink_at_ = table_rules::shrink_threshold(*host.version, current_.buckets, false);
 }
 
@@ -125,65 +121,13 @@ void HashTable<Slot>::move_bucket(Hash first, Hash last, TableHost& host) {
   std::ranges::sort(moving_, {}, [](const Slot* slot) { return std::pair{slot->place(), slot->hash}; });
   for (Slot* slot : moving_) slot->set_place(take_place(next_, slot->hash, host));
   if (!current_.chains.empty())
-    charge_overflow(-std::exchange(current_.chains[current_.index_of(first)], {}).overflow_buckets(), host);
-}
-
-template <class Slot>
-std::uint32_t HashTable<Slot>::take_place(BucketArray& array, Hash hash, TableHost& host) {
-  BucketChain& chain = array.chains[array.index_of(hash)];
-  const std::int64_t before = chain.overflow_buckets();
-  const std::uint32_t place = chain.take();
-  charge_overflow(chain.overflow_buckets() - before, host);
-  return place;
-}
-
-template <class Slot>
-void HashTable<Slot>::give_up_place(BucketArray& array, const Slot& slot, TableHost& host) {
-  BucketChain& chain = array.chains[array.index_of(slot.hash)];
-  const std::int64_t before = chain.overflow_buckets();
-  const auto [filler, straggler] = chain.vacate(slot.place());
-  if (before == 0) return;
-  charge_overflow(chain.overflow_buckets() - before, host);
-  if (filler.from == BucketChain::nowhere) return;
-  auto walk = slots_.walk_from(slot.hash & ~array.within);
-  const Hash last = array.last_in_bucket_of(slot.hash);
-  for (Slot* other = &walk.next(); other->hash <= last; other = &walk.next()) {
-    const std::uint32_t place = other->place();
-    other->set_place(place == filler.from ? filler.to : place == straggler.from ? straggler.to : place);
-  }
-}
-
-template <class Slot>
-void HashTable<Slot>::charge_overflow(std::int64_t buckets, TableHost& host) {
-  charge(allocated(host.allocator, table_rules::cache_line_bucket) * buckets, host);
-}
-
-template <class Slot>
-bool HashTable<Slot>::needs_node(Hash hash, TableHost& host) {
-  const BucketArray& array = array_of(hash);
-  const bool occupied = slots_.walk_from(hash & ~array.within).next().hash <= array.last_in_bucket_of(hash);
-  charge(node_bytes(host) * int{occupied}, host);
-  return occupied;
-}
-
-template <class Slot>
-void HashTable<Slot>::leave_bucket(const Slot& slot, TableHost& host) {
-  if (host.kind == TableKind::bucketed)
-    give_up_place(slot.hash < front_ ? next_ : current_, slot, host);
-  else
-    charge(node_bytes(host) * -int{slot.has_node()}, host);
+    charge(host.overflow_bucket * -std::exchange(current_.chains[current_.index_of(first)], {}).overflow_buckets(), host);
 }
 
 template <class Slot>
 void HashTable<Slot>::set_node(Slot& slot, bool has_node, TableHost& host) {
-  charge(node_bytes(host) * (int{has_node} - int{slot.has_node()}), host);
+  charge(host.chain_node * (int{has_node} - int{slot.has_node()}), host);
   slot.set_has_node(has_node);
-}
-
-template <class Slot>
-void HashTable<Slot>::charge(Bytes change, TableHost& host) {
-  bytes_ += change;
-  host.heap.add_to_tables(change);
 }
 
 template <class Slot>
@@ -191,7 +135,7 @@ void HashTable<Slot>::presize(TableHost& host) {
   charge(Bytes{} - bytes_, host);
   current_ = next_ = {};
   front_ = 0;
-  grow_at_ = 0;
+  grow_at_ = insist_at_ = 0;
   shrink_at_ = -1;
   if (empty()) return;
   slots_.for_each([](Slot& slot) { slot.set_has_node(false); });

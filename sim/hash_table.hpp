@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <vector>
 
+#include "sim/allocator.hpp"
 #include "sim/bucket_chain.hpp"
 #include "sim/cpu.hpp"
 #include "sim/entry.hpp"
@@ -19,6 +20,8 @@ struct TableHost {
   const Version* version;
   TableKind kind = version->table;
   Allocator allocator;
+  Bytes chain_node = allocated(allocator, table_rules::chain_node);
+  Bytes overflow_bucket = allocated(allocator, table_rules::cache_line_bucket);
   Cpu* cpu;
   Heap heap;
   Bytes arguments;  ///< Of the command being run, but for its value. They count against a table's growth.
@@ -55,9 +58,9 @@ class HashTable {
   [[nodiscard]] const BucketArray& scanned_array() const {
     return rehashing() && next_.buckets < current_.buckets ? next_ : current_;
   }
-  /// Where `slot` comes in its chain, which runs from the newest key. A bucketed table's samples come in order.
+  /// Where `slot` comes in its chain, which runs from the newest key.
   [[nodiscard]] std::uint32_t order_of(const Slot& slot) const {
-    return current_.chains.empty() ? (latest_arrival() - slot.arrival()) & arrival_mask : 0;
+    return (latest_arrival() - slot.arrival()) & arrival_mask;
   }
 
   /// The rehash step that the server takes on every find, insert, delete and random pick.
@@ -74,17 +77,23 @@ class HashTable {
 
   Slot& insert(Slot slot, TableHost& host) {
     step(host);
-    if (size() >= grow_at_) [[unlikely]]
+    // A full cache can stay for ever at a size at which its table would grow, if only there were room.
+    if (size() >= grow_at_ && (size() >= insist_at_ || host.heap.has_room_for(doubled_array_))) [[unlikely]]
       consider_growth(host);
-    move_to_head(slot, host);
-    if (host.kind == TableKind::chained_compact) slot.set_has_node(needs_node(slot.hash, host));
-    if (host.kind == TableKind::bucketed)
+    if (host.kind == TableKind::bucketed) {
       slot.set_place(take_place(slot.hash < front_ ? next_ : current_, slot.hash, host));
+    } else {
+      move_to_head(slot, host);
+      if (host.kind == TableKind::chained_compact) slot.set_has_node(needs_node(slot.hash, host));
+    }
     return slots_.insert(slot);
   }
 
   void erase(Slot& slot, TableHost& host) {
-    if (host.kind != TableKind::chained) leave_bucket(slot, host);
+    if (host.kind == TableKind::bucketed)
+      give_up_place(slot, host);
+    else if (host.kind == TableKind::chained_compact)
+      charge(host.chain_node * -int{slot.has_node()}, host);
     slots_.erase(slot);
     if (size() <= shrink_at_ && host.version->eager_resize) [[unlikely]]
       consider_shrinking(host);
@@ -107,13 +116,10 @@ class HashTable {
   /// The start of a random sample. Starts are drawn a few samples early, so that their slots are in cache by then.
   template <int Lines>
   Hash draw_start(QuickRandom& random) {
-    if (upcoming_[0] == 0) [[unlikely]]
-      for (Hash& start : upcoming_) start = random();
     const Hash drawn = random();
     slots_.template prefetch<Lines>(drawn & ~current_.within);
     return std::exchange(upcoming_[++draws_ % upcoming_.size()], drawn);
   }
-  [[nodiscard]] Hash last_drawn_start() const { return upcoming_[draws_ % upcoming_.size()]; }
 
  private:
   [[nodiscard]] std::uint32_t latest_arrival() const {
@@ -126,23 +132,59 @@ class HashTable {
   void start_rehash(std::int64_t buckets, TableHost& host);
   void finish_rehash(TableHost& host);
   void move_bucket(Hash first, Hash last, TableHost& host);
-  bool needs_node(Hash hash, TableHost& host);
-  std::uint32_t take_place(BucketArray& array, Hash hash, TableHost& host);
-  void give_up_place(BucketArray& array, const Slot& slot, TableHost& host);
-  void charge_overflow(std::int64_t buckets, TableHost& host);
-  void leave_bucket(const Slot& slot, TableHost& host);
   void set_node(Slot& slot, bool has_node, TableHost& host);
-  void charge(Bytes change, TableHost& host);
+
+  bool needs_node(Hash hash, TableHost& host) {
+    const BucketArray& array = array_of(hash);
+    const bool occupied = slots_.walk_from(hash & ~array.within).next().hash <= array.last_in_bucket_of(hash);
+    charge(host.chain_node * int{occupied}, host);
+    return occupied;
+  }
+
+  std::uint32_t take_place(BucketArray& array, Hash hash, TableHost& host) {
+    BucketChain& chain = array.chains[array.index_of(hash)];
+    const std::int64_t before = chain.overflow_buckets();
+    const std::uint32_t place = chain.take();
+    charge(host.overflow_bucket * (chain.overflow_buckets() - before), host);
+    return place;
+  }
+
+  void give_up_place(const Slot& slot, TableHost& host) {
+    BucketArray& array = slot.hash < front_ ? next_ : current_;
+    BucketChain& chain = array.chains[array.index_of(slot.hash)];
+    const std::int64_t before = chain.overflow_buckets();
+    if (!chain.vacate_in_last_bucket(slot.place())) {
+      const BucketChain::Moves moves = chain.fill_hole(slot.place());
+      auto walk = slots_.walk_from(slot.hash & ~array.within);
+      for (std::int64_t left = chain.keys() + 1; left > 0; --left) {
+        Slot& other = walk.next();
+        other.set_place(moves.new_place(other.place()));
+      }
+    }
+    charge(host.overflow_bucket * (chain.overflow_buckets() - before), host);
+  }
+
+  void charge(Bytes change, TableHost& host) {
+    bytes_ += change;
+    host.heap.add_to_tables(change);
+  }
 
   OrderedTable<Slot> slots_;
   BucketArray current_;
   BucketArray next_;
   Hash front_ = 0;
   std::int64_t grow_at_ = 0;
+  std::int64_t insist_at_ = 0;  // Below this, maxmemory holds growth back.
+  Bytes doubled_array_;
   std::int64_t shrink_at_ = -1;
   std::uint64_t arrivals_ = 0;
   std::vector<Slot*> moving_;  // The keys of the bucket being moved.
-  std::array<Hash, 4> upcoming_{};
+  // Any first starts will do, as the hashes differ from seed to seed.
+  std::array<Hash, 16> upcoming_ = [] {
+    std::array<Hash, 16> starts{};
+    for (std::size_t i = 0; i < starts.size(); ++i) starts[i] = seed_for(i, "start");
+    return starts;
+  }();
   std::size_t draws_ = 0;
   Bytes bytes_;
 };

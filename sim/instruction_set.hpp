@@ -8,3 +8,14 @@
 #else
 #define EVICTSIM_HOT_LOOP
 #endif
+
+namespace evictsim::sim {
+
+/// Keeps the compiler from turning arithmetic on a coin toss back into a branch.
+template <class Number>
+Number unpredictable(Number number) {
+  __asm__("" : "+r"(number));
+  return number;
+}
+
+}  // namespace evictsim::sim

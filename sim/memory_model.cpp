@@ -9,6 +9,8 @@
 namespace evictsim::sim {
 namespace {
 
+constexpr std::uint32_t longest_in_string_object = 44;
+
 /// A member of an integer set that has outgrown its block is held as text; this is the longest for each width.
 constexpr std::uint32_t digits_of_width(std::uint32_t width) { return width <= 2 ? 5 : width <= 4 ? 10 : 19; }
 
@@ -27,6 +29,11 @@ constexpr bool is_set(ValueType type) { return type == ValueType::set || type ==
 MemoryModel::MemoryModel(const Version& version, Allocator allocator, const Config& config)
     : version_{&version},
       layout_{version.key_layout},
+      longest_embedded_{layout_ == KeyLayout::in_large_object ? 128
+                        : layout_ == KeyLayout::in_object     ? 41
+                                                              : longest_in_string_object},
+      // A large object reuses its value pointer's eight bytes for the value.
+      embedding_overhead_{embedded_string_overhead - (layout_ == KeyLayout::in_large_object ? 8 : 0)},
       allocator_{allocator},
       header_block_{allocated(allocator, {object_header})},
       node_block_{allocated(allocator, table_rules::entry_node)},
@@ -34,8 +41,10 @@ MemoryModel::MemoryModel(const Version& version, Allocator allocator, const Conf
       round_{allocator} {
   for (std::int64_t length = 0; length < std::ssize(short_keys_); ++length)
     short_keys_[length] = static_cast<std::uint16_t>(key_with_node_bytes(length).count);
-  for (std::int64_t length = 0; length < std::ssize(short_objects_); ++length)
+  for (std::int64_t length = 0; length < std::ssize(short_objects_); ++length) {
     short_objects_[length] = static_cast<std::uint16_t>(string_object_bytes(length).count);
+    short_strings_[length] = static_cast<std::uint16_t>(round_(sds_size(length)).count);
+  }
 }
 
 Bytes MemoryModel::key_bytes(std::uint32_t key_length, const ValueShape& value, bool has_ttl) const {
@@ -70,8 +79,7 @@ Bytes MemoryModel::key_with_node_bytes(std::int64_t length) const {
 }
 
 Bytes MemoryModel::string_object_bytes(std::int64_t length) const {
-  constexpr std::int64_t longest_embedded = 44;
-  return length <= longest_embedded ? round_(object_header + length + embedded_string_overhead)
+  return length <= longest_in_string_object ? round_(object_header + length + embedded_string_overhead)
                                     : header_block_ + round_(sds_size(length));
 }
 

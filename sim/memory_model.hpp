@@ -38,15 +38,17 @@ class MemoryModel {
     if (layout_ <= KeyLayout::in_entry) [[likely]]
       return entry_bytes(entry) + argument_bytes(entry.size);
     const std::int64_t object = object_size(entry);
-    if (has_own_block(entry)) return round_(object) + round_(sds_size(entry.size));
-    return round_(embedding_size(entry));
+    if (has_own_block(entry)) return round_(object) + string_bytes(entry.size);
+    return round_(object + entry.size + embedding_overhead_);
   }
 
   /// Whether a string's bytes are an allocation apart from its header.
   [[nodiscard]] bool has_own_block(const Entry& entry) const {
     if (entry.encoding() != Encoding::string) return entry.encoding() == Encoding::grown_string;
-    if (layout_ <= KeyLayout::in_entry) return entry.size > 44;
-    return layout_ == KeyLayout::in_large_object ? embedding_size(entry) > 128 : entry.key_bytes() + entry.size > 41;
+    if (entry.size > longest_embedded_) return true;
+    if (layout_ <= KeyLayout::in_entry) return false;
+    return layout_ == KeyLayout::in_large_object ? object_size(entry) + entry.size + embedding_overhead_ > 128
+                                                 : entry.key_bytes() + entry.size > longest_embedded_;
   }
 
   /// A string object, as the server holds each argument of a command while it checks maxmemory.
@@ -96,11 +98,15 @@ class MemoryModel {
   }
   /// Where the value's header holds the key: its size. A long key gets room for a deadline in advance.
   static std::int64_t object_size(const Entry& entry) {
-    return object_header + 1 + sds_size(entry.key_bytes()) + (entry.has_ttl() || entry.key_bytes() >= 128 ? 8 : 0);
+    const std::uint32_t length = entry.key_bytes();
+    const std::int64_t deadline = 8 * std::int64_t{entry.has_ttl()};
+    if (length < 32) [[likely]]
+      return object_header + 1 + sds_size(length) + deadline;
+    return object_header + 1 + sds_size(length) + (length >= 128 ? 8 : deadline);
   }
-  /// With the value in it too. A large object reuses its value pointer's eight bytes for that.
-  [[nodiscard]] std::int64_t embedding_size(const Entry& entry) const {
-    return object_size(entry) + entry.size + embedded_string_overhead - (layout_ == KeyLayout::in_large_object ? 8 : 0);
+  /// A string's block, where the key is elsewhere.
+  [[nodiscard]] Bytes string_bytes(std::uint32_t length) const {
+    return length < short_strings_.size() ? Bytes{short_strings_[length]} : round_(sds_size(length));
   }
   [[nodiscard, gnu::noinline]] Bytes key_with_node_bytes(std::int64_t length) const;
   [[nodiscard, gnu::noinline]] Bytes string_object_bytes(std::int64_t length) const;
@@ -122,6 +128,8 @@ class MemoryModel {
 
   const Version* version_;
   KeyLayout layout_;
+  std::uint32_t longest_embedded_;  // No longer value shares its header's block, whatever the key.
+  std::int64_t embedding_overhead_;
   Allocator allocator_;
   Bytes header_block_;
   Bytes node_block_;
@@ -130,6 +138,7 @@ class MemoryModel {
   // By length, as every request needs them.
   std::array<std::uint16_t, 256> short_keys_{};
   std::array<std::uint16_t, 4096> short_objects_{};
+  std::array<std::uint16_t, 4096> short_strings_{};
 };
 
 }  // namespace evictsim::sim

@@ -8,6 +8,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/instruction_set.hpp"
 #include "sim/page_block.hpp"
 #include "sim/random.hpp"
 
@@ -134,7 +135,7 @@ class OrderedTable {
     Slot* const place = slots() + index;
     Slot* gap = place + run;
     // Most runs are short, but how short is hard to predict, so the first steps may copy a slot onto itself.
-    const auto step = [&] { gap = &pull(*gap, gap[-std::ptrdiff_t{gap != place}]); };
+    const auto step = [&] { gap = &pull(*gap, gap[-unpredictable(std::ptrdiff_t{gap != place})]); };
     step();
     step();
     while (gap != place) step();

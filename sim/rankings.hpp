@@ -14,19 +14,28 @@ inline const Entry* entry_of(const Database& database, const TtlEntry* ttl) {
 
 /// LRU, and LRM, whose stamps only writes refresh.
 struct ByIdleTime {
-  static EvictionPool::Score score(const Stamps& stamps, const Database& database, const auto& slot) {
+  static constexpr bool reads_entry = true;
+  const Stamps& stamps;
+
+  [[nodiscard]] EvictionPool::Score score(const Database& database, const auto& slot) const {
     return stamps.idle_seconds(*entry_of(database, &slot));
   }
 };
 
 struct ByFrequency {
-  static EvictionPool::Score score(const Stamps& stamps, const Database& database, const auto& slot) {
+  static constexpr bool reads_entry = true;
+  const Stamps& stamps;
+
+  [[nodiscard]] EvictionPool::Score score(const Database& database, const auto& slot) const {
     return 255 - stamps.counter(*entry_of(database, &slot));
   }
 };
 
 struct ByDeadline {
-  static EvictionPool::Score score(const Stamps& /*stamps*/, const Database& /*database*/, const TtlEntry& ttl) {
+  static constexpr bool reads_entry = false;
+  const Stamps& stamps;
+
+  static EvictionPool::Score score(const Database& /*database*/, const TtlEntry& ttl) {
     return (no_deadline - ttl.deadline()).count();
   }
 };

@@ -134,6 +134,8 @@ void Recorder::add_row() {
   // An event at the time of a row comes after it, as the requests of that instant do.
   cluster_.advance_to(next_row_ - 1ns);
   gather_peaks();
+  // Doubling would hold a long series twice. Pages that are only reserved take no memory.
+  if (series_.size() == 4096) series_.reserve(max_series_rows);
   series_.push_back(read_cluster(next_row_));
   series_.back().peaks = std::exchange(row_peaks_, {});
   if (!setup_.interval && series_.size() > max_automatic_rows) widen_interval();

@@ -7,6 +7,7 @@
 
 #include "sim/hash_table.hpp"
 #include "sim/random.hpp"
+#include "sim/samples.hpp"
 
 /// How the server picks keys from a table that is not empty. A key's chance depends on its neighbours, and evictions
 /// thin neighbourhoods out, so uniform picks would give other hit rates.
@@ -29,17 +30,18 @@ void offer_surplus(std::span<Slot*, Size> sample, Slot* slot, std::uint64_t seen
   *(sample.data() + std::min(place, sample.size())) = slot;
 }
 
-/// `sample` is full, and `walk` is just past it: gives the rest of the last chain its chance.
+/// `sample` is full, and `walk` is past the `seen` keys so far: gives those up to hash `last` their chance.
 template <class Slot, std::size_t Size>
-void finish_chain(const HashTable<Slot>& table, typename OrderedTable<Slot>::Walk& walk, std::span<Slot*, Size> sample,
-                  const BucketArray& array, ChainSampling chains, std::uint64_t bits) {
+void offer_rest_of_chain(typename OrderedTable<Slot>::Walk walk, std::span<Slot*, Size> sample, Hash last,
+                         std::uint64_t seen, std::uint64_t bits) {
+  for (Slot* slot = &walk.next(); slot->hash <= last; slot = &walk.next()) offer_surplus(sample, slot, ++seen, bits);
+}
+
+/// Likewise, where a chain is cut off instead: its newest keys are the ones that were reached.
+template <class Slot, std::size_t Size>
+void keep_newest(const HashTable<Slot>& table, typename OrderedTable<Slot>::Walk walk, std::span<Slot*, Size> sample,
+                 const BucketArray& array) {
   const Hash last = array.last_in_bucket_of(sample.back()->hash);
-  if (chains == ChainSampling::fair) [[likely]] {
-    std::uint64_t seen = sample.size();
-    walk.template visit_up_to<1>(
-        last, [&](Slot& slot, bool in_chain) { offer_surplus(sample, &slot, ++seen, bits, in_chain); });
-    return;
-  }
   for (Slot* spare = &walk.next(); spare->hash <= last; spare = &walk.next())
     for (Slot*& kept : sample)
       if (kept->hash >= (last & ~array.within) && table.order_of(*spare) < table.order_of(*kept))
@@ -72,45 +74,69 @@ std::span<Slot*> sample_chains(HashTable<Slot>& table, std::span<Slot*> sample, 
       visited += stride;
       sample[stored] = &slot;
       if (++stored < sample.size()) continue;
-      finish_chain(table, walk, sample, array, chains, spare_bits(start));
+      if (chains == ChainSampling::fair)
+        offer_rest_of_chain(walk, sample, array.last_in_bucket_of(slot.hash), stored, spare_bits(start));
+      else
+        keep_newest(table, walk, sample, array);
       return sample;
     }
   }
   return sample.first(stored);
 }
 
-/// hashtableSampleEntries: whole buckets, each picked at random, until there are enough keys, of which a random few
-/// stay.
-template <class Slot, std::size_t Size>
-[[gnu::noinline, gnu::flatten]] void sample_buckets(HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash start,
-                                                    QuickRandom& random) {
-  const BucketArray& array = table.scanned_array();
-  for (std::size_t seen = 0;; start = table.template draw_start<sample_lines<Slot>>(random)) {
+/// Lists the keys of the bucket of `start` in the order of their places, and returns how many it listed.
+template <class Slot>
+std::size_t list_bucket(const HashTable<Slot>& table, const BucketArray& array, Hash start, Slot** list) {
+  auto walk = table.slots().walk_from(start & ~array.within);
+  const BucketChain chain = array.chains[array.index_of(start)];
+  if (table.rehashing() || chain.lost_track()) [[unlikely]] {
+    // During a rehash the keys come from buckets of both arrays, whose places say nothing of each other.
     const Hash last = array.last_in_bucket_of(start);
-    std::uint64_t bits = spare_bits(start);
-    std::array<Slot*, last_place + 1> by_place;
-    std::uint64_t taken = 0;
-    auto walk = table.slots().walk_from(start & ~array.within);
-    for (Slot* slot = &walk.next(); slot->hash <= last; slot = &walk.next()) {
-      // During a rehash the keys come from buckets of both arrays, whose places say nothing of each other.
-      const std::uint32_t place = table.rehashing() ? std::countr_one(taken) & last_place : slot->place();
-      by_place[place] = slot;
-      taken |= std::uint64_t{1} << place;
-    }
-    for (; taken != 0; taken &= taken - 1, ++seen) {
-      // Until the sample is full a key takes the next place; after that, a random one or the spare.
-      const std::size_t drawn = std::min(scale_to(bits, seen + 1), sample.size());
-      const std::size_t filling = -std::size_t{seen < sample.size()};
-      *(sample.data() + ((seen & filling) | (drawn & ~filling))) = by_place[std::countr_zero(taken)];
-      bits *= 2 * seen + 3;
-    }
-    if (seen >= sample.size()) return;
+    std::size_t count = 0;
+    for (Slot* slot = &walk.next(); slot->hash <= last && count <= last_place; slot = &walk.next())
+      list[count++] = slot;
+    return count;
   }
+  const std::uint64_t taken = chain.taken();
+  const std::int64_t count = chain.keys();
+  for (std::int64_t left = count; left > 0; --left) {
+    Slot& slot = walk.next();
+    list[std::popcount(taken & ((std::uint64_t{1} << slot.place()) - 1))] = &slot;
+  }
+  return static_cast<std::size_t>(count);
+}
+
+/// Lists whole buckets, each picked at random, until there are `wanted` keys or more. Returns how many.
+/// `list` needs `spare_places` beyond those wanted.
+template <class Slot>
+std::size_t list_buckets(HashTable<Slot>& table, std::size_t wanted, Hash start, Slot** list, QuickRandom& random) {
+  const BucketArray& array = table.scanned_array();
+  std::size_t seen = list_bucket(table, array, start, list);
+  while (seen < wanted)
+    seen += list_bucket(table, array, table.template draw_start<sample_lines<Slot>>(random), list + seen);
+  return seen;
+}
+
+/// hashtableSampleEntries. `sample` must be followed by `spare_places`.
+template <class Slot, std::size_t Size>
+void sample_buckets(HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash start, QuickRandom& random) {
+  const std::size_t seen = list_buckets(table, sample.size(), start, sample.data(), random);
+  std::size_t offered = sample.size();
+  const auto offer = [&](std::uint64_t& bits) {
+    offer_surplus(sample, *(sample.data() + offered), offered + 1, bits, offered < seen);
+    ++offered;
+  };
+  // A few surplus keys are common, so those get their chance with no branch.
+  do {
+    std::uint64_t bits = random();
+#pragma GCC unroll 5
+    for (int eager = 0; eager < 5; ++eager) offer(bits);
+  } while (offered < seen);
 }
 
 /// Fills as much of `room` as eviction's sampling would, from `start`.
 template <class Slot>
-[[gnu::noinline, gnu::flatten]] std::span<Slot*> sample_keys(HashTable<Slot>& table, std::span<Slot*> room, Hash start,
+std::span<Slot*> sample_keys(HashTable<Slot>& table, std::span<Slot*> room, Hash start,
                                                              TableHost& host, QuickRandom& random) {
   const std::span<Slot*> sample = room.first(std::min(room.size(), table.slots().size()));
   if (host.kind == TableKind::bucketed) {
@@ -122,30 +148,37 @@ template <class Slot>
   return sample_chains(table, sample, start, host.version->chain_sampling, random);
 }
 
-/// sample_keys() in the usual case, and for a size known when compiling: the first keys that follow `start`, if no
-/// gap between them would make the walk jump. Otherwise false, with nothing changed.
-template <class Slot, std::size_t Size>
-bool sample_at_once(HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash start, const TableHost& host,
-                    QuickRandom& random) {
-  constexpr auto patience = static_cast<Hash>(patience_for(Size));
-  if (table.slots().size() < 64 || table.rehashing()) return false;
-  if (host.kind == TableKind::bucketed) {
-    sample_buckets(table, sample, start, random);
-    return true;
-  }
-  const BucketArray& array = table.scanned_array();
-  auto walk = table.slots().walk_from(start & ~array.within);
-  if (!walk.has_at_hand(Size + 1)) return false;
-  Hash passed = (start & ~array.within) - 1;
-  const Hash widest_stride = patience * (array.within + 1);
+/// sample_chains() in the usual case, and for a size known when compiling: the first keys that follow `start`, if no
+/// gap between them would make the walk jump. Otherwise false. The table must not be rehashing.
+template <ChainSampling Chains, class Slot, std::size_t Size>
+bool sample_at_once(const HashTable<Slot>& table, const BucketArray& array, std::span<Slot*, Size> sample, Hash start) {
+  const Hash within = array.within;
+  auto walk = table.slots().walk_from(start & ~within);
+  if (!walk.has_at_hand(Size + 3)) [[unlikely]]
+    return false;
+  Hash reached = (start & ~within) - 1;
+  const Hash widest_stride = patience_for(Size) * (within + 1);
 #pragma GCC unroll 5
   for (Slot*& slot : sample) {
     slot = &walk.next_at_hand();
-    const Hash reached = slot->hash | array.within;
-    if (reached - std::exchange(passed, reached) > widest_stride) [[unlikely]]
+    const Hash passed = std::exchange(reached, slot->hash | within);
+    if (reached - passed > widest_stride) [[unlikely]]
       return false;
   }
-  finish_chain(table, walk, sample, array, host.version->chain_sampling, spare_bits(start));
+  if constexpr (Chains == ChainSampling::newest_first) {
+    keep_newest(table, walk, sample, array);
+  } else {
+    // A surplus key or two are common, so those get their chance with no branch.
+    std::uint64_t bits = spare_bits(start);
+    
+#pragma GCC unroll 2
+    for (std::size_t seen = Size + 1; seen <= Size + 2; ++seen) {
+      Slot& surplus = walk.next_at_hand();
+      offer_surplus(sample, &surplus, seen, bits, surplus.hash < reached);
+    }
+    if (auto ahead = walk; ahead.next_at_hand().hash < reached) [[unlikely]]
+      offer_rest_of_chain(walk, sample, reached - 1, Size + 2, bits);
+  }
   return true;
 }
 
@@ -159,11 +192,11 @@ struct Pick {
 template <class Slot>
 Pick<Slot> try_random_key(HashTable<Slot>& table, TableHost& host, QuickRandom& random) {
   if (host.kind == TableKind::bucketed) {
-    std::array<Slot*, table_rules::bucket_slots + 1> room{};
+    std::array<Slot*, table_rules::bucket_slots + spare_places> list;
+    const std::size_t wanted = std::min<std::size_t>(table_rules::bucket_slots, table.slots().size());
     const Hash start = table.template draw_start<sample_lines<Slot>>(random);
-    const std::span<Slot*> sample =
-        sample_keys(table, std::span<Slot*>{room}.first(room.size() - 1), start, host, random);
-    return {sample[scale_to(random(), sample.size())], true};
+    const std::size_t seen = list_buckets(table, wanted, start, list.data(), random);
+    return {list[scale_to(random(), seen)], true};
   }
   if (table.size() * 32 < table.buckets()) {
     // In a table this sparse nearly every key is alone in its bucket, and hunting for one would take long.

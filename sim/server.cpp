@@ -18,7 +18,9 @@ Server::Server(const Setup& setup, int node)
 
 void Server::make_known(std::uint16_t family, std::uint8_t database) {
   if (family >= store_.tally.families.size()) store_.tally.families.resize(family + 1U);
+  if (database < store_.keyspace.databases().size()) return;
   store_.keyspace.open_database(database);
+  evictor_.drop_chosen();
 }
 
 void Server::load(std::span<const StoredKey> keys) {
@@ -63,7 +65,7 @@ EVICTSIM_HOT_LOOP void Server::run_batch(std::span<const Request> batch, const s
     prefetch(ahead[prefetch_distance]);
     Lookahead& soon = ahead[probe_distance];
     soon.position = soon.database->keys.slots().position(soon.hash);
-    const auto [hash, database, position] = *ahead++;
+    const auto& [hash, database, position] = *ahead++;
     const Instant start = std::max(cpu.now(), request.at);
     // Requests that share a timestamp, as in a trace of whole seconds, were not sent at once, but one after another.
     const Instant sent = request.at == std::exchange(last_arrival_, request.at) ? start : request.at;

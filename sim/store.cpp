@@ -103,6 +103,7 @@ void Store::expire(Database& database, Entry& entry, TtlEntry& ttl, KeyEvent how
 
 void Store::erase(Database& database, Entry& entry, bool lazily, bool counts_as_expired) {
   KeyCounters& counters = family_of(entry).counters;
+  ++deletions_;
   ++(counts_as_expired ? counters.expired_lazy : counters.deleted_keys);
   remove(database, entry, entry.has_ttl() ? database.ttls.slots().find(entry.hash) : nullptr, KeyEvent::deleted,
          lazily);

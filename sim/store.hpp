@@ -48,6 +48,8 @@ class Store {
 
   [[nodiscard]] bool is_dead(Deadline deadline) const { return cpu.now() >= moment_of_death(deadline); }
   [[nodiscard]] FamilyTally& family_of(const Entry& entry) { return tally.families[entry.family()]; }
+  /// The keys that commands have removed.
+  [[nodiscard]] std::int64_t deletions() const { return deletions_; }
   [[nodiscard]] KeyState state_of(const Database& database, const Entry& entry) const;
 
   void configure(const Config& changed);
@@ -156,6 +158,7 @@ class Store {
   bool watched_ = false;  // By a replica, a yardstick or a story: one test covers all three.
   std::unique_ptr<ExactOrder> exact_order_;
   std::unique_ptr<Replica> replica_;
+  std::int64_t deletions_ = 0;
   Instant freed_up_to_;
   Instant freeing_ends_;
 };

@@ -50,9 +50,9 @@ bool grows_during_fork(const Version& version, std::int64_t keys, std::int64_t b
   return keys >= (version.eager_resize ? 4 : 6) * buckets;
 }
 
-bool grows_past_maxmemory(const Version& version, std::int64_t keys, std::int64_t buckets) {
-  if (version.table == TableKind::bucketed) return keys >= 5 * capacity(version.table, buckets);
-  return !version.growth_guard || keys * 1000 > buckets * 1618;
+std::int64_t grows_past_maxmemory_at(const Version& version, std::int64_t buckets) {
+  if (version.table == TableKind::bucketed) return 5 * capacity(version.table, buckets);
+  return version.growth_guard ? buckets * 1618 / 1000 + 1 : 0;
 }
 
 std::int64_t shrink_threshold(const Version& version, std::int64_t buckets, bool during_fork) {

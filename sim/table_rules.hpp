@@ -24,9 +24,10 @@ constexpr std::int64_t capacity(TableKind kind, std::int64_t buckets) {
 [[nodiscard]] std::int64_t grown_buckets(TableKind kind, std::int64_t keys);
 [[nodiscard]] Bytes array_bytes(TableKind kind, Allocator allocator, std::int64_t buckets);
 
-/// Whether a table that is at its capacity is so full that it grows during a fork, or against maxmemory.
+/// Whether a table that is at its capacity is so full that it grows during a fork.
 [[nodiscard]] bool grows_during_fork(const Version& version, std::int64_t keys, std::int64_t buckets);
-[[nodiscard]] bool grows_past_maxmemory(const Version& version, std::int64_t keys, std::int64_t buckets);
+/// With this many keys it grows even if that takes memory past maxmemory.
+[[nodiscard]] std::int64_t grows_past_maxmemory_at(const Version& version, std::int64_t buckets);
 
 /// The table shrinks when it holds this many keys or fewer; negative if it cannot.
 [[nodiscard]] std::int64_t shrink_threshold(const Version& version, std::int64_t buckets, bool during_fork);

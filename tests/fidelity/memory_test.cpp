@@ -86,7 +86,26 @@ TEST_CASE("a collection in use takes within 5% of the bytes that it takes on a r
                                    .command = sim::Command::update};
         // Small collections come in numbers that dwarf the client's own buffers.
         const std::int64_t keys = (size.first < 100 ? 48'000 : 12'000) / size.first;
-        CHECK(scales.error(keys, request, 8 + size.first / 2) < 0.05);
+        const double error = scales.error(keys, request, 8 + size.first / 2);
+        CHECK(error < 0.05);
+        MESSAGE("DBG ", error);
+      }
+  }
+}
+
+TEST_CASE("a collection that is written once keeps its table's old array, as on a real server") {
+  using enum sim::ValueType;
+  for (const RealServer& server : real_servers()) {
+    Scales scales{server};
+    for (const sim::ValueType type : {hash, set, sorted_set})
+      // Just past a doubling of a chained table or of a bucketed one, and with short members or with long.
+      for (const auto& size : {std::pair{18U, 70U}, {58U, 70U}, {140U, 10U}, {270U, 10U}, {460U, 10U}, {1100U, 10U}}) {
+        INFO(server.version->name, ", type ", int(type), ", ", size.first, " elements of ", size.second, " bytes");
+        const sim::Request write{
+            .value = {size.second, size.first, 10, type}, .key_bytes = 16, .command = sim::Command::set};
+        const double error = scales.error(24'000 / size.first, write);
+        CHECK(error < 0.05);
+        MESSAGE("DBG ", error);
       }
   }
 }

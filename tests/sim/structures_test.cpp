@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "sim/bucket_chain.hpp"
 #include "sim/entry.hpp"
 #include "sim/eviction_pool.hpp"
 #include "tests/sim/test_server.hpp"
@@ -40,23 +41,61 @@ TEST_CASE("the pool keeps the 16 best offers, and gives up the earlier of equals
   std::vector<Entry> model;  // Best first.
   Hash next_hash = 0;
   for (int round = 0; round < 3000; ++round) {
+    const auto own_chains = [](std::uint8_t /*database*/) { return Hash{0}; };
     std::vector<Entry> offers(1 + scale_to(random(), 7));
-    std::vector<Entry*> sample;
+    pool.prepare(offers.size(), own_chains);
+    EvictionPool::Session session{pool};
     for (Entry& offer : offers) {
       offer = {.hash = next_hash += 2, .stamp = static_cast<std::uint32_t>(scale_to(random(), 6))};
-      sample.push_back(&offer);
+      session.offer({offer.hash}, 0, offer.stamp);
       model.push_back(offer);
     }
-    pool.offer(
-        std::span{sample}, offers.data(), 0, 0, [](const Entry& entry) { return entry.stamp; },
-        [](const Entry& entry) { return entry.hash; });
     std::ranges::stable_sort(model, std::greater{}, &Entry::stamp);
     model.resize(std::min<std::size_t>(model.size(), 16));
     for (std::uint64_t taken = scale_to(random(), 5); taken > 0 && !model.empty(); --taken) {
-      REQUIRE(pool.take_best()->hash == model.front().hash);
+      REQUIRE(pool.redeem(session.take_best(), own_chains).hash == model.front().hash);
       model.erase(model.begin());
     }
   }
+}
+
+TEST_CASE("of equals in one chain, the pool gives up the newest first") {
+  const auto chains_of_16 = [](std::uint8_t /*database*/) { return Hash{15}; };
+  EvictionPool pool;
+  pool.prepare(4, chains_of_16);
+  EvictionPool::Session session{pool};
+  for (const auto& [hash, arrival] : {std::pair<Hash, std::uint32_t>{2, 5}, {4, 9}, {6, 7}, {16, 99}})
+    session.offer({hash}, arrival, 1);
+  for (const Hash hash : {4, 6, 2, 16}) CHECK(pool.redeem(session.take_best(), chains_of_16).hash == hash);
+  CHECK(session.take_best() == EvictionPool::no_ticket);
+}
+
+TEST_CASE("a bucket chain fills a hole from its last bucket, and frees that when one key is left in it") {
+  BucketChain chain;
+  for (std::uint32_t place = 0; place < 8; ++place) REQUIRE(chain.take() == place);
+  CHECK(chain.overflow_buckets() == 1);
+  REQUIRE_FALSE(chain.vacate_in_last_bucket(2));
+  const BucketChain::Moves moves = chain.fill_hole(2);
+  CHECK(moves.new_place(6) == 2);
+  CHECK(moves.new_place(7) == 6);
+  CHECK(moves.new_place(3) == 3);
+  CHECK(chain.overflow_buckets() == 0);
+  REQUIRE(chain.vacate_in_last_bucket(1));
+  CHECK(chain.taken() == 0b111'1101);
+  CHECK(chain.take() == 1);
+}
+
+TEST_CASE("an entry keeps a collection's sizes beside its place") {
+  Entry entry;
+  entry.set_place(41);
+  entry.set_collection({.elements = 2'000'000'000, .element_bytes = 32'767, .field_bytes = 255, .unmoved = 7});
+  CHECK(entry.place() == 41);
+  CHECK(entry.collection().elements == 2'000'000'000);
+  CHECK(entry.collection().element_bytes == 32'767);
+  CHECK(entry.collection().field_bytes == 255);
+  CHECK(entry.collection().unmoved == 7);
+  entry.set_collection({.elements = 1, .element_bytes = 10'000'000});
+  CHECK(entry.collection().element_bytes == 10'000'000 / 512 * 512);
 }
 
 TEST_CASE("a histogram's quantiles are within its bins' width") {

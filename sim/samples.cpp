@@ -1,0 +1,65 @@
+#include "sim/samples.hpp"
+
+#include "sim/instruction_set.hpp"
+#include "sim/sampling.hpp"
+#include "sim/settings.hpp"
+
+namespace evictsim::sim {
+namespace {
+
+constexpr std::size_t usual_size = Config{}.maxmemory_samples;
+
+/// Returns the keys that the sample lacks.
+template <class Slot>
+EVICTSIM_HOT_LOOP std::size_t draw_any(HashTable<Slot>& table, std::span<Slot*> sample, Hash start, TableHost& host,
+                                       QuickRandom& random) {
+  const std::span<Slot*> lacking = sample.subspan(sample_keys(table, sample, start, host, random).size());
+  std::ranges::fill(lacking, nullptr);
+  return lacking.size();
+}
+
+template <ChainSampling Chains, class Slot>
+EVICTSIM_HOT_LOOP std::size_t draw_usual_chains(HashTable<Slot>& table, std::span<Slot*> room, TableHost& host,
+                                                QuickRandom& random) {
+  const BucketArray& array = table.scanned_array();
+  std::size_t lacking = 0;
+  for (Slot** first = room.data(); first != room.data() + room.size(); first += usual_size) {
+    const std::span<Slot*, usual_size> sample{first, usual_size};
+    const Hash start = table.template draw_start<sample_lines<Slot>>(random);
+    if (!sample_at_once<Chains>(table, array, sample, start)) [[unlikely]]
+      lacking += draw_any<Slot>(table, sample, start, host, random);
+  }
+  return lacking;
+}
+
+template <class Slot>
+EVICTSIM_HOT_LOOP void draw_usual_buckets(HashTable<Slot>& table, std::span<Slot*> room, QuickRandom& random) {
+  for (Slot** first = room.data(); first != room.data() + room.size(); first += usual_size)
+    sample_buckets(table, std::span<Slot*, usual_size>{first, usual_size},
+                   table.template draw_start<sample_lines<Slot>>(random), random);
+}
+
+}  // namespace
+
+template <class Slot>
+std::size_t draw_samples(HashTable<Slot>& table, std::span<Slot*> room, std::size_t size, TableHost& host,
+                         QuickRandom& random) {
+  std::size_t lacking = 0;
+  if (size != usual_size || table.slots().size() < 64 || table.rehashing()) {
+    for (std::size_t first = 0; first < room.size(); first += size)
+      lacking += draw_any(table, room.subspan(first, size), table.template draw_start<sample_lines<Slot>>(random), host,
+                          random);
+  } else if (host.kind == TableKind::bucketed) {
+    draw_usual_buckets(table, room, random);
+  } else if (host.version->chain_sampling == ChainSampling::fair) {
+    lacking = draw_usual_chains<ChainSampling::fair>(table, room, host, random);
+  } else {
+    lacking = draw_usual_chains<ChainSampling::newest_first>(table, room, host, random);
+  }
+  return room.size() - lacking;
+}
+
+template std::size_t draw_samples(HashTable<Entry>&, std::span<Entry*>, std::size_t, TableHost&, QuickRandom&);
+template std::size_t draw_samples(HashTable<TtlEntry>&, std::span<TtlEntry*>, std::size_t, TableHost&, QuickRandom&);
+
+}  // namespace evictsim::sim
