@@ -189,7 +189,8 @@ Result run_workload(const Scenario& scenario, RunOptions options, const Progress
           {.setup = lane.setup, .part = KeySample{sim::seed_for(scenario.seed, "parts"), error_parts, part}});
   }
   Pass pass{scenario, lanes, progress};
-  pass.run(scenario.end(), options.fetching);
+  // Trace readers fetch ahead by themselves.
+  pass.run(scenario.end(), scenario.trace.empty() ? options.fetching : Fetching::in_turn);
   Result result = pass.result_of(scenario, lanes.front());
   if (const auto reads = static_cast<double>(result.outcome.totals.counters.reads()); lanes.size() > 1 && reads > 0) {
     std::vector<double> miss_rates;

@@ -86,9 +86,7 @@ TEST_CASE("a collection in use takes within 5% of the bytes that it takes on a r
                                    .command = sim::Command::update};
         // Small collections come in numbers that dwarf the client's own buffers.
         const std::int64_t keys = (size.first < 100 ? 48'000 : 12'000) / size.first;
-        const double error = scales.error(keys, request, 8 + size.first / 2);
-        CHECK(error < 0.05);
-        MESSAGE("DBG ", error);
+        CHECK(scales.error(keys, request, 8 + size.first / 2) < 0.05);
       }
   }
 }
@@ -103,9 +101,7 @@ TEST_CASE("a collection that is written once keeps its table's old array, as on 
         INFO(server.version->name, ", type ", int(type), ", ", size.first, " elements of ", size.second, " bytes");
         const sim::Request write{
             .value = {size.second, size.first, 10, type}, .key_bytes = 16, .command = sim::Command::set};
-        const double error = scales.error(24'000 / size.first, write);
-        CHECK(error < 0.05);
-        MESSAGE("DBG ", error);
+        CHECK(scales.error(24'000 / size.first, write) < 0.05);
       }
   }
 }

@@ -72,7 +72,7 @@ DumpStatistics measure_dump(DumpReader& dump, const sim::Version& version, const
   for (std::size_t i = 0; i < models.size(); ++i) {
     DumpMemory& memory = memories[i];
     for (const auto& counts : {keys_in, expires_in})
-      for (const std::int64_t keys : counts) memory.table_bytes += keys > 0 ? models[i].table_bytes(keys) : Bytes{};
+      for (const std::int64_t keys : counts) memory.table_bytes += models[i].loaded_table_bytes(keys);
     memory.used_memory = models[i].empty_server_bytes() + memory.table_bytes + memory.total.all.bytes;
   }
   statistics.metadata = dump.metadata();
