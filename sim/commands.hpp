@@ -84,11 +84,15 @@ class Commands {
     return name_bytes_ + store_.keyspace.model().argument_bytes(request.key_bytes);
   }
 
+  [[nodiscard]] bool has_used(Command command, ValueType type) const {
+    return used_[static_cast<std::size_t>(command)][static_cast<std::size_t>(type)];
+  }
+
   /// processCommand: every command, reads too, first brings memory back within the limit. False if it cannot.
   bool admit(Command command, ValueType type, Bytes arguments) {
     store_.cpu.spend(Work::command);
     const bool fits = store_.keyspace.heap().has_room_for(arguments) || evictor_.make_room(arguments);
-    if (!used_[static_cast<std::size_t>(command)][static_cast<std::size_t>(type)]) [[unlikely]]
+    if (!has_used(command, type)) [[unlikely]]
       if (fits || !brings_value(command)) note_first_use(command, type);
     return fits;
   }
@@ -133,8 +137,10 @@ class Commands {
   /// A collection gets its TTL from an EXPIRE of its own, which touches it.
   void stamp_as_new(Entry& entry, Deadline deadline) {
     store_.stamps.stamp_new(entry);
-    if (is_collection(entry.encoding()) && deadline != no_deadline) [[unlikely]]
-      store_.stamps.touch(entry);
+    if (!is_collection(entry.encoding()) || deadline == no_deadline) [[likely]]
+      return;
+    store_.stamps.touch(entry);
+    if (!has_used(Command::expire, {})) note_first_use(Command::expire, {});
   }
 
   void pay_for_write(const Request& request) {

@@ -89,10 +89,11 @@ struct Entry {
   [[nodiscard]] std::uint16_t family() const { return static_cast<std::uint16_t>(Family::get(traits)); }
   [[nodiscard]] Encoding encoding() const { return static_cast<Encoding>(ValueEncoding::get(traits)); }
   [[nodiscard]] bool has_ttl() const { return HasTtl::get(traits) != 0; }
-  [[nodiscard]] bool has_node() const { return HasNode::get(traits) != 0; }
+  /// The table's own note: in a compact one, that the key has a node; in a bucketed one, that it came during a rehash.
+  [[nodiscard]] bool mark() const { return Mark::get(traits) != 0; }
   void set_encoding(Encoding encoding) { ValueEncoding::set(traits, static_cast<std::uint32_t>(encoding)); }
   void set_has_ttl(bool has) { HasTtl::set(traits, has); }
-  void set_has_node(bool has) { HasNode::set(traits, has); }
+  void set_mark(bool mark) { Mark::set(traits, mark); }
 
   [[nodiscard]] Collection collection() const {
     const std::uint32_t length = ElementBytes::get(size);
@@ -139,7 +140,7 @@ struct Entry {
   using KeyBytes = Bits<std::uint32_t, 0, 14>;
   using Family = Bits<std::uint32_t, 14, 12>;
   using HasTtl = Bits<std::uint32_t, 26, 1>;
-  using HasNode = Bits<std::uint32_t, 27, 1>;
+  using Mark = Bits<std::uint32_t, 27, 1>;
   using ValueEncoding = Bits<std::uint32_t, 28, 4>;
   static_assert(KeyBytes::mask == max_key_bytes && Family::mask + 1 == max_families);
 };
@@ -152,16 +153,16 @@ struct TtlEntry {
 
   [[nodiscard]] Deadline deadline() const { return first_deadline + std::chrono::milliseconds{Due::get(traits)}; }
   [[nodiscard]] std::uint32_t arrival() const { return static_cast<std::uint32_t>(Arrival::get(traits)); }
-  [[nodiscard]] bool has_node() const { return HasNode::get(traits) != 0; }
+  [[nodiscard]] bool mark() const { return Mark::get(traits) != 0; }
   void set_deadline(Deadline deadline) { Due::set(traits, (deadline - first_deadline).count()); }
   void set_arrival(std::uint32_t arrival) { Arrival::set(traits, arrival); }
-  void set_has_node(bool has) { HasNode::set(traits, has); }
+  void set_mark(bool mark) { Mark::set(traits, mark); }
   // No table needs both an arrival and a place.
   [[nodiscard]] std::uint32_t place() const { return arrival(); }
   void set_place(std::uint32_t place) { set_arrival(std::min(place, last_place)); }
 
  private:
-  using HasNode = Bits<std::uint64_t, 0, 1>;
+  using Mark = Bits<std::uint64_t, 0, 1>;
   using Arrival = Bits<std::uint64_t, 1, 21>;
   using Due = Bits<std::uint64_t, 22, 42>;
 };

@@ -59,6 +59,7 @@ void HashTable<Slot>::start_rehash(std::int64_t buckets, TableHost& host) {
   next_ = {.buckets = buckets, .within = no_hash >> std::countr_zero(static_cast<std::uint64_t>(buckets))};
   if (host.kind == TableKind::bucketed) next_.chains.resize(static_cast<std::size_t>(buckets));
   charge(array_bytes(buckets, host), host);
+  last_before_rehash_ = latest_arrival();
   grow_at_ = never_grow;
   shrink_at_ = -1;
   if (empty()) finish_rehash(host);
@@ -113,21 +114,26 @@ void HashTable<Slot>::move_bucket(Hash first, Hash last, TableHost& host) {
     }
     // Each key goes to the head of its new chain, which reverses their order. Halving keeps the reversed ages in the
     // younger half of their range, where they have room to grow.
-    slot->set_arrival((latest_arrival() - (arrival_mask - order_of(*slot)) / 2) & arrival_mask);
+    if (!host.version->rehashes_own_bucket || !arrived_later(slot->arrival(), last_before_rehash_))
+      slot->set_arrival((latest_arrival() - (arrival_mask - order_of(*slot)) / 2) & arrival_mask);
     if (host.kind == TableKind::chained_compact)
       set_node(*slot, previous != no_hash && (previous ^ slot->hash) <= next_.within, host);
   }
-  // A cache-line bucket is emptied from its first place, so its keys keep their order.
-  std::ranges::sort(moving_, {}, [](const Slot* slot) { return std::pair{slot->place(), slot->hash}; });
-  for (Slot* slot : moving_) slot->set_place(take_place(next_, slot->hash, host));
+  // A cache-line bucket is emptied from its first place, behind the keys that went straight to the new array.
+  std::ranges::sort(moving_, {}, [](const Slot* slot) { return std::tuple{!slot->mark(), slot->place(), slot->hash}; });
+  for (Slot* slot : moving_) {
+    slot->set_place(take_place(next_, slot->hash, host));
+    slot->set_mark(false);
+  }
   if (!current_.chains.empty())
-    charge(host.overflow_bucket * -std::exchange(current_.chains[current_.index_of(first)], {}).overflow_buckets(), host);
+    charge(host.overflow_bucket * -std::exchange(current_.chains[current_.index_of(first)], {}).overflow_buckets(),
+           host);
 }
 
 template <class Slot>
 void HashTable<Slot>::set_node(Slot& slot, bool has_node, TableHost& host) {
-  charge(host.chain_node * (int{has_node} - int{slot.has_node()}), host);
-  slot.set_has_node(has_node);
+  charge(host.chain_node * (int{has_node} - int{slot.mark()}), host);
+  slot.set_mark(has_node);
 }
 
 template <class Slot>
@@ -138,7 +144,7 @@ void HashTable<Slot>::presize(TableHost& host) {
   grow_at_ = insist_at_ = 0;
   shrink_at_ = -1;
   if (empty()) return;
-  slots_.for_each([](Slot& slot) { slot.set_has_node(false); });
+  slots_.for_each([](Slot& slot) { slot.set_mark(false); });
   start_rehash(table_rules::buckets_for(host.kind, size()), host);
   move_bucket(0, no_hash - 1, host);
   finish_rehash(host);

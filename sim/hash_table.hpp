@@ -82,9 +82,10 @@ class HashTable {
       consider_growth(host);
     if (host.kind == TableKind::bucketed) {
       slot.set_place(take_place(slot.hash < front_ ? next_ : current_, slot.hash, host));
+      slot.set_mark(rehashing() && slot.hash >= front_);
     } else {
       move_to_head(slot, host);
-      if (host.kind == TableKind::chained_compact) slot.set_has_node(needs_node(slot.hash, host));
+      if (host.kind == TableKind::chained_compact) slot.set_mark(needs_node(slot.hash, host));
     }
     return slots_.insert(slot);
   }
@@ -93,7 +94,7 @@ class HashTable {
     if (host.kind == TableKind::bucketed)
       give_up_place(slot, host);
     else if (host.kind == TableKind::chained_compact)
-      charge(host.chain_node * -int{slot.has_node()}, host);
+      charge(host.chain_node * -int{slot.mark()}, host);
     slots_.erase(slot);
     if (size() <= shrink_at_ && host.version->eager_resize) [[unlikely]]
       consider_shrinking(host);
@@ -178,7 +179,8 @@ class HashTable {
   Bytes doubled_array_;
   std::int64_t shrink_at_ = -1;
   std::uint64_t arrivals_ = 0;
-  std::vector<Slot*> moving_;  // The keys of the bucket being moved.
+  std::uint32_t last_before_rehash_ = 0;  // An arrival.
+  std::vector<Slot*> moving_;             // The keys of the bucket being moved.
   // Any first starts will do, as the hashes differ from seed to seed.
   std::array<Hash, 16> upcoming_ = [] {
     std::array<Hash, 16> starts{};

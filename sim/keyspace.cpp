@@ -39,7 +39,7 @@ void Keyspace::take_over(Keyspace& other) {
 
 void Keyspace::change(Database& database, Entry& entry, Entry changed, Deadline deadline) {
   changed.set_has_ttl(deadline != no_deadline);
-  changed.set_has_node(entry.has_node());
+  changed.set_mark(entry.mark());
   changed.set_place(entry.place());
   const Bytes before = model_.bytes_of(entry);
   const Bytes after = model_.bytes_of(changed);

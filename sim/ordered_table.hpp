@@ -30,6 +30,14 @@ class OrderedTable {
     Walk(const OrderedTable& table, std::size_t index)
         : table_{&table}, from_{table.slots() + index}, ahead_{table.window(index)} {}
 
+    Slot& peek() {
+      while (ahead_ == 0) [[unlikely]] {
+        from_ += window_slots;
+        ahead_ = table_->window(static_cast<std::size_t>(from_ - table_->slots()));
+      }
+      return from_[static_cast<unsigned>(std::countr_zero(ahead_))];
+    }
+
     Slot& next() {
       Slot& slot = peek();
       ahead_ &= ahead_ - 1;
@@ -58,14 +66,6 @@ class OrderedTable {
     }
 
    private:
-    Slot& peek() {
-      while (ahead_ == 0) [[unlikely]] {
-        from_ += window_slots;
-        ahead_ = table_->window(static_cast<std::size_t>(from_ - table_->slots()));
-      }
-      return from_[static_cast<unsigned>(std::countr_zero(ahead_))];
-    }
-
     const OrderedTable* table_;
     Slot* from_;
     std::uint64_t ahead_;  // A bit for each slot from there on that is occupied and not yet passed.
@@ -177,7 +177,7 @@ class OrderedTable {
   void prefetch(Hash hash) const {
     const std::size_t index = home(hash);
     const auto* first = reinterpret_cast<const char*>(slots() + index);
-#pragma GCC unroll 8
+#pragma GCC unroll 16
     for (int line = 0; line < Lines; ++line) __builtin_prefetch(first + 64 * line);
     __builtin_prefetch(occupied_.data() + index / 8);
     __asm__ volatile("");  // GCC drops calls to a function that does nothing but prefetch.

@@ -36,7 +36,7 @@ template <class Slot>
 EVICTSIM_HOT_LOOP void draw_usual_buckets(HashTable<Slot>& table, std::span<Slot*> room, QuickRandom& random) {
   for (Slot** first = room.data(); first != room.data() + room.size(); first += usual_size)
     sample_buckets(table, std::span<Slot*, usual_size>{first, usual_size},
-                   table.template draw_start<sample_lines<Slot>>(random), random);
+                   table.template draw_start<bucket_sample_lines<Slot>>(random), random);
 }
 
 }  // namespace

@@ -16,6 +16,8 @@ namespace evictsim::sim {
 /// The cache lines that a default sample spans.
 template <class Slot>
 inline constexpr int sample_lines = sizeof(Slot) / 3;
+template <class Slot>
+inline constexpr int bucket_sample_lines = sizeof(Slot) / 2;
 
 /// Only the top half of a start picks its bucket, so the bottom half is a second draw for free.
 constexpr std::uint64_t spare_bits(Hash start) { return std::rotl(start, 32); }
@@ -84,43 +86,39 @@ std::span<Slot*> sample_chains(HashTable<Slot>& table, std::span<Slot*> sample, 
   return sample.first(stored);
 }
 
-/// Lists the keys of the bucket of `start` in the order of their places, and returns how many it listed.
-template <class Slot>
-std::size_t list_bucket(const HashTable<Slot>& table, const BucketArray& array, Hash start, Slot** list) {
-  auto walk = table.slots().walk_from(start & ~array.within);
-  const BucketChain chain = array.chains[array.index_of(start)];
-  if (table.rehashing() || chain.lost_track()) [[unlikely]] {
-    // During a rehash the keys come from buckets of both arrays, whose places say nothing of each other.
-    const Hash last = array.last_in_bucket_of(start);
-    std::size_t count = 0;
-    for (Slot* slot = &walk.next(); slot->hash <= last && count <= last_place; slot = &walk.next())
-      list[count++] = slot;
-    return count;
-  }
-  const std::uint64_t taken = chain.taken();
-  const std::int64_t count = chain.keys();
-  for (std::int64_t left = count; left > 0; --left) {
-    Slot& slot = walk.next();
-    list[std::popcount(taken & ((std::uint64_t{1} << slot.place()) - 1))] = &slot;
-  }
-  return static_cast<std::size_t>(count);
-}
-
-/// Lists whole buckets, each picked at random, until there are `wanted` keys or more. Returns how many.
+/// Lists whole buckets in SCAN order from that of `start`, until there are `wanted` keys or more, and returns how many.
 /// `list` needs `spare_places` beyond those wanted.
 template <class Slot>
-std::size_t list_buckets(HashTable<Slot>& table, std::size_t wanted, Hash start, Slot** list, QuickRandom& random) {
+std::size_t list_buckets(const HashTable<Slot>& table, std::size_t wanted, Hash start, Slot** list) {
   const BucketArray& array = table.scanned_array();
-  std::size_t seen = list_bucket(table, array, start, list);
-  while (seen < wanted)
-    seen += list_bucket(table, array, table.template draw_start<sample_lines<Slot>>(random), list + seen);
+  auto walk = table.slots().walk_from(start & ~array.within);
+  std::size_t seen = 0;
+  for (std::size_t index = array.index_of(start); seen < wanted; ++index) {
+    if (index == array.chains.size()) [[unlikely]] {
+      index = 0;
+      walk = table.slots().walk_from(0);
+    }
+    const BucketChain chain = array.chains[index];
+    if (table.rehashing() || chain.lost_track()) [[unlikely]] {
+      // During a rehash the keys come from buckets of both arrays, whose places say nothing of each other.
+      const Hash last = array.last_in_bucket_of(index * (array.within + 1));
+      for (; walk.peek().hash <= last && seen < wanted + last_place; ++seen) list[seen] = &walk.next();
+      continue;
+    }
+    const std::uint64_t taken = chain.taken();
+    for (std::int64_t left = chain.keys(); left > 0; --left) {
+      Slot& slot = walk.next();
+      list[seen + std::popcount(taken & ((std::uint64_t{1} << slot.place()) - 1))] = &slot;
+    }
+    seen += chain.keys();
+  }
   return seen;
 }
 
-/// hashtableSampleEntries. `sample` must be followed by `spare_places`.
+/// hashtableSampleEntries: a random few of those. `sample` must be followed by `spare_places`.
 template <class Slot, std::size_t Size>
-void sample_buckets(HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash start, QuickRandom& random) {
-  const std::size_t seen = list_buckets(table, sample.size(), start, sample.data(), random);
+void sample_buckets(const HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash start, QuickRandom& random) {
+  const std::size_t seen = list_buckets(table, sample.size(), start, sample.data());
   std::size_t offered = sample.size();
   const auto offer = [&](std::uint64_t& bits) {
     offer_surplus(sample, *(sample.data() + offered), offered + 1, bits, offered < seen);
@@ -136,8 +134,8 @@ void sample_buckets(HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash 
 
 /// Fills as much of `room` as eviction's sampling would, from `start`.
 template <class Slot>
-std::span<Slot*> sample_keys(HashTable<Slot>& table, std::span<Slot*> room, Hash start,
-                                                             TableHost& host, QuickRandom& random) {
+std::span<Slot*> sample_keys(HashTable<Slot>& table, std::span<Slot*> room, Hash start, TableHost& host,
+                             QuickRandom& random) {
   const std::span<Slot*> sample = room.first(std::min(room.size(), table.slots().size()));
   if (host.kind == TableKind::bucketed) {
     table.step(host);
@@ -170,7 +168,7 @@ bool sample_at_once(const HashTable<Slot>& table, const BucketArray& array, std:
   } else {
     // A surplus key or two are common, so those get their chance with no branch.
     std::uint64_t bits = spare_bits(start);
-    
+
 #pragma GCC unroll 2
     for (std::size_t seen = Size + 1; seen <= Size + 2; ++seen) {
       Slot& surplus = walk.next_at_hand();
@@ -194,8 +192,8 @@ Pick<Slot> try_random_key(HashTable<Slot>& table, TableHost& host, QuickRandom& 
   if (host.kind == TableKind::bucketed) {
     std::array<Slot*, table_rules::bucket_slots + spare_places> list;
     const std::size_t wanted = std::min<std::size_t>(table_rules::bucket_slots, table.slots().size());
-    const Hash start = table.template draw_start<sample_lines<Slot>>(random);
-    const std::size_t seen = list_buckets(table, wanted, start, list.data(), random);
+    const Hash start = table.template draw_start<bucket_sample_lines<Slot>>(random);
+    const std::size_t seen = list_buckets(table, wanted, start, list.data());
     return {list[scale_to(random(), seen)], true};
   }
   if (table.size() * 32 < table.buckets()) {

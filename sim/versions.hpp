@@ -54,7 +54,8 @@ struct Version {
 
   bool expiry_stops_at_wrap = false;  ///< A database's turn ends when the cursor wraps.
   bool eager_resize = false;          ///< Tables shrink at 1/8 on delete, and cron retries a refused growth.
-  bool growth_guard = true;           ///< maxmemory holds table growth back.
+  bool rehashes_own_bucket = false;  ///< An insert moves its bucket first, so a new key stays at the head of its chain.
+  bool growth_guard = true;          ///< maxmemory holds table growth back.
   bool empty_sample_refuses = false;  ///< Eviction gives up if a sample of a sparse table comes back empty.
   bool evicts_in_config_set = false;  ///< A lower maxmemory gets a round at once, on top of the timer's first.
   bool shares_integers = true;
@@ -128,6 +129,7 @@ inline constexpr std::array versions{
     Version{.name = "redis-7.4",
             .expiry_stops_at_wrap = true,
             .eager_resize = true,
+            .rehashes_own_bucket = true,
             .max_samples = 64,
             .startup_memory = {948'864},
             .client_memory = {22'800}},
@@ -137,6 +139,7 @@ inline constexpr std::array versions{
             .member_tables = {.sorted_set_write_steps = 1},
             .expiry_stops_at_wrap = true,
             .eager_resize = true,
+            .rehashes_own_bucket = true,
             .empty_sample_refuses = true,
             .shares_integers = false,
             .stores_past_deadline = false,
@@ -149,6 +152,7 @@ inline constexpr std::array versions{
             .key_layout = KeyLayout::in_entry,
             .expiry_stops_at_wrap = true,
             .eager_resize = true,
+            .rehashes_own_bucket = true,
             .stores_past_deadline = false,
             .lazyfree_by_default = true,
             .max_samples = 64,

@@ -63,8 +63,8 @@ void Victims::plan_rounds() {
   sources_.clear();
   for (Database& database : store_.keyspace.databases()) {
     const auto& table = candidates_in<Keys>(database);
-    if (table.empty()) continue;
-    sources_.push_back(&database);
+    if (table.buckets() == 0) continue;  // One that has merely run empty may get a key at any moment.
+    if (!table.empty()) sources_.push_back(&database);
     // Sampling moves a rehash on, and in a sparse table it may find nothing.
     const bool is_settled = !table.rehashing() && 4 * table.size() >= table.buckets();
     most = std::min(most, is_settled ? table.slots().size() / keys_per_round : 0);

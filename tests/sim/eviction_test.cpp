@@ -96,6 +96,16 @@ TEST_CASE("volatile-ttl evicts the keys that are due first") {
   CHECK(outcome.totals.counters.evicted_live == 200);
 }
 
+TEST_CASE("under allkeys-random a database gives every second victim, even if it is often empty") {
+  TestServer server{"redis-7.2", {{"max-keys", "8000"}, {"maxmemory-policy", "allkeys-random"}}};
+  server.set_range(0, 8000);
+  for (std::uint64_t first = 8000; first < 10'000; first += 4) {
+    server.read_through(0, {.database = 1});
+    server.set_range(first, 4);
+  }
+  CHECK(server.info().counters.keyspace_hits == 0);
+}
+
 TEST_CASE("reads do not save a key from allkeys-lrm") {
   TestServer server{"redis-8.8", {{"maxmemory-policy", "allkeys-lrm"}}};
   server.set_range(1, 2);
