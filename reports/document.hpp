@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <concepts>
 #include <cstdint>
 #include <optional>
@@ -24,6 +25,8 @@ using scenarios::share;
 using scenarios::Unit;
 
 enum class Tone : std::uint8_t { plain, good, warning, bad };
+
+inline constexpr std::array tone_names{"plain", "good", "warning", "bad"};
 
 /// As human(), but a share keeps two decimals, so that those of a column line up.
 [[nodiscard]] std::string figure_text(Quantity quantity);
@@ -54,6 +57,7 @@ struct Table {
   std::string note;
   std::optional<std::size_t> chosen_row;
   std::size_t brief_rows = 0;  ///< Text and Markdown stop after this many rows and say so; zero for all.
+  bool leads = false;          ///< It bears the verdict out, so HTML sets it above the charts.
 };
 
 enum class Stroke : std::uint8_t {
@@ -71,6 +75,7 @@ struct Line {
   std::vector<double> x;            ///< Empty to use the chart's.
   std::vector<double> low, high;    ///< A band around the line, or empty.
   std::vector<std::string> labels;  ///< A name for each dot, or empty.
+  std::vector<Tone> tones;          ///< A colour for each bar, or empty.
 };
 
 /// With `x` alone an event or a size, with `y` alone a requirement or a limit, with both a chosen point.

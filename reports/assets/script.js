@@ -6,6 +6,8 @@ const shapes = ["circle", "rect", "triangle", "rectRot"];
 const dashes = [[], [8, 3], [2, 2]];
 const variable = (name) => getComputedStyle(document.documentElement).getPropertyValue(name).trim();
 
+const toneColour = ({ tone }) => ({ good: variable("--good"), bad: variable("--rule") })[tone] ?? variable("--accent");
+
 function dataset(line, index, lines) {
   const palette = variable("--series").split(" ");
   const colour = line.stroke === "dashed" ? variable("--ink") : palette[index % palette.length];
@@ -21,7 +23,7 @@ function dataset(line, index, lines) {
     fill: isArea && (areaBelow < 0 ? "origin" : areaBelow),
     showLine: line.stroke !== "dots",
     borderColor: colour,
-    backgroundColor: isArea ? `${colour}b0` : colour,
+    backgroundColor: isArea ? `${colour}b0` : line.points[0]?.tone ? line.points.map(toneColour) : colour,
     borderWidth: isArea || line.stroke === "bars" ? 0 : line.stroke === "dashed" ? 1.25 : 2,
     borderDash: line.stroke === "dashed" ? [5, 4] : dashes[Math.floor(index / palette.length) % dashes.length],
     borderJoinStyle: "round",
@@ -88,28 +90,62 @@ function drawIntervals(chart, across) {
   });
 }
 
+// What a label must keep clear of: every dot, and points along every line.
+function obstaclesIn(chart) {
+  return chart.data.datasets.flatMap((set, index) =>
+    chart.getDatasetMeta(index).data.flatMap((point, at, points) => {
+      const next = set.showLine && set.type === "line" ? (points[at + 1] ?? point) : point;
+      const steps = Math.max(1, Math.ceil(Math.hypot(next.x - point.x, next.y - point.y) / 8) || 1);
+      return Array.from({ length: steps }, (_, step) => ({
+        x: point.x + ((next.x - point.x) * step) / steps,
+        y: point.y + ((next.y - point.y) * step) / steps,
+      }));
+    }),
+  );
+}
+
+// Where a label may go, the best first: around a point, at either end of a level, or down the side of an instant.
+function placesFor({ x, y }, width, area) {
+  const pairs = (lefts, tops) => tops.flatMap((top) => lefts.map((left) => ({ left, top })));
+  if (x === null) return pairs([area.right - width - 4, area.left + 4], [y - 15, y + 4]);
+  const sides = [x + 6, x - width - 6, area.left];
+  if (y === null) return pairs(sides, Array.from({ length: 14 }, (_, row) => area.top + 4 + 14 * row));
+  const within = Math.max(area.left, Math.min(x - width / 2, area.right - width));
+  return [...pairs([x + 11, x - width - 11], [y - 6]), ...pairs([x + 6, x - width - 6, within], [y + 10, y - 22])];
+}
+
 function drawMarkers(chart, markers) {
   const { ctx, chartArea: area, scales } = chart;
+  const height = 12;
+  const pixels = markers
+    .map(({ label, x, y }) => ({
+      label,
+      x: x === null ? null : scales.x.getPixelForValue(x),
+      y: y === null ? null : scales.y.getPixelForValue(y),
+    }))
+    .filter(({ x }) => x === null || (x >= area.left - 1 && x <= area.right + 1));
+  const obstacles = pixels.length > 0 ? obstaclesIn(chart) : [];
   const taken = [];
   ctx.save();
   ctx.font = `11px ${Chart.defaults.font.family}`;
   ctx.textBaseline = "top";
   ctx.lineJoin = "round";
   ctx.fillStyle = variable("--ink");
-  for (const marker of markers) {
-    const x = marker.x === null ? area.left : scales.x.getPixelForValue(marker.x);
-    const y = marker.y === null ? area.top : scales.y.getPixelForValue(marker.y);
-    if (x < area.left - 1 || x > area.right + 1) continue;
-
-    // A label goes right of its marker if it fits, and moves down until it is well clear of the others.
-    const isPoint = marker.x !== null && marker.y !== null;
-    const width = ctx.measureText(marker.label).width;
-    const left = x + width + 6 < area.right ? x + 6 : Math.max(area.left, x - width - 6);
-    const crowds = (box) => left < box.right + 24 && box.left < left + width + 24;
-    let top = y + (isPoint ? 9 : 4);
-    while (taken.some((box) => Math.abs(box.top - top) < 14 && crowds(box))) top += 14;
-    if (top + 12 > area.bottom && marker.y !== null) top = y - 20;
-    const hasRoom = top + 12 <= area.bottom;
+  for (const marker of pixels) {
+    const { label, x, y } = marker;
+    const isPoint = x !== null && y !== null;
+    const width = ctx.measureText(label).width;
+    const isFree = ({ left, top }) =>
+      left >= area.left && left + width <= area.right && top >= area.top - (isPoint ? 22 : 6) && top + height <= area.bottom &&
+      !taken.some((box) => Math.abs(box.top - top) < height + 2 && left < box.right + 12 && box.left < left + width + 12);
+    const others = [...obstacles, ...pixels.filter((other) => other !== marker && other.y !== null)];
+    const covered = ({ left, top }) =>
+      others.filter((dot) => Math.abs(dot.y - top - height / 2) < 10 && Math.abs((dot.x ?? left) - left - width / 2) < width / 2 + 5)
+        .length;
+    // An event's label stays at the top whatever it covers, where the eye looks for it.
+    const [place] = placesFor(marker, width, area)
+      .filter(isFree)
+      .sort((a, b) => (y === null ? 0 : covered(a) - covered(b)));
 
     ctx.strokeStyle = variable(isPoint ? "--ink" : "--quiet");
     ctx.lineWidth = isPoint ? 2 : 1;
@@ -118,18 +154,18 @@ function drawMarkers(chart, markers) {
     if (isPoint) {
       ctx.arc(x, y, 7, 0, 2 * Math.PI);
     } else {
-      ctx.moveTo(x, marker.y === null && hasRoom ? top : y);
-      ctx.lineTo(marker.x === null ? area.right : x, marker.y === null ? area.bottom : y);
+      ctx.moveTo(x ?? area.left, y ?? place?.top ?? area.top);
+      ctx.lineTo(x ?? area.right, y ?? area.bottom);
     }
     ctx.stroke();
-    if (!hasRoom) continue;
+    if (!place) continue;
 
-    taken.push({ top, left, right: left + width });
+    taken.push({ ...place, right: place.left + width });
     ctx.setLineDash([]);
     ctx.lineWidth = 3;
     ctx.strokeStyle = variable("--page");
-    ctx.strokeText(marker.label, left, top);
-    ctx.fillText(marker.label, left, top);
+    ctx.strokeText(label, place.left, place.top);
+    ctx.fillText(label, place.left, place.top);
   }
   ctx.restore();
 }

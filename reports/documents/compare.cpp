@@ -66,6 +66,8 @@ std::string compare_verdict(const Comparison& comparison) {
   }
   if (failing > (baseline.passes() ? 0 : 1))
     text += fmt::format(" {} of the {} rows {}.", failing, comparison.rows.size(), failing == 1 ? "fails" : "fail");
+  if (const auto unknown = std::ranges::count(comparison.rows, true, &ComparedRow::is_past_evidence); unknown > 0)
+    text += fmt::format(" That leaves out {} larger than the evidence speaks for.", scenarios::counted(unknown, "row"));
   const auto is_idle_policy = [](const ComparedRow& row) {
     return !row.mean().fills_memory() &&
            std::ranges::count(row.changes, "maxmemory-policy", &scenarios::Change::name) > 0;
@@ -79,7 +81,19 @@ Cell verdict_cell(const ComparedRow& row, const ComparedRow& baseline) {
   if (row.is_past_evidence) return {"the evidence cannot tell", Tone::warning};
   if (!row.passes()) return {"fails: " + listed(row.failures), Tone::bad};
   if (row.is_yardstick) return "yardstick";
-  return &row == &baseline ? "baseline" : effects_cell(row, baseline);
+  if (&row == &baseline) return "baseline";
+  const Cell effects = effects_cell(row, baseline);
+  return baseline.passes() ? effects : Cell{"passes; otherwise " + effects.text, Tone::good};
+}
+
+/// Says that they are the baseline's, and adds those of the chosen row.
+void attribute_findings(std::vector<scenarios::Finding>& findings, const Comparison& comparison) {
+  for (scenarios::Finding& finding : findings)
+    finding.message += fmt::format(" This is of the baseline, {}.", label_of(comparison.rows.front().changes));
+  if (comparison.best.value_or(0) == 0) return;
+  const ComparedRow& best = comparison.rows[*comparison.best];
+  for (const scenarios::Finding& finding : best.mean().findings)
+    findings.emplace_back(finding).message += fmt::format(" This is of the choice, {}.", label_of(best.changes));
 }
 
 /// The verdict table, and one of the other figures, so that each fits a terminal.
@@ -93,7 +107,7 @@ std::vector<Table> compare_tables(const Comparison& comparison) {
   std::vector<Column> columns = columns_for(comparison.criteria, runs);
   std::erase_if(columns, [](const Column& column) { return column.metric == "hit_rate" && column.family.empty(); });
 
-  Table verdicts{.title = "Against the baseline", .headings = {"Row"}, .chosen_row = comparison.best};
+  Table verdicts{.title = "Against the baseline", .headings = {"Row"}, .chosen_row = comparison.best, .leads = true};
   if (has_reads) verdicts.headings.insert(verdicts.headings.end(), {"Hit rate", "Difference"});
   if (has_ranges) verdicts.headings.emplace_back("Over the fitted workloads");
   verdicts.headings.emplace_back("Verdict");
@@ -155,12 +169,14 @@ Chart compare_chart(const Comparison& comparison, std::string_view metric_name) 
     line->y.push_back(mean);
     line->low.push_back(std::fmin(mean - margin, low));
     line->high.push_back(std::fmax(mean + margin, high));
-    if (is_curve)
+    const bool is_chosen = comparison.best && row == &comparison.rows[*comparison.best];
+    if (is_curve) {
       line->x.push_back(size);
-    else
-      chart.categories.push_back(label_of(row->changes));
-    if (is_curve && comparison.best && row == &comparison.rows[*comparison.best])
-      chart.markers.push_back({"chosen", size, mean});
+      if (is_chosen) chart.markers.push_back({"chosen", size, mean});
+    } else {
+      chart.categories.push_back(label_of(row->changes) + (row->passes() ? "" : " (fails)"));
+      line->tones.push_back(is_chosen ? Tone::good : row->passes() ? Tone::plain : Tone::bad);
+    }
   }
   return chart;
 }
@@ -172,8 +188,7 @@ Document compare_document(const scenarios::Study& study, const Comparison& compa
   Document document = study_document(study, comparison.plan, baseline.mean());
   document.verdict = compare_verdict(comparison);
   document.tone = comparison.best ? Tone::plain : Tone::bad;
-  for (scenarios::Finding& finding : document.findings)
-    finding.message += fmt::format(" This is of the baseline, {}.", label_of(baseline.changes));
+  attribute_findings(document.findings, comparison);
   document.tables = compare_tables(comparison);
   for (const std::string_view name : {"hit_rate", "peak_misses_per_s", "cpu_share", "worst_stall_ms"})
     if (baseline.mean()[name] > 0) document.charts.push_back(compare_chart(comparison, name));
@@ -182,9 +197,10 @@ Document compare_document(const scenarios::Study& study, const Comparison& compa
   for (const ComparedRow& row : comparison.rows)
     if (!row.is_past_evidence) shown.push_back(&row);
   const ComparedRow& best = comparison.rows[comparison.best.value_or(0)];
-  if (baseline.mean()["keyspace_misses"] > 0)
+  if (baseline.mean()["keyspace_misses"] > 0 && shown.size() > 1)
     document.charts.push_back(
         trade_off_chart(shown, comparison.best ? &best : nullptr, comparison.criteria, "cpu_share"));
+  doubt_move_to_lfu(document, study.scenario, baseline, best);
   if (!baseline.is_past_evidence) document.highlights = effect_highlights(best, baseline);
 
   List runs;

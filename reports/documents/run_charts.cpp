@@ -103,6 +103,7 @@ void add_read_charts(std::vector<Chart>& charts, const Timeline& time) {
   charts.push_back(time.chart("Misses that reach the database", {"Misses per second", Unit::per_second},
                               {time.key_rate("Mean", Stroke::line, &sim::KeyCounters::keyspace_misses),
                                time.gauge("Worst second", Stroke::line, "peak_misses_per_s")}));
+  if (std::vector<Line>& lines = charts.back().lines; lines.front().y == lines.back().y) lines.pop_back();
 }
 
 Chart memory_chart(const Timeline& time) {

@@ -61,12 +61,22 @@ std::string unreachable_verdict(const Study& study, const scenarios::Criteria& c
   return text;
 }
 
+std::string past_evidence_verdict(const scenarios::Evidence& evidence, const SizedRow& row) {
+  std::string text =
+      fmt::format("The evidence cannot tell: it speaks for sizes up to {}, and none of those is sure to meet this.",
+                  human(evidence.largest_maxmemory.value_or(Bytes{})));
+  const scenarios::SizeCurve& curve = row.main().curve;
+  const auto past =
+      std::ranges::partition_point(curve, [&](const SizePoint& point) { return evidence.covers(point.maxmemory); });
+  if (past != curve.begin() && !(past - 1)->passes())
+    text += fmt::format(" At {} it {}.", human((past - 1)->maxmemory), listed((past - 1)->failures));
+  return text + " For a larger node, fit from INFO alone, which gives a range, or from a longer trace.";
+}
+
 std::string size_verdict(const Study& study, const Sizing& sizing) {
   const SizedRow& row = sizing.rows[sizing.best];
+  if (row.is_past_evidence) return past_evidence_verdict(study.scenario.evidence, row);
   if (!row.main().answer) return unreachable_verdict(study, sizing.criteria, row);
-  if (row.is_past_evidence)
-    return "The evidence cannot tell: no size that its measurements speak for is sure to meet this, and a larger one "
-           "would be a guess.";
   const SizePoint& answer = *row.main().answer;
   const sim::Config config = config_of(with_changes(study.scenario, row.changes));
   std::string text =
@@ -85,6 +95,9 @@ std::string size_verdict(const Study& study, const Sizing& sizing) {
       std::abs(change) >= 0.005)
     text += fmt::format(" That is {:.0f}% {} than the present {}.", 100 * std::abs(change),
                         change > 0 ? "more" : "less", human(config.maxmemory));
+  const auto is_on_hits = [](const scenarios::Requirement& each) { return each.metric->name.ends_with("hit_rate"); };
+  if (std::ranges::none_of(sizing.criteria.requirements(), is_on_hits) && !std::isnan(answer.run["hit_rate"]))
+    text += fmt::format(" The hit rate is then {}.", human(answer.run.get("hit_rate")));
   const SizePoint* passing = first_passing(row.main().curve);
   if (passing != row.main().curve.data())
     text += fmt::format(" At {} it {}.", human((passing - 1)->maxmemory), listed((passing - 1)->failures));
@@ -134,6 +147,14 @@ std::vector<Highlight> size_highlights(const Study& study, const Sizing& sizing)
   return shown;
 }
 
+/// The size holds only with the row's own settings.
+Snippet config_snippet(const SizedRow& row) {
+  Snippet snippet{"redis.conf", {"maxmemory " + workloads::size_text(*row.maxmemory())}};
+  for (const scenarios::Change& change : row.changes)
+    if (sim::find_setting(change.name) != nullptr) snippet.lines.push_back(change.name + ' ' + change.value);
+  return snippet;
+}
+
 Table curve_table(const Study& study, const Sizing& sizing) {
   const SizedWorkload& sized = sizing.rows[sizing.best].main();
   std::vector<const scenarios::Measurement*> runs;
@@ -148,7 +169,7 @@ Table curve_table(const Study& study, const Sizing& sizing) {
     if (sized.answer && point.maxmemory == sized.answer->maxmemory) table.chosen_row = table.rows.size();
     std::vector<Cell>& cells = table.rows.emplace_back(1, point.maxmemory);
     for (const Column& column : columns) cells.emplace_back(column.of(point.run));
-    cells.emplace_back(point.passes() ? "yes" : "no", point.passes() ? Tone::good : Tone::bad);
+    cells.push_back(passes_cell(point.passes(), sizing.criteria, point.run));
   }
   if (sizing.curve_sampling > sizing.plan.sampling)
     table.note = fmt::format("Sizes away from the answer come from one key in {}, so their figures are rough.",
@@ -159,12 +180,14 @@ Table curve_table(const Study& study, const Sizing& sizing) {
 Table answers_table(const Sizing& sizing) {
   Table table{.title = "Each row",
               .headings = {"Row", "maxmemory", "Hit rate", "Knee", "Eviction stops", "Writes"},
-              .chosen_row = sizing.best};
+              .chosen_row = sizing.best,
+              .leads = true};
   for (const SizedRow& row : sizing.rows)
-    table.rows.push_back({label_of(row.changes), row.maxmemory() ? Cell{*row.maxmemory()} : Cell{"none", Tone::bad},
-                          featured_point(row.main()).run.get("hit_rate"), row.knee ? Quantity{*row.knee} : Quantity{},
-                          row.main().roomiest.maxmemory,
-                          row.refuses_writes() ? Cell{"some refused", Tone::bad} : Cell{"all taken"}});
+    table.rows.push_back(
+        {label_of(row.changes),
+         row.maxmemory() ? Cell{*row.maxmemory()} : Cell{row.is_past_evidence ? "cannot tell" : "none", Tone::bad},
+         featured_point(row.main()).run.get("hit_rate"), row.knee ? Quantity{*row.knee} : Quantity{},
+         row.main().roomiest.maxmemory, row.refuses_writes() ? Cell{"some refused", Tone::bad} : Cell{"all taken"}});
   return table;
 }
 
@@ -229,8 +252,7 @@ Document size_document(const Study& study, const Sizing& sizing) {
   document.tone = best.maxmemory() && !best.refuses_writes() ? Tone::good : Tone::bad;
   document.highlights = size_highlights(study, sizing);
   add_size_findings(best, document.findings);
-  if (document.tone == Tone::good)
-    document.snippets.push_back({"redis.conf", {"maxmemory " + workloads::size_text(*best.maxmemory())}});
+  if (document.tone == Tone::good) document.snippets.push_back(config_snippet(best));
   if (sizing.rows.size() > 1) document.tables.push_back(answers_table(sizing));
   document.tables.push_back(curve_table(study, sizing));
   const bool bounds_peak = !requirement_markers(sizing.criteria, "peak_misses_per_s").empty();

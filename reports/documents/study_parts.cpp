@@ -40,6 +40,16 @@ std::vector<std::string> plan_notes(const scenarios::Scenario& scenario, const s
   return notes;
 }
 
+/// What a change is made for: a required peak, or else the first of these that `chosen` improves, or that arises.
+std::string_view benefit_of(const Row* chosen, const Row& baseline, const scenarios::Criteria& criteria) {
+  if (!requirement_markers(criteria, "peak_misses_per_s").empty()) return "peak_misses_per_s";
+  for (const std::string_view name : {"keyspace_misses", "peak_misses_per_s", "mean_stale_bytes"})
+    if (const Concern& concern = *std::ranges::find(scenarios::concerns, name, &Concern::metric);
+        chosen != nullptr && effect_on(concern, *chosen, baseline) == Effect::better)
+      return name;
+  return baseline.mean()["keyspace_misses"] > 0 ? "keyspace_misses" : "mean_stale_bytes";
+}
+
 /// A study never picks such a sample itself, but a user may.
 void doubt_requirements(Document& document, const scenarios::Criteria& criteria, std::int64_t sampling) {
   for (const scenarios::Requirement& requirement : criteria.requirements()) {
@@ -95,6 +105,16 @@ bool add_requirements(Document& document, const scenarios::Criteria& criteria, s
   return unmet.empty();
 }
 
+void doubt_move_to_lfu(Document& document, const scenarios::Scenario& scenario, const Row& from, const Row& to) {
+  const auto is_lfu = [&](const Row& row) {
+    return config_of(with_changes(scenario, row.changes)).maxmemory_policy.ranking == sim::Ranking::frequency;
+  };
+  if (is_lfu(to) && !is_lfu(from) && has_fixed_popularity(scenario))
+    document.verdict +=
+        " The hot keys of this workload never change, which favours LFU; if yours do, confirm it on a trace or with "
+        "drift.";
+}
+
 std::vector<Marker> requirement_markers(const scenarios::Criteria& criteria, std::string_view metric_name) {
   std::vector<Marker> markers;
   for (const scenarios::Requirement& requirement : criteria.requirements())
@@ -125,6 +145,12 @@ std::vector<Column> columns_for(const scenarios::Criteria& criteria, const std::
     if (std::ranges::count(columns, column.heading(), &Column::heading) == 0) columns.push_back(column);
   }
   return columns;
+}
+
+Cell passes_cell(bool passes, const scenarios::Criteria& criteria, const Measurement& run) {
+  if (passes) return {"yes", Tone::good};
+  const std::vector<scenarios::BrokenRule> rules = criteria.broken_rules(run);
+  return {rules.empty() ? "no" : "no: " + rules.front().what, Tone::bad};
 }
 
 Cell effects_cell(const Row& row, const Row& baseline) {
@@ -164,17 +190,16 @@ std::string effects_sentence(const Row& row, const Row& baseline) {
 Chart trade_off_chart(const std::vector<const Row*>& rows, const Row* chosen, const scenarios::Criteria& criteria,
                       std::string_view cost_name) {
   const scenarios::Metric& cost = scenarios::metric(cost_name);
-  const std::vector<Marker> peak_limits = requirement_markers(criteria, "peak_misses_per_s");
-  const scenarios::Metric& misses = scenarios::metric(peak_limits.empty() ? "keyspace_misses" : "peak_misses_per_s");
-  Chart chart{.title = fmt::format("{} against {}", misses.label, in_sentence(cost.label)),
+  const scenarios::Metric& benefit = scenarios::metric(benefit_of(chosen, *rows.front(), criteria));
+  Chart chart{.title = fmt::format("{} against {}", benefit.label, in_sentence(cost.label)),
               .x_axis = {std::string{cost.label}, cost.unit},
-              .y_axis = {std::string{misses.label}, misses.unit},
+              .y_axis = {std::string{benefit.label}, benefit.unit},
               .lines = {{.name = "passes", .stroke = Stroke::dots}, {.name = "fails", .stroke = Stroke::dots}},
-              .markers = peak_limits};
+              .markers = requirement_markers(criteria, benefit.name)};
   for (const Row* row : rows) {
     Line& line = chart.lines[row->passes() ? 0 : 1];
     line.x.push_back(row->mean()[cost.name]);
-    line.y.push_back(row->mean()[misses.name]);
+    line.y.push_back(row->mean()[benefit.name]);
     line.labels.push_back(label_of(row->changes));
     if (row == rows.front() || row == chosen)
       chart.markers.push_back({line.labels.back(), line.x.back(), line.y.back()});

@@ -33,6 +33,13 @@ struct Column {
 [[nodiscard]] std::vector<Column> columns_for(const scenarios::Criteria& criteria,
                                               const std::vector<const scenarios::Measurement*>& runs);
 
+/// Adds to the verdict if it moves to LFU on a workload that cannot show LFU's weakness.
+void doubt_move_to_lfu(Document& document, const scenarios::Scenario& scenario, const scenarios::Row& from,
+                       const scenarios::Row& to);
+
+/// With the reason for a failure that no column shows.
+[[nodiscard]] Cell passes_cell(bool passes, const scenarios::Criteria& criteria, const scenarios::Measurement& run);
+
 /// "fewer misses, less CPU", "no useful difference" or "too close to call".
 [[nodiscard]] Cell effects_cell(const scenarios::Row& row, const scenarios::Row& baseline);
 /// "misses fall from 1.2M to 900K, and CPU rises from 3% to 5%"; empty if nothing differs usefully.
@@ -41,7 +48,7 @@ struct Column {
 /// The same as figures to show large.
 [[nodiscard]] std::vector<Highlight> effect_highlights(const scenarios::Row& row, const scenarios::Row& baseline);
 
-/// A dot for each row: its misses, or their peak if that is what is required, against a cost.
+/// A dot for each row: the figure that is at stake, such as its misses, against a cost. The first row is the baseline.
 [[nodiscard]] Chart trade_off_chart(const std::vector<const scenarios::Row*>& rows, const scenarios::Row* chosen,
                                     const scenarios::Criteria& criteria, std::string_view cost_name);
 

@@ -35,7 +35,7 @@ std::string tune_verdict(const scenarios::Study& study, const Tuning& tuning) {
   }
   if (chosen.changes.empty())
     return fmt::format("Keep what you have: {}.{}",
-                       study.requirements.empty() ? "no change tried does usefully more good than harm"
+                       study.requirements.empty() ? "no change that was tried is worth making"
                                                   : "it already meets " + listed(study.requirements),
                        current.mean().fills_memory() ? "" : " Memory never fills, so no eviction setting was tried.");
   std::string text = fmt::format("Change to {}.", label_of(chosen.changes));
@@ -89,7 +89,7 @@ Table rows_table(std::string title, const std::vector<const Row*>& rows, const T
       const bool has_margin = column.metric == "hit_rate" && column.family.empty();
       cells.push_back(with_margin(column.of(row->mean()), has_margin ? row->estimate(column.metric).margin : no_value));
     }
-    cells.emplace_back(row->passes() ? "yes" : "no", row->passes() ? Tone::good : Tone::bad);
+    cells.push_back(passes_cell(row->passes(), tuning.criteria, row->mean()));
   }
   return table;
 }
@@ -101,18 +101,24 @@ Document tune_document(const scenarios::Study& study, const Tuning& tuning) {
   const Row& chosen = tuning.chosen;
   Document document = study_document(study, tuning.plan, chosen.mean());
   document.verdict = tune_verdict(study, tuning);
+  doubt_move_to_lfu(document, study.scenario, tuning.current, chosen);
   document.tone = chosen.passes() ? Tone::good : Tone::bad;
+  for (scenarios::Finding& finding : document.findings)
+    if (!chosen.changes.empty()) finding.message += " This is after the change.";
   if (chosen.passes()) document.snippets = tune_snippets(study.scenario, chosen.changes);
 
   std::vector<const Row*> rows{&tuning.current};
   if (!chosen.changes.empty()) rows.push_back(&chosen);
   document.tables.push_back(rows_table(fmt::format("On {} fresh seeds", tuning.plan.seeds), rows, tuning));
+  document.tables.back().leads = true;
   rows.clear();
   List tried;
   for (const Row& row : tuning.tried) {
     rows.push_back(&row);
-    tried.emplace_back(
-        Record{{"varied", changes_data(row.changes)}, {"passes", row.passes()}, {"totals", totals_data(row.mean())}});
+    tried.emplace_back(Record{{"varied", changes_data(row.changes)},
+                              {"passes", row.passes()},
+                              {"failures", texts_data(row.failures)},
+                              {"totals", totals_data(row.mean())}});
   }
   std::stable_sort(rows.begin() + 1, rows.end(), [&](const Row* a, const Row* b) {
     const auto rank = [&](const Row* row) {
@@ -126,8 +132,9 @@ Document tune_document(const scenarios::Study& study, const Tuning& tuning) {
   const auto is_chosen = [&](const Row* row) { return row->changes == chosen.changes; };
   const auto tried_choice = std::ranges::find_if(rows, is_chosen);
   for (const std::string_view cost : {"cpu_share", "worst_stall_ms"})
-    document.charts.push_back(
-        trade_off_chart(rows, tried_choice == rows.end() ? nullptr : *tried_choice, tuning.criteria, cost));
+    if (rows.size() > 1)
+      document.charts.push_back(
+          trade_off_chart(rows, tried_choice == rows.end() ? nullptr : *tried_choice, tuning.criteria, cost));
   document.highlights = effect_highlights(chosen, tuning.current);
   if (!chosen.mean().has_settled)
     document.assumptions.emplace_back("The hit rate never settled; a longer run may change the answer.");

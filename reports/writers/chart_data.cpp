@@ -59,6 +59,7 @@ Record line_data(const Chart& chart, const Line& line) {
       dot.insert(dot.end(), {{"low", line.low[at]}, {"high", line.high[at]}});
       text += " (" + spelled(line.low[at]) + " to " + spelled(line.high[at]) + ")";
     }
+    if (at < line.tones.size()) dot.push_back({"tone", tone_names[static_cast<std::size_t>(line.tones[at])]});
     dot.push_back({"text", std::move(text)});
     dots.emplace_back(std::move(dot));
   }

@@ -1,4 +1,3 @@
-#include <array>
 #include <kainjow/mustache.hpp>
 
 #include "reports/writers/chart_data.hpp"
@@ -17,10 +16,7 @@ using Fields = kainjow::mustache::object;
 
 std::string asset(std::string_view name) { return std::string{workloads::find_file(asset_files(), name)->text}; }
 
-std::string tone_name(Tone tone) {
-  static constexpr std::array names{"plain", "good", "warning", "bad"};
-  return names[static_cast<std::size_t>(tone)];
-}
+std::string tone_name(Tone tone) { return tone_names[static_cast<std::size_t>(tone)]; }
 
 /// False if empty, so that the template can leave its element out.
 View optional_text(std::string_view text) { return text.empty() ? View{false} : View{printable(text)}; }
@@ -81,9 +77,10 @@ std::string write_html(const Document& document, const WriteOptions& /*options*/
     charts.emplace_back(std::move(*data));
     figures.push_back(Fields{{"title", printable(chart.title)}, {"note", optional_text(chart.note)}});
   }
+  View leading_tables{View::type::list};
   View tables{View::type::list};
   for (const Table& table : document.tables)
-    if (!table.rows.empty()) tables.push_back(table_view(table));
+    if (!table.rows.empty()) (table.leads ? leading_tables : tables).push_back(table_view(table));
 
   const Table chosen_settings = settings_table(document, false);
   Table default_settings = settings_table(document, true);
@@ -104,6 +101,7 @@ std::string write_html(const Document& document, const WriteOptions& /*options*/
       {"snippets", list_view(document.snippets, snippet_view)},
       {"has_charts", View{!charts.empty()}},
       {"figures", figures},
+      {"leading_tables", leading_tables},
       {"tables", tables},
       {"has_assumptions", View{!document.assumptions.empty()}},
       {"assumptions", list_view(document.assumptions, printable)},

@@ -81,7 +81,10 @@ Scale x_scale(const Chart& chart) {
 Scale y_scale(const Chart& chart) {
   Scale scale{chart.y_axis.unit, chart.y_axis.logarithmic};
   std::vector<double> stack;
-  bool from_zero = scale.unit != Unit::share;
+  // Dots are compared with each other, not with zero.
+  const bool is_scatter =
+      std::ranges::all_of(chart.lines, [](const Line& line) { return line.stroke == Stroke::dots; });
+  bool from_zero = scale.unit != Unit::share && !is_scatter;
   for (const Line& line : chart.lines) {
     from_zero = from_zero || line.stroke == Stroke::area || line.stroke == Stroke::bars;
     for (const auto* values : {&line.y, &line.low, &line.high}) take_in(scale, *values);
@@ -93,8 +96,8 @@ Scale y_scale(const Chart& chart) {
   if (scale.is_empty) return with_extent(scale);
   for (const Marker& marker : chart.markers) take_in(scale, marker.y);
   // Any less, and noise would fill the chart.
-  constexpr double least_span_of_shares = 0.02;
-  take_in(scale, from_zero ? 0 : std::max(0.0, scale.high - least_span_of_shares));
+  const double least_span = scale.unit == Unit::share ? 0.02 : 0.1 * scale.high;
+  take_in(scale, from_zero ? 0 : std::max(0.0, scale.high - least_span));
   return with_extent(scale);
 }
 

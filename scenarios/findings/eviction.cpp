@@ -24,6 +24,14 @@ bool looks_like_lock_or_queue(std::string_view family) {
   return false;
 }
 
+/// By the rule of three, a sample in which nothing happened leaves room for three events, at 95% confidence.
+void doubt_sample(Finding& finding, std::int64_t sampling) {
+  finding.severity = Severity::warning;
+  finding.message += fmt::format(" One key in {} was simulated, so the loss of up to {} may have gone unseen.",
+                                 human(sampling), counted(3 * sampling, "key"));
+  finding.advice.insert(0, "Confirm it with `evictsim run` and --sample 1. ");
+}
+
 void precious_keys(const Result& result, Findings& found) {
   constexpr std::size_t most_named = 5;
   const sim::Summary& totals = result.outcome.totals;
@@ -47,13 +55,14 @@ void precious_keys(const Result& result, Findings& found) {
                                    is_protected ? "is protected" : "looks like a lock or a queue",
                                    human(*family.first_live_eviction)),
                        advice});
-    } else if (totals.counters.evicted_live > 0 && family.gauges.keys > 0 &&
-               (policy.keys == sim::KeySet::all || family.gauges.expires > 0)) {
+    } else if (totals.counters.evicted_live > 0 && family.gauges.keys + family.counters.created_keys > 0 &&
+               (policy.keys == sim::KeySet::all || family.gauges.expires + family.counters.expired_keys() > 0)) {
       found.push_back(
           {"open-to-eviction", Severity::info,
            fmt::format("\"{}\" lost nothing in this run, but {} may evict its keys, and did evict {} others.", name,
                        policy.name, human(totals.counters.evicted_live)),
            advice});
+      if (is_protected && result.setup.sampling > 1) doubt_sample(found.back(), result.setup.sampling);
     }
   }
 }

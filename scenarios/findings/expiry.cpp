@@ -65,8 +65,16 @@ void mass_expiry(const Result& result, Findings& found) {
 }
 
 std::string faster_expiry(const Result& result) {
-  return fmt::format("Raise {}, or sweep the keyspace with SCAN.",
-                     result.setup.version->has_expire_effort ? "active-expire-effort or hz" : "hz");
+  constexpr std::int64_t highest_effort = 10;
+  constexpr std::int64_t highest_advised_hz = 100;
+  const sim::Config& config = config_at(result, never);
+  const bool has_effort_left = result.setup.version->has_expire_effort && config.active_expire_effort < highest_effort;
+  const bool has_hz_left = config.hz < highest_advised_hz;
+  if (!has_effort_left && !has_hz_left)
+    return "Sweep the keyspace with SCAN, or keep the short-lived keys in a database of their own.";
+  return fmt::format("Raise {}, or sweep the keyspace with SCAN.", !has_effort_left ? "hz"
+                                                                   : has_hz_left    ? "active-expire-effort or hz"
+                                                                                    : "active-expire-effort");
 }
 
 void dead_keys(const Result& result, Findings& found) {

@@ -53,8 +53,10 @@ void add_setting_turns(const Scenario& scenario, const Measurement& run, std::ve
     const sim::Setting& setting = *sim::find_setting(knob.setting);
     if (!(symptoms.*knob.matters_if) || !setting.exists_in(*scenario.version)) continue;
     const auto current = static_cast<double>(config.*std::get<std::int64_t sim::Config::*>(setting.field));
+    // Slower decay has a price that such a workload never pays.
+    const bool may_rise = knob.setting != "lfu-decay-time" || !has_fixed_popularity(scenario);
     for (const int value : knob.values)
-      if (value != current)
+      if (value < current || (value > current && may_rise))
         turns.push_back({{std::string{knob.setting}, std::to_string(value)},
                          1 + std::abs(std::log((value + 1) / (current + 1))) / 10});
   }

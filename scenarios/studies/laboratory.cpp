@@ -59,7 +59,15 @@ std::int64_t Laboratory::finest_sampling() {
 /// The largest run so far tells it best. Before the first, the start of the files must do.
 JobSize Laboratory::recorded_size() {
   if (!scenario_.is_recorded()) return {};
-  if (notebook_.by_trial.empty()) return input_size_ ? *input_size_ : input_size_.emplace(input_size(scenario_));
+  if (notebook_.by_trial.empty()) {
+    // With no limit and no sample, as a trial may lift either.
+    if (!input_size_)
+      input_size_ = input_size({.duration = scenario_.duration,
+                                .trace = scenario_.trace,
+                                .snapshot = scenario_.snapshot,
+                                .trace_flags = scenario_.trace_flags});
+    return *input_size_;
+  }
   const auto keys_of = [](const auto& entry) { return entry.second.most_keys; };
   const Measurement& largest = std::ranges::max_element(notebook_.by_trial, {}, keys_of)->second;
   return {.resident_keys = largest.most_keys,

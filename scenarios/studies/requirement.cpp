@@ -95,23 +95,23 @@ Criteria::Criteria(const Scenario& scenario, const std::vector<std::string>& req
 }
 
 // The times of the first losses are used because, unlike the counts, they include the warm-up.
-std::vector<std::string> Criteria::losses(const Measurement& run) const {
-  std::vector<std::string> phrases;
+std::vector<BrokenRule> Criteria::broken_rules(const Measurement& run) const {
+  std::vector<BrokenRule> rules;
   const auto note = [&](std::string_view first, const std::string& family, const std::string& what) {
-    if (const Quantity time = run.get(first, family); !std::isnan(time.value))
-      phrases.push_back(fmt::format("{} from {}", what, human(time)));
+    if (const Quantity time = run.get(first, family); !std::isnan(time.value)) rules.push_back({what, time});
   };
   if (!allows_refusals_) note("first_rejected_write_s", "", "refuses writes");
-  // With nothing to evict and no write yet, a server sits over its limit and seems to do well.
-  constexpr double overshoot = 1.02;
+  // With nothing to evict or no write yet, a server sits over its limit and seems to do well. One that evicts is only
+  // over by its last write.
+  const double overshoot = run.fills_memory() ? 1.02 : 1;
   if (run["maxmemory"] > 0 && run["used_memory"] > overshoot * run["maxmemory"] &&
       std::isnan(run["first_rejected_write_s"]))
-    phrases.emplace_back("ends over its maxmemory");
+    rules.push_back({"ends over its maxmemory"});
   for (const std::string& family : protected_) {
     note("first_live_eviction_s", family, fmt::format("evicts protected {} keys", family));
     if (allows_refusals_) note("first_rejected_write_s", family, fmt::format("refuses protected {} writes", family));
   }
-  return phrases;
+  return rules;
 }
 
 void Criteria::check_families(const Measurement& run) const {
@@ -122,7 +122,9 @@ void Criteria::check_families(const Measurement& run) const {
 
 std::vector<std::string> Criteria::failures(const Measurement& run) const {
   check_families(run);
-  std::vector<std::string> phrases = losses(run);
+  std::vector<std::string> phrases;
+  for (const auto& [what, since] : broken_rules(run))
+    phrases.push_back(std::isnan(since.value) ? what : fmt::format("{} from {}", what, human(since)));
   for (const Requirement& requirement : requirements_) {
     if (requirement.is_met(run)) continue;
     const Quantity value = requirement.value_in(run);
@@ -137,7 +139,7 @@ double Criteria::slack(const Measurement& run) const {
   double least = 1;
   for (const Requirement& requirement : requirements_)
     if (requirement.bound != 0 || !requirement.is_met(run)) least = std::min(least, requirement.slack(run));
-  const auto broken = static_cast<double>(losses(run).size());
+  const auto broken = static_cast<double>(broken_rules(run).size());
   return broken == 0 ? least : std::min(least, 0.0) - broken;
 }
 

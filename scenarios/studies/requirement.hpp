@@ -32,6 +32,12 @@ struct Requirement {
 /// Whether a refused write fails a run when no requirement speaks of rejected_writes.
 enum class Refusals : std::uint8_t { fail, pass };
 
+/// Something that fails a run whatever is required.
+struct BrokenRule {
+  std::string what;  ///< "refuses writes"
+  Quantity since;
+};
+
 /// What a run must do to pass: meet the user's requirements, keep every protected family whole, and refuse no write.
 class Criteria {
  public:
@@ -52,10 +58,9 @@ class Criteria {
   [[nodiscard]] double coarsest_sampling() const;
   /// For a workload that is to be this many times the one simulated.
   void divide_amounts(double growth);
+  [[nodiscard]] std::vector<BrokenRule> broken_rules(const Measurement& run) const;
 
  private:
-  [[nodiscard]] std::vector<std::string> losses(const Measurement& run) const;
-
   std::vector<Requirement> requirements_;
   std::vector<std::string> protected_;
   bool allows_refusals_ = false;

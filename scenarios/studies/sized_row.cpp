@@ -80,9 +80,9 @@ SizedRow sized_row(const Scenario& scenario, std::span<const SizeSubject> subjec
   const auto need = [](const SizedWorkload& sized) { return sized.answer ? sized.answer->maxmemory.count : INT64_MAX; };
   row.decisive = std::ranges::max_element(row.workloads, {}, need) - row.workloads.begin();
   row.knee = knee_of(row.main().curve);
+  row.is_past_evidence = !scenario.evidence.covers(row.main().answer.value_or(row.main().roomiest).maxmemory);
   if (const auto& answer = row.main().answer) {
     row.cliff = cliff_near(with_changes(scenario, row.changes), answer->run.most_keys * growth);
-    row.is_past_evidence = !scenario.evidence.covers(answer->maxmemory);
     for (const SizePoint& point : row.main().curve)
       if (point.maxmemory > answer->maxmemory && !point.passes()) row.larger_failures.push_back(point.maxmemory);
   }

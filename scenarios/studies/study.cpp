@@ -67,6 +67,12 @@ Scenario with_changes(Scenario scenario, const Changes& changes) {
   return scenario;
 }
 
+bool has_fixed_popularity(const Scenario& scenario) {
+  return scenario.trace.empty() && std::ranges::none_of(scenario.families, [](const workloads::Family& family) {
+           return family.drift > 0 || family.end;
+         });
+}
+
 std::string label_of(const Changes& changes) {
   std::vector<std::string> parts;
   for (const Change& change : changes) {

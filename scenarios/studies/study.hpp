@@ -44,6 +44,9 @@ struct Study {
 /// Throws workloads::InputError if a change is refused, or the outcome fails check().
 [[nodiscard]] Scenario with_changes(Scenario scenario, const Changes& changes);
 
+/// Whether the workload has no way to show a hot key going cold, which is what LFU is slow to notice.
+[[nodiscard]] bool has_fixed_popularity(const Scenario& scenario);
+
 /// "allkeys-lfu, hz 50", or "as it is".
 [[nodiscard]] std::string label_of(const Changes& changes);
 

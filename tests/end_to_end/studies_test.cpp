@@ -60,6 +60,12 @@ TEST_CASE("a row of compare is the run of that row, from a trace on a pipe too")
   CHECK(rows[2]["totals"] == run["totals"]);
 }
 
+TEST_CASE("the lines that size gives for redis.conf hold the policy that it chose") {
+  const std::string report =
+      shell(std::string{"evictsim size --each-policy --require 'hit_rate>=0.3'"} + small_cache).out;
+  CHECK(report.find("\n  maxmemory-policy ", report.find("\nredis.conf\n")) < report.find("\nEach row\n"));
+}
+
 TEST_CASE("a real server confirms an answer from size, and one from tune") {
   const ScratchFolder folder;
   const std::string workload =

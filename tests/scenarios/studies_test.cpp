@@ -125,6 +125,23 @@ TEST_CASE("size holds the share of uniform keys that the hit rate asks for, in f
   }
 }
 
+TEST_CASE("size does not call a target unreachable at sizes that the evidence cannot speak for") {
+  Study study = study_of(uniform_reads, {}, {"hit_rate>=100%"});
+  study.scenario.evidence.largest_maxmemory = mebibytes(2);
+  CHECK(answered(find_size, study).rows.front().is_past_evidence);
+}
+
+TEST_CASE("a protected family that a sample shows no loss of, yet is open to eviction, gets a warning") {
+  Study study = study_of(
+      R"({"settings": {"maxmemory": "4mb", "maxmemory-policy": "allkeys-lru"}, "duration": "30s",
+    "families": [{"name": "cache", "keys": 200000, "rate": 2000}, {"name": "lock", "keys": 40, "rate": 400, "protect": true}]})",
+      {"hz=10"});
+  for (const auto& [sample, severity] : {std::pair{1.0, Severity::info}, {0.25, Severity::warning}}) {
+    study.scenario.sample = sample;
+    CHECK(answered(compare, study).rows.front().mean().findings.at(0).severity == severity);
+  }
+}
+
 TEST_CASE("size keeps a protected family whole, and says when no size will do") {
   const Sizing sizing =
       answered(find_size, study_of(cache_and_locks, {"maxmemory-policy=allkeys-lru,volatile-lru"}, {"hit_rate>=0.1"}));
