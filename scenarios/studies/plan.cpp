@@ -10,6 +10,7 @@ namespace evictsim::scenarios {
 namespace {
 
 constexpr double affordable_requests = 1e9;
+constexpr double affordable_keys = 8e6;
 
 double fewest_keys(const std::vector<Measurement>& runs) {
   return std::ranges::min_element(runs, {}, &Measurement::most_keys)->most_keys;
@@ -83,7 +84,6 @@ std::int64_t choose_sampling(Laboratory& laboratory, const Criteria& criteria, c
                              double runs) {
   constexpr double requests_once_sampled = 1e8;
   constexpr double enough_keys = 50'000;
-  constexpr double affordable_keys = 8e6;
   const Scenario& scenario = laboratory.scenario();
   if (scenario.sample) return scenario.sampling();
   const double requests = runs * laboratory.requests();
@@ -105,7 +105,7 @@ Plan plan_study(Laboratory& laboratory, const Study& study, const Criteria& crit
             .seeds = study.seeds.value_or(runs_per_seed * laboratory.requests() <= cheap_requests ? 5 : 3)};
   const double runs = runs_per_seed * (plan.seeds + static_cast<double>(scenario.alternatives.size()));
   const bool may_sample = !scenario.sample && (runs * laboratory.requests() > affordable_requests ||
-                                               laboratory.requests() > cheap_requests);
+                                               laboratory.requests() > affordable_keys);
   if (may_sample || !scenario.warmup) {
     const std::vector<Measurement> pilots = pilot(laboratory, rows, pilot_requests, pilot_keys);
     plan.warmup = choose_warmup(scenario, pilots);
