@@ -53,7 +53,7 @@ Client::Client(ServerProcess& server, StandIns& stand_ins)
     : server_{server},
       stand_ins_{stand_ins},
       connection_{server},
-      has_set_pxat_{std::stod(std::string{connection_.info().text("redis_version")}) >= 6.2} {}
+      release_{std::stod(std::string{connection_.info().text("redis_version")})} {}
 
 std::vector<sim::Request> Client::run(std::span<const sim::Request> requests) {
   for (const sim::Request& request : requests) begin(request);
@@ -86,7 +86,8 @@ void Client::collect() {
   const sim::Request* last_failed = nullptr;
   for (const auto& [purpose, request] : awaited_) {
     const Reply reply = connection_.receive();
-    const bool found = reply.kind != Reply::Kind::nil && (reply.kind != Reply::Kind::integer || reply.integer != 0);
+    const bool found = reply.kind != Reply::Kind::nil && (reply.kind != Reply::Kind::integer || reply.integer != 0) &&
+                       (purpose != Purpose::probe || reply.text != "none");
     if (purpose == Purpose::read && !found && request->fill) missed_.push_back(*request);
     if (purpose == Purpose::probe) {
       ++(found ? tally_.probe_hits : tally_.probe_misses);
@@ -113,7 +114,8 @@ void Client::begin(const sim::Request& request) {
   const auto on_key = [&](std::string_view name, Purpose purpose = Purpose::other) {
     send({name, key_of(request)}, {purpose, &request});
   };
-  if (needs_probe(request)) return on_key("EXISTS", Purpose::probe);
+  // Up to Redis 5.0, EXISTS touches the key.
+  if (needs_probe(request)) return on_key(release_ < 6 ? "TYPE" : "EXISTS", Purpose::probe);
   switch (request.command) {
     case Command::get: return on_key(sim::is_collection(request.value.type) ? "TOUCH" : "GET", Purpose::read);
     case Command::peek: return on_key("EXISTS");
@@ -170,7 +172,7 @@ void Client::write_after_probe(const sim::Request& request, bool exists) {
 void Client::set_string(const sim::Request& request, Condition condition) {
   const std::string key = key_of(request);
   const std::string value = StandIns::value(request.value);
-  const bool absolute = request.fixed_deadline && has_set_pxat_;
+  const bool absolute = request.fixed_deadline && release_ >= 6.2;
   const std::string ttl = ttl_of(request, absolute);
   std::vector<std::string_view> command{"SET", key, value};
   if (condition != Condition::always) command.emplace_back(condition == Condition::if_absent ? "NX" : "XX");

@@ -15,7 +15,7 @@ namespace evictsim::live {
 /// What the client knows and INFO does not.
 struct ClientTally {
   std::int64_t rejected_writes = 0;
-  /// Its own EXISTS calls, which the server counts as reads.
+  /// Its own checks for a key, which the server counts as reads.
   std::int64_t probe_hits = 0;
   std::int64_t probe_misses = 0;
 };
@@ -60,7 +60,7 @@ class Client {
   ServerProcess& server_;
   StandIns& stand_ins_;
   Connection connection_;
-  bool has_set_pxat_;
+  double release_;
   int database_ = 0;
   ClientTally tally_;
   std::vector<Awaited> awaited_;

@@ -14,8 +14,6 @@ class Evictor {
 
   /// Takes up the store's settings.
   void configure();
-  /// Must follow anything that moves the databases.
-  void drop_chosen() { victims_.drop_chosen(); }
   void forget_candidates() { victims_.forget_candidates(); }
 
   /// Evicts until used memory and a command's `arguments` fit, or its time is up, when a timer goes on with the rest.

@@ -25,7 +25,7 @@ class EvictionPool {
   using Lanes = double __attribute__((vector_size(32)));
   struct Note {
     Hash hash = no_hash;
-    std::uint32_t score_and_database = 0;  ///< Enough of the score to tell a tie.
+    std::uint32_t score_and_database = ~0U;  ///< Enough of the score to tell a tie. A blank ties with none.
     std::uint32_t arrival = 0;
   };
 
@@ -43,6 +43,7 @@ class EvictionPool {
     ~Session() {
       pool_.ranks_ = {lowest_, low_, high_, highest_};
       pool_.last_issued_ = last_issued_ % max_tickets;
+      note_[-1] = {};
     }
 
     void offer(KeyAddress key, std::uint32_t arrival, Score score) {
@@ -132,7 +133,7 @@ class EvictionPool {
   /// The i-th lowest is in vector i % 4, so its neighbours are in the next vectors. A vacant place is zero.
   alignas(32) std::array<Lanes, 4> ranks_{};
   std::size_t last_issued_ = 1;
-  std::vector<Note> notes_{Note{.score_and_database = ~0U}};  // By ticket. The first ties with none.
+  std::vector<Note> notes_{Note{}};  // By ticket.
 };
 
 }  // namespace evictsim::sim

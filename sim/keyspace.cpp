@@ -7,6 +7,7 @@ Keyspace::Keyspace(const Version& version, Allocator allocator, const Config& co
       spare_slots_{spare_slots},
       list_block_setting_{config.list_max_listpack_size},
       model_{version, allocator, config} {
+  databases_.reserve(max_databases);
   open_database(0);
 }
 

@@ -34,7 +34,7 @@ class Keyspace {
   [[nodiscard]] const std::vector<Database>& databases() const { return databases_; }
   [[nodiscard]] std::int64_t size() const { return size_; }
 
-  /// Databases exist from their first use. Adding one moves the others.
+  /// Databases exist from their first use. Those of a primary never move.
   void open_database(std::uint8_t number);
   void configure(const Config& config);
   /// Takes the keys and tables of `other`. The databases stay where they are.

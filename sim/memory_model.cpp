@@ -253,7 +253,7 @@ Bytes MemoryModel::skip_list_bytes(const Collection& sorted_set) const {
   double share = 0.75;
   for (std::int64_t levels = 1; levels <= 8; ++levels, share /= 4)
     mean_node += share * static_cast<double>(round_(node + level_size * levels).count);
-  const Bytes head = round_(16) + round_(32) + round_(24 + level_size * 32);
+  const Bytes head = round_(16) + round_(32) + round_(24 + level_size * version_->member_tables.skip_list_levels);
   return head + Bytes{std::llround(mean_node * sorted_set.elements)} +
          (holds_member ? Bytes{} : round_(member) * sorted_set.elements);
 }

@@ -77,7 +77,6 @@ class OrderedTable {
   void allow_spare_slots(std::size_t slots) { spare_slots_ = slots; }
 
   [[nodiscard]] std::size_t size() const { return size_; }
-  [[nodiscard]] const Slot* data() const { return slots(); }
 
   /// Where `hash` is or belongs. Empty slots compare above every hash, so the first probes need no branch.
   [[nodiscard]] std::size_t position(Hash hash) const {
@@ -162,7 +161,8 @@ class OrderedTable {
 
   void clear() {
     size_ = 0;
-    allocate(0, 1);
+    lay_out(0, 1);
+    block_ = PageBlock{bytes()};
     fill(0, end_ + 1);
   }
 
@@ -186,9 +186,11 @@ class OrderedTable {
  private:
   static constexpr std::size_t window_slots = 56;  // What one unaligned load of the bitmap always covers.
   static constexpr std::size_t probe_width = 4;
+  static constexpr std::size_t fill_ahead = 64;
   static constexpr std::size_t max_regions = 64;
 
   [[nodiscard]] Slot* slots() const { return static_cast<Slot*>(block_.data()); }
+  [[nodiscard]] std::size_t bytes() const { return (end_ + 1) * sizeof(Slot); }
   [[nodiscard]] std::size_t home(Hash hash) const { return scale_to(hash, capacity_); }
 
   /// Fills `gap` from `source`, which is then the gap.
@@ -204,13 +206,14 @@ class OrderedTable {
     return (int{index >= first} & int{slots()[index].hash > hash} & (int{!displaced} | int{before < hash})) != 0;
   }
 
-  [[nodiscard]] std::uint64_t window(std::size_t index) const {
-    std::uint64_t bits = 0;
-    std::memcpy(&bits, occupied_.data() + index / 8, sizeof bits);
-    return (bits >> (index % 8)) & ((std::uint64_t{1} << window_slots) - 1);
-  }
   // The bitmap is of an enum, not of a character type, whose stores would make the compiler reload everything.
   enum Marks : std::uint8_t {};
+  static std::uint64_t window_in(const std::vector<Marks>& marks, std::size_t index) {
+    std::uint64_t bits = 0;
+    std::memcpy(&bits, marks.data() + index / 8, sizeof bits);
+    return (bits >> (index % 8)) & ((std::uint64_t{1} << window_slots) - 1);
+  }
+  [[nodiscard]] std::uint64_t window(std::size_t index) const { return window_in(occupied_, index); }
   void mark(std::size_t index) { occupied_[index / 8] = Marks(occupied_[index / 8] | (1U << (index % 8))); }
   void unmark(std::size_t index) { occupied_[index / 8] = Marks(occupied_[index / 8] & ~(1U << (index % 8))); }
 
@@ -227,13 +230,12 @@ class OrderedTable {
   }
 
   /// Sized for the densest of `regions` equal ranges of hashes, which holds `densest` keys.
-  void allocate(std::size_t densest, std::size_t regions) {
+  void lay_out(std::size_t densest, std::size_t regions) {
     const std::size_t keys = densest * regions + 4;
     const std::size_t spare = std::min(keys * 3 / 2, spare_slots_);
     capacity_ = keys + keys / 2 + spare;
     size_limit_ = keys + keys / 8 + spare * 3 / 10;
     end_ = capacity_ + densest + 2 * probe_width;  // No run spills further than a region's keys.
-    block_ = PageBlock{(end_ + 1) * sizeof(Slot)};
     occupied_.assign(end_ / 8 + 2 * sizeof(std::uint64_t), Marks{});
     mark(end_);  // Walks end here.
     size_when_measured_ = size_;
@@ -260,9 +262,14 @@ class OrderedTable {
 
   [[gnu::noinline]] void resize() {
     const std::size_t densest = densest_region();
-    OrderedTable old = std::move(*this);
-    allocate(densest, old.region_count());
-    move_keys_from(old);
+    const std::size_t old_capacity = capacity_;
+    unmark(end_);
+    const std::vector<Marks> old_marks = std::move(occupied_);
+    lay_out(densest, region_count());
+    // No key moves up by more than the table grows, so none is overwritten before it has moved.
+    const std::size_t head_start = std::max(capacity_, old_capacity) - old_capacity + fill_ahead + 2;
+    move_keys_from(static_cast<const Slot*>(block_.shift_up(head_start * sizeof(Slot), bytes())), old_marks);
+    block_.truncate(bytes());
   }
 
   [[nodiscard]] std::size_t count_between(std::size_t from, std::size_t to) const {
@@ -272,25 +279,22 @@ class OrderedTable {
     return count;
   }
 
-  void move_keys_from(OrderedTable& old) {
-    constexpr std::size_t fill_ahead = 1024;
-    constexpr std::size_t slots_between_discards = 1 << 17;
+  void move_keys_from(const Slot* old, const std::vector<Marks>& old_marks) {
     std::size_t filled = 0;
     std::size_t next_free = 0;
-    std::size_t discarded = 0;
-    old.for_each([&](const Slot& slot) {
-      const std::size_t index = std::max(home(slot.hash), next_free);
-      if (index >= filled) {
-        if (old.index_of(slot) > discarded + slots_between_discards)
-          old.block_.discard_before((discarded = old.index_of(slot)) * sizeof(Slot));
-        const std::size_t from = std::exchange(filled, std::min(index + fill_ahead, end_));
-        fill(from, filled);
+    for (std::size_t first = 0; first / 8 + sizeof(std::uint64_t) <= old_marks.size(); first += window_slots) {
+      for (std::uint64_t left = window_in(old_marks, first); left != 0; left &= left - 1) {
+        const Slot& slot = old[first + std::countr_zero(left)];
+        const std::size_t index = std::max(home(slot.hash), next_free);
+        if (index >= filled) {
+          const std::size_t from = std::exchange(filled, std::min(index + fill_ahead, end_));
+          fill(from, filled);
+        }
+        slots()[index] = slot;
+        mark(index);
+        next_free = index + 1;
       }
-      slots()[index] = slot;
-      mark(index);
-      next_free = index + 1;
-    });
-    old.block_.discard_before(old.end_ * sizeof(Slot));
+    }
     fill(filled, end_ + 1);
   }
 

@@ -1,12 +1,11 @@
 #pragma once
 
 #include <cstddef>
-#include <cstdlib>
 #include <memory>
 
 namespace evictsim::sim {
 
-/// Uninitialised memory, on huge pages when it is large: a table is read at random, so small pages would miss the TLB.
+/// Uninitialised memory for a table. A large one asks for huge pages, as its accesses are scattered.
 class PageBlock {
  public:
   PageBlock() = default;
@@ -18,14 +17,20 @@ class PageBlock {
   ~PageBlock() = default;
 
   [[nodiscard]] void* data() const { return data_.get(); }
-  /// Returns the pages before `offset` to the system, so that a table and its resized copy are never both whole.
-  void discard_before(std::size_t offset) const;
+
+  /// Moves the content up by `distance` or more, in a block of `size` or more, and returns where it then starts.
+  /// A large block's pages are moved, not copied, so a table that grows needs only the difference in new ones.
+  const void* shift_up(std::size_t distance, std::size_t size);
+  /// Gives up what lies beyond `size`.
+  void truncate(std::size_t size);
 
  private:
-  struct Free {
-    void operator()(void* data) const { std::free(data); }
+  struct Release {
+    std::size_t mapped;  ///< Zero for memory from the heap.
+    void operator()(std::byte* data) const;
   };
-  std::unique_ptr<void, Free> data_;
+
+  std::unique_ptr<std::byte, Release> data_;
   std::size_t size_ = 0;
 };
 

@@ -18,10 +18,7 @@ Server::Server(const Setup& setup, int node)
 
 void Server::make_known(std::uint16_t family, std::uint8_t database) {
   if (family >= store_.tally.families.size()) store_.tally.families.resize(family + 1U);
-  if (database < store_.keyspace.databases().size()) return;
   store_.keyspace.open_database(database);
-  store_.update_overhead();
-  evictor_.drop_chosen();
 }
 
 void Server::load(std::span<const StoredKey> keys) {

@@ -57,9 +57,8 @@ void Store::configure(const Config& changed) {
 
 Bytes Store::unsampled_overhead() const {
   const bool tracks = version.has_latency_tracking && config.latency_tracking;
-  const std::int64_t selects = keyspace.databases().size() > 1 ? 1 : 0;
   return overhead.fixed + overhead.client_buffers +
-         latency_histogram_bytes * (tracks ? overhead.histograms + selects : 0) + overhead.being_freed * setup.sampling;
+         latency_histogram_bytes * (tracks ? overhead.histograms : 0) + overhead.being_freed * setup.sampling;
 }
 
 void Store::update_overhead() {

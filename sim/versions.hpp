@@ -35,12 +35,13 @@ enum class KeyLayout : std::uint8_t {
   in_large_object,  ///< Likewise, up to two cache lines.
 };
 
-/// How the table of a large hash or sorted set fills. A set's is alike in every release.
+/// How a large hash or sorted set fills. A set's is alike in every release.
 struct MemberTables {
   int hash_write_steps = 1;  ///< The rehash steps that a new member causes: two if it is looked for, then added.
   int sorted_set_write_steps = 2;
   bool presizes_hashes = true;  ///< Leaving the compact form gives a table that fits, not one that has to grow.
   bool presizes_sorted_sets = true;
+  int skip_list_levels = 32;
 };
 
 /// Every way in which releases differ. Code asks a column, never the name.
@@ -92,7 +93,7 @@ inline constexpr std::array versions{
     Version{.name = "redis-5.0",
             .expiry_walk = ExpiryWalk::random_keys,
             .chain_sampling = ChainSampling::newest_first,
-            .member_tables = {.hash_write_steps = 2, .presizes_hashes = false, .presizes_sorted_sets = false},
+            .member_tables = {.hash_write_steps = 2, .presizes_hashes = false, .presizes_sorted_sets = false, .skip_list_levels = 64},
             .growth_guard = false,
             .compact_sets = false,
             .listpacks = false,

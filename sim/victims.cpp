@@ -23,7 +23,7 @@ HashTable<Candidate<Keys>>& candidates_in(Database& database) {
 Victims::Victims(Store& store, std::uint64_t seed) : store_{store}, random_{seed} { configure(); }
 
 void Victims::configure() {
-  drop_chosen();
+  next_ = end_;
   const Policy& policy = store_.config.maxmemory_policy;
   switch (policy.keys) {
     case KeySet::none: choose_ = &Victims::choose_nothing; break;
@@ -33,7 +33,7 @@ void Victims::configure() {
 }
 
 void Victims::forget_candidates() {
-  drop_chosen();
+  next_ = end_;
   pool_ = {};
 }
 

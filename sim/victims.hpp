@@ -30,8 +30,6 @@ class Victims {
   /// Takes up the store's settings.
   void configure();
   void forget_candidates();
-  /// Must follow anything that moves the databases.
-  void drop_chosen() { next_ = end_; }
 
   /// Null if there is no candidate. The key may have been deleted since it was sampled, or have lost its TTL.
   const Victim* next() {

@@ -84,9 +84,10 @@ TEST_CASE("a collection in use takes within 5% of the bytes that it takes on a r
         const sim::Request request{.value = {type == integer_set ? 4 : size.second, size.first, 10, type},
                                    .key_bytes = 16,
                                    .command = sim::Command::update};
+        const bool has_table = type != list && (type != integer_set || size.first > 512);
         // Small collections come in numbers that dwarf the client's own buffers.
-        const std::int64_t keys = (size.first < 100 ? 48'000 : 12'000) / size.first;
-        CHECK(scales.error(keys, request, 8 + size.first / 2) < 0.05);
+        const std::int64_t elements = !has_table ? 200'000 : size.first < 700 ? 48'000 : 24'000;
+        CHECK(scales.error(elements / size.first, request, has_table ? 8 + size.first / 2 : 1) < 0.05);
       }
   }
 }

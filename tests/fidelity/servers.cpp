@@ -5,8 +5,14 @@
 
 #include <cstdlib>
 
+#include "live/identity.hpp"
+
 namespace evictsim::testing {
 namespace {
+
+RealServer installed(const sim::Version& version, const std::filesystem::path& binary) {
+  return {&version, live::identify(binary).allocator, binary};
+}
 
 std::vector<RealServer> find_real_servers() {
   const char* folder = std::getenv("EVICTSIM_SERVERS");
@@ -17,7 +23,7 @@ std::vector<RealServer> find_real_servers() {
     if (&version == debian_server().version)
       servers.push_back(debian_server());
     else if (folder != nullptr && exists(std::filesystem::path{folder} / binary))
-      servers.push_back({&version, sim::Allocator::jemalloc, std::filesystem::path{folder} / binary});
+      servers.push_back(installed(version, std::filesystem::path{folder} / binary));
     else
       fmt::print("SKIPPED on {}: there is no $EVICTSIM_SERVERS/{}\n", version.name, binary);
   }

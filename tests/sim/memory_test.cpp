@@ -43,6 +43,22 @@ TEST_CASE("bytes per key are within 1% of real servers'") {
   }
 }
 
+TEST_CASE("with the C library's allocator, bytes per key are within 1% of a real Valkey 8.0.1's") {
+  struct Row {
+    std::uint16_t key_bytes;
+    std::uint32_t value_bytes;
+    std::array<double, 2> measured;  // Without and with a TTL.
+  };
+  for (const Row& row : {Row{16, 20, {90.6, 125.2}}, Row{16, 100, {178.6, 213.2}}, Row{40, 10, {122.6, 157.2}},
+                         Row{40, 300, {418.6, 453.2}}}) {
+    for (const int has_ttl : {0, 1}) {
+      CAPTURE(row.value_bytes);
+      const Write write{.ttl = has_ttl * 1h, .value = {row.value_bytes}, .key_bytes = row.key_bytes};
+      CHECK(std::abs(bytes_per_key("valkey-8.0", Allocator::libc, write) / row.measured[has_ttl] - 1) < 0.01);
+    }
+  }
+}
+
 TEST_CASE("bytes per element of large collections are within 5% of real servers'") {
   struct Row {
     ValueShape value;

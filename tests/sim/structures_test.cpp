@@ -35,6 +35,22 @@ TEST_CASE("an ordered table behaves as a sorted set, even when its hashes crowd 
   }
 }
 
+TEST_CASE("an ordered table keeps its keys as it grows over many huge pages and is packed again") {
+  constexpr std::uint64_t keys = 400'000;
+  const auto hash_of = [](std::uint64_t number) { return scramble(number + 1) & ~Hash{1}; };
+  OrderedTable<TtlEntry> table;
+  for (std::uint64_t number = 0; number < keys; ++number) table.insert({hash_of(number), number});
+  const OrderedTable<TtlEntry> copy = table;
+  for (std::uint64_t number = 1000; number < keys; ++number) table.erase(*table.find(hash_of(number)));
+  table.pack_if_sparse();
+  std::uint64_t intact = 0;
+  for (const OrderedTable<TtlEntry>* each : {&std::as_const(table), &copy})
+    each->for_each([&](const TtlEntry& slot) {
+      intact += slot.hash == hash_of(slot.traits) && each->find(slot.hash) == &slot ? 1 : 0;
+    });
+  CHECK(intact == keys + 1000);
+}
+
 TEST_CASE("the pool keeps the 16 best offers, and gives up the earlier of equals first") {
   Random random{1};
   EvictionPool pool;
@@ -68,6 +84,15 @@ TEST_CASE("of equals in one chain, the pool gives up the newest first") {
     session.offer({hash}, arrival, 1);
   for (const Hash hash : {4, 6, 2, 16}) CHECK(pool.redeem(session.take_best(), chains_of_16).hash == hash);
   CHECK(session.take_best() == EvictionPool::no_ticket);
+}
+
+TEST_CASE("the pool's last offer does not tie with the blank that follows it") {
+  const auto one_chain = [](std::uint8_t /*database*/) { return no_hash; };
+  EvictionPool pool;
+  pool.prepare(1, one_chain);
+  EvictionPool::Session session{pool};
+  session.offer({2}, arrival_mask, 0);
+  CHECK(pool.redeem(session.take_best(), one_chain).hash == 2);
 }
 
 TEST_CASE("a bucket chain fills a hole from its last bucket, and frees that when one key is left in it") {
