@@ -10,7 +10,7 @@ namespace evictsim::scenarios {
 namespace {
 
 constexpr double affordable_requests = 1e9;
-constexpr double affordable_keys = 8e6;
+constexpr double keys_without_sampling = 8e6;
 
 double fewest_keys(const std::vector<Measurement>& runs) {
   return std::ranges::min_element(runs, {}, &Measurement::most_keys)->most_keys;
@@ -83,14 +83,15 @@ Duration choose_warmup(const Scenario& scenario, const std::vector<Measurement>&
 std::int64_t choose_sampling(Laboratory& laboratory, const Criteria& criteria, const std::vector<Measurement>& like,
                              double runs) {
   constexpr double requests_once_sampled = 1e8;
+  constexpr double requests_for_every_key = 1e10;  // Some minutes of a core.
   constexpr double enough_keys = 50'000;
   const Scenario& scenario = laboratory.scenario();
   if (scenario.sample) return scenario.sampling();
   const double requests = runs * laboratory.requests();
-  double sampling =
-      requests <= affordable_requests ? 1 : std::min(requests / requests_once_sampled, fewest_keys(like) / enough_keys);
-  sampling =
-      std::max(sampling, 2 * std::ranges::max_element(like, {}, &Measurement::most_keys)->most_keys / affordable_keys);
+  const double aim = criteria.counts_every_key() ? requests_for_every_key : requests_once_sampled;
+  double sampling = requests <= affordable_requests ? 1 : std::min(requests / aim, fewest_keys(like) / enough_keys);
+  sampling = std::max(
+      sampling, 2 * std::ranges::max_element(like, {}, &Measurement::most_keys)->most_keys / keys_without_sampling);
   return std::max(laboratory.finest_sampling(), power_of_two_within(std::min(sampling, criteria.coarsest_sampling())));
 }
 
@@ -105,7 +106,7 @@ Plan plan_study(Laboratory& laboratory, const Study& study, const Criteria& crit
             .seeds = study.seeds.value_or(runs_per_seed * laboratory.requests() <= cheap_requests ? 5 : 3)};
   const double runs = runs_per_seed * (plan.seeds + static_cast<double>(scenario.alternatives.size()));
   const bool may_sample = !scenario.sample && (runs * laboratory.requests() > affordable_requests ||
-                                               laboratory.requests() > affordable_keys);
+                                               laboratory.requests() > keys_without_sampling);
   if (may_sample || !scenario.warmup) {
     const std::vector<Measurement> pilots = pilot(laboratory, rows, pilot_requests, pilot_keys);
     plan.warmup = choose_warmup(scenario, pilots);

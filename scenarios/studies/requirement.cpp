@@ -149,6 +149,12 @@ double Criteria::coarsest_sampling() const {
   return coarsest;
 }
 
+bool Criteria::counts_every_key() const {
+  return !protected_.empty() || std::ranges::any_of(requirements_, [](const Requirement& requirement) {
+    return !requirement.family.empty() && requirement.metric->unit == Unit::count && requirement.bound == 0;
+  });
+}
+
 void Criteria::divide_amounts(double growth) {
   for (Requirement& requirement : requirements_) {
     const Unit unit = requirement.metric->unit;

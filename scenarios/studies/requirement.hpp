@@ -56,6 +56,8 @@ class Criteria {
 
   /// The largest sampling at which every requirement can still be judged.
   [[nodiscard]] double coarsest_sampling() const;
+  /// Whether a single key's loss fails a row. A sample of one key in N can miss 3N of them.
+  [[nodiscard]] bool counts_every_key() const;
   /// For a workload that is to be this many times the one simulated.
   void divide_amounts(double growth);
   [[nodiscard]] std::vector<BrokenRule> broken_rules(const Measurement& run) const;

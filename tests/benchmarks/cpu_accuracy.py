@@ -38,13 +38,15 @@ def main():
     parser = real_servers.parser(__doc__)
     parser.add_argument("--runs", type=int, default=5)
     parser.add_argument("--built-in", action="store_true", help="use the built-in tables instead of calibrating")
+    parser.add_argument("--write", action="store_true", help="keep the new tables as the built-in ones")
     options = parser.parse_args()
     rows, worst = [], 0
     for version, binary in real_servers.servers(options).items():
         with tempfile.TemporaryDirectory() as folder:
-            flags = [] if options.built_in else ["--costs", f"{folder}/costs.json"]
+            table = f"{real_servers.ROOT / 'scenarios' / 'costs' if options.write else folder}/{version}.json"
+            flags = [] if options.built_in else ["--costs", table]
             if flags:
-                subprocess.run([options.evictsim, "calibrate", "--binary", binary, "-o", flags[1]], check=True,
+                subprocess.run([options.evictsim, "calibrate", "--binary", binary, "-o", table], check=True,
                                stdout=subprocess.DEVNULL)
             for name, scenario in CASES.items():
                 results = [real_servers.validate(options, scenario, binary, *flags) for _ in range(options.runs)]

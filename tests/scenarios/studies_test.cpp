@@ -258,6 +258,16 @@ TEST_CASE("a study picks no sample that would hide a peak or a latency that is r
   CHECK(sampling_for("latency_p99_ms<=1") == 1);
 }
 
+TEST_CASE("a study that must lose no key of a family keeps every key for as long as that takes minutes") {
+  const auto sampling_for = [](const std::string& requirement) {
+    Laboratory laboratory{
+        parse_scenario(R"({"duration": "1000s", "families": [{"name": "a", "keys": 2e6, "rate": 5e5}]})", "test")};
+    return choose_sampling(laboratory, {laboratory.scenario(), {requirement}}, {{.most_keys = 2e6}}, 10);
+  };
+  CHECK(sampling_for("hit_rate>=0.9") > 16);
+  CHECK(sampling_for("a.evicted_keys=0") == 1);
+}
+
 TEST_CASE("the mean of dead bytes sees a wave that is over by the end") {
   Laboratory laboratory{parse_scenario(
       R"({"duration": "20s", "families": [{"name": "a", "keys": 200000, "rate": 0, "ttl": "4990ms", "preload": true}]})",

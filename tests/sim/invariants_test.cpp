@@ -127,6 +127,30 @@ TEST_CASE("whatever happens, keys are conserved, families sum to the totals, and
   }
 }
 
+TEST_CASE("in a table large enough for victims to be chosen ahead, batch size still changes nothing") {
+  for (std::uint64_t seed = 1; seed <= 8; ++seed) {
+    CAPTURE(seed);
+    RandomRun run{seed};
+    run.setup.primaries = 1;
+    run.setup.config.maxmemory = mebibytes(3);
+    // Small keys that nobody reads crowd in between the others.
+    std::vector<Request> crowded;
+    for (const Request& request : run.requests) {
+      crowded.push_back(request);
+      for (int extra = 0; extra < 6; ++extra) {
+        crowded.push_back(request_for(Command::set, 10'000 + crowded.size(), {.ttl = 1h, .value = {8}, .family = 1}));
+        crowded.back().at = request.at;
+      }
+    }
+    std::erase_if(crowded, [](const Request& request) { return request.database != 0; });
+    run.requests = std::move(crowded);
+    const Summary totals = run.play(2048).totals;
+    const KeyCounters& c = totals.counters;
+    CHECK(c.created_keys == totals.gauges.keys + c.evicted_keys() + c.expired_keys() + c.deleted_keys + c.dropped_keys);
+    CHECK(key_figures(run.play(37).totals) == key_figures(totals));
+  }
+}
+
 TEST_CASE("the interval changes nothing but the series") {
   for (std::uint64_t seed = 1; seed <= random_runs / 2; ++seed) {
     CAPTURE(seed);
