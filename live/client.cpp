@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "sim/memory_model.hpp"
+#include "sim/collection_model.hpp"
 #include "workloads/input_error.hpp"
 
 namespace evictsim::live {

@@ -38,6 +38,9 @@ class SizeClasses {
   std::array<std::uint16_t, 1024> small_{};
 };
 
+/// What a string adds to a block that it shares: a header that is never the shortest kind, and a terminator.
+inline constexpr std::int64_t embedded_string_overhead = 4;
+
 /// A server string of `length` bytes with its header, which widens with the length, and its terminator.
 constexpr std::int64_t sds_size(std::int64_t length) {
   return length + 2 + (length > 31 ? 2 : 0) + (length > 255 ? 2 : 0) + (length > 65535 ? 4 : 0);

@@ -110,7 +110,7 @@ void Commands::store_value(const Request& request, Database& database, Hash hash
   Entry changed = entry;
   const MemoryModel& model = store_.keyspace.model();
   if (request.command == Command::update)
-    model.use_members(changed, 1, 0, random_());
+    model.collections().use_members(changed, 1, 0, random_());
   else if (!model.append(changed, request.value, random_()))
     return;
   pay_for_write(request);
@@ -135,7 +135,7 @@ void Commands::shorten(const Request& request, Database& database, Found found) 
   const std::uint32_t named = std::min(held, request.value.elements);
   const std::uint32_t removed = request.command == Command::pop ? named : held - named;
   if (removed == held) return store_.erase(database, *found.entry, store_.config.lazyfree_lazy_server_del);
-  store_.keyspace.model().use_members(changed, removed, removed, random_());
+  store_.keyspace.model().collections().use_members(changed, removed, removed, random_());
   ++store_.tally.families[request.family].counters.writes;
   store_.cpu.spend(Work::write);
   store_.change(database, *found.entry, changed, found.deadline, KeyEvent::written);

@@ -32,7 +32,9 @@ class Evictor {
 
   /// Remembers the latest write, so that a burst of evictions can be put down to it.
   void note_write(Bytes size, std::uint16_t family) {
- last_write_.trigger_bytes = size; last_write_.family = family; }
+    last_write_.trigger_bytes = size;
+    last_write_.family = family;
+  }
 
  private:
   bool evict_next();

@@ -1,6 +1,7 @@
 #include "sim/expiry.hpp"
 
 #include "sim/instruction_set.hpp"
+#include "sim/random_pick.hpp"
 
 namespace evictsim::sim {
 namespace {

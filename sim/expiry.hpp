@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/sampling.hpp"
+#include "sim/scan.hpp"
 #include "sim/store.hpp"
 
 namespace evictsim::sim {

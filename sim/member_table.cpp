@@ -24,8 +24,8 @@ Bytes MemberTable::bytes(const Collection& collection) const {
   const std::int64_t buckets = table_rules::grown_buckets(kind_, members);
   const Bytes nodes = kind_ == TableKind::chained ? allocated(allocator_, table_rules::entry_node) * members : Bytes{};
   const Bytes collisions = table_rules::collision_bytes(kind_, allocator_, members, buckets);
-  const Bytes settled = allocated(allocator_, {header_size_}) + nodes + collisions +
-                        table_rules::array_bytes(kind_, allocator_, buckets);
+  const Bytes settled =
+      allocated(allocator_, {header_size_}) + nodes + collisions + table_rules::array_bytes(kind_, allocator_, buckets);
   if (collection.unmoved == 0 || buckets == 1) return settled;
   const Bytes old_collisions = table_rules::collision_bytes(kind_, allocator_, members, buckets / 2);
   return settled + table_rules::array_bytes(kind_, allocator_, buckets / 2) +
@@ -55,8 +55,10 @@ std::uint32_t MemberTable::unmoved_after(const Collection& collection, std::int6
   if (collection.unmoved == 0) return 0;
   // A step passes over empty buckets, and a chained table grows when it has a key for each, on average.
   const double occupied_share = kind_ == TableKind::bucketed ? 1 : -std::expm1(-1.0);
-  const double needed = occupied_share * static_cast<double>(table_rules::grown_buckets(kind_, collection.elements)) / 2;
-  const double moved = static_cast<double>(steps * Collection::none_moved) / needed + static_cast<double>(luck) * 0x1p-64;
+  const double needed =
+      occupied_share * static_cast<double>(table_rules::grown_buckets(kind_, collection.elements)) / 2;
+  const double moved =
+      static_cast<double>(steps * Collection::none_moved) / needed + static_cast<double>(luck) * 0x1p-64;
   return collection.unmoved - static_cast<std::uint32_t>(std::min<double>(moved, collection.unmoved));
 }
 

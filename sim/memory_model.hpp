@@ -4,8 +4,8 @@
 #include <cstdint>
 
 #include "sim/allocator.hpp"
+#include "sim/collection_model.hpp"
 #include "sim/entry.hpp"
-#include "sim/member_table.hpp"
 #include "sim/request.hpp"
 #include "sim/settings.hpp"
 #include "sim/versions.hpp"
@@ -14,9 +14,6 @@ namespace evictsim::sim {
 
 /// From 7.0, the first use of each command allocates a latency histogram.
 inline constexpr Bytes latency_histogram_bytes{24'688};
-
-/// A client builds a large collection with many commands, not with one.
-inline constexpr std::uint32_t elements_per_command = 128;
 
 /// Sizes keys as one server would hold them.
 class MemoryModel {
@@ -61,34 +58,26 @@ class MemoryModel {
   /// `entry` with a value from a dump.
   [[nodiscard]] Entry loaded(Entry entry, const ValueShape& value) const {
     if (is_collection(value.type)) [[unlikely]]
-      return with_collection(entry, value, encoding_for(value));
+      return collections_.loaded(entry, value);
     const std::uint32_t arrival = entry.arrival();
     entry.size = value.value_bytes;
-    entry.set_encoding(value.type == ValueType::string ? Encoding::string : encoding_for(value));
+    entry.set_encoding(value.type == ValueType::string ? Encoding::string : integer_encoding(value.type));
     entry.set_arrival(arrival);
     return entry;
   }
   /// `entry` with the value of a write that replaces it whole.
   [[nodiscard]] Entry written(Entry entry, const ValueShape& value) const {
     if (is_collection(value.type)) [[unlikely]]
-      return with_rehash(loaded(entry, value), value);
+      return collections_.written(entry, value);
     return loaded(entry, value);
   }
   /// APPEND, or an addition to a collection. False, as the server's WRONGTYPE, if the types differ. `luck` is random.
   bool append(Entry& entry, const ValueShape& more, std::uint64_t luck) const;
-  /// Takes `removed` elements from a collection, in commands that look up `lookups` of its members.
-  void use_members(Entry& entry, std::uint32_t lookups, std::uint32_t removed, std::uint64_t luck) const;
-  /// The value as a dump would hold it.
-  [[nodiscard]] static ValueShape shape_of(const Entry& entry);
 
-  /// The value's allocations, other than a header that holds the key.
-  [[nodiscard]] Bytes separate_value_bytes(const Entry& entry) const;
-  /// The parts that freeing a collection takes one by one (lazyfreeGetFreeEffort).
-  [[nodiscard]] std::int64_t parts_to_free(const Entry& entry) const;
+  [[nodiscard]] const CollectionModel& collections() const { return collections_; }
 
  private:
   static constexpr std::int64_t object_header = 16;
-  static constexpr std::int64_t embedded_string_overhead = 4;
 
   /// Where keys have table nodes: those and the key's text.
   [[nodiscard]] Bytes entry_bytes(const Entry& entry) const {
@@ -112,19 +101,10 @@ class MemoryModel {
   [[nodiscard, gnu::noinline]] Bytes string_object_bytes(std::int64_t length) const;
   [[nodiscard, gnu::noinline]] Bytes bytes_of_other(Entry entry) const;
   [[nodiscard]] Bytes table_bytes(std::int64_t keys, std::int64_t buckets) const;
-  [[nodiscard]] static Entry with_collection(Entry entry, const ValueShape& value, Encoding encoding);
-  /// `entry`, whose collection has just been built a member at a time, with whatever rehash that leaves unfinished.
-  [[nodiscard]] Entry with_rehash(Entry entry, const ValueShape& value) const;
-  [[nodiscard]] std::int64_t first_table_members(const ValueShape& value) const;
-  [[nodiscard]] MemberTable table_of(const Entry& entry) const { return {*version_, allocator_, entry.encoding()}; }
+  /// The value's allocations, other than a header that holds the key.
+  [[nodiscard]] Bytes separate_value_bytes(const Entry& entry) const;
+  [[nodiscard]] Encoding integer_encoding(ValueType type) const;
   void grow_string(Entry& entry, std::uint32_t more) const;
-  [[nodiscard]] Encoding encoding_for(const ValueShape& value) const;
-
-  [[nodiscard]] std::int64_t packed_size(std::int64_t length) const;
-  [[nodiscard]] Bytes packed_block(std::int64_t content) const;
-  [[nodiscard]] std::int64_t elements_per_list_block(const Collection& list) const;
-  [[nodiscard]] Bytes list_bytes(const Collection& list) const;
-  [[nodiscard]] Bytes skip_list_bytes(const Collection& sorted_set) const;
 
   const Version* version_;
   KeyLayout layout_;
@@ -134,6 +114,7 @@ class MemoryModel {
   Bytes header_block_;
   Bytes node_block_;
   Config config_;
+  CollectionModel collections_;
   SizeClasses round_;
   // By length, as every request needs them.
   std::array<std::uint16_t, 256> short_keys_{};

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "sim/sampling.hpp"
+#include "sim/scan.hpp"
 
 namespace evictsim::sim {
 namespace {
@@ -30,7 +30,7 @@ void flush(Store& store, const Flush& event) {
     const std::int64_t keys = database.keys.size();
     std::int64_t parts = 0;
     database.keys.slots().for_each([&](const Entry& entry) {
-      if (is_collection(entry.encoding())) parts += store.keyspace.model().parts_to_free(entry);
+      if (is_collection(entry.encoding())) parts += store.keyspace.model().collections().parts_to_free(entry);
     });
     const Bytes before = store.keyspace.heap().used;
     store.drop_all(database);
@@ -81,7 +81,8 @@ void restart(Store& store, const Restart& event) {
 
   const Instant loading = store.cpu.now();
   keyspace.for_each([&](const Database& /*database*/, const Entry& entry) {
-    store.cpu.spend(Work::load_key, is_collection(entry.encoding()) ? keyspace.model().parts_to_free(entry) : 1);
+    store.cpu.spend(Work::load_key,
+                    is_collection(entry.encoding()) ? keyspace.model().collections().parts_to_free(entry) : 1);
   });
   store.cpu.idle_until(loading + (store.cpu.now() - loading) * store.setup.sampling);
   store.stamps.set_clock(store.cpu.now());
@@ -91,7 +92,7 @@ void restart(Store& store, const Restart& event) {
   const bool keeps_stamps =
       event.from == Persistence::rdb && ranking != Ranking::deadline && ranking != Ranking::random;
   keyspace.for_each([&](Database& database, Entry& entry) {
-    Entry loaded = keyspace.model().loaded(entry, MemoryModel::shape_of(entry));
+    Entry loaded = keyspace.model().loaded(entry, shape_of(entry));
     store.stamps.stamp_new(loaded);
     if (keeps_stamps) store.stamps.restore(loaded, when_saved.idle(entry), when_saved.counter(entry));
     keyspace.change(database, entry, loaded, database.deadline_of(entry));

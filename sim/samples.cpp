@@ -1,13 +1,28 @@
 #include "sim/samples.hpp"
 
+#include "sim/bucket_sampling.hpp"
+#include "sim/chain_sampling.hpp"
 #include "sim/instruction_set.hpp"
-#include "sim/sampling.hpp"
 #include "sim/settings.hpp"
 
 namespace evictsim::sim {
 namespace {
 
 constexpr std::size_t usual_size = Config{}.maxmemory_samples;
+
+/// Fills as much of `room` as eviction's sampling would, from `start`.
+template <class Slot>
+std::span<Slot*> sample_keys(HashTable<Slot>& table, std::span<Slot*> room, Hash start, TableHost& host,
+                             QuickRandom& random) {
+  const std::span<Slot*> sample = room.first(std::min(room.size(), table.slots().size()));
+  if (host.kind == TableKind::bucketed) {
+    table.step(host);
+    sample_buckets(table, sample, start, random);
+    return sample;
+  }
+  for (std::size_t step = 0; step < sample.size() && table.rehashing(); ++step) table.step(host);
+  return sample_chains(table, sample, start, host.version->chain_sampling, random);
+}
 
 /// Returns the keys that the sample lacks.
 template <class Slot>
@@ -25,7 +40,7 @@ EVICTSIM_HOT_LOOP std::size_t draw_usual_chains(HashTable<Slot>& table, std::spa
   std::size_t lacking = 0;
   for (Slot** first = room.data(); first != room.data() + room.size(); first += usual_size) {
     const std::span<Slot*, usual_size> sample{first, usual_size};
-    const Hash start = table.template draw_start<sample_lines<Slot>>(random);
+    const Hash start = table.template draw_start<chain_sample_lines<Slot>>(random);
     if (!sample_at_once<Chains>(table, array, sample, start)) [[unlikely]]
       lacking += draw_any<Slot>(table, sample, start, host, random);
   }
@@ -47,8 +62,8 @@ std::size_t draw_samples(HashTable<Slot>& table, std::span<Slot*> room, std::siz
   std::size_t lacking = 0;
   if (size != usual_size || table.slots().size() < 64 || table.rehashing()) {
     for (std::size_t first = 0; first < room.size(); first += size)
-      lacking += draw_any(table, room.subspan(first, size), table.template draw_start<sample_lines<Slot>>(random), host,
-                          random);
+      lacking += draw_any(table, room.subspan(first, size), table.template draw_start<chain_sample_lines<Slot>>(random),
+                          host, random);
   } else if (host.kind == TableKind::bucketed) {
     draw_usual_buckets(table, room, random);
   } else if (host.version->chain_sampling == ChainSampling::fair) {

@@ -57,8 +57,8 @@ void Store::configure(const Config& changed) {
 
 Bytes Store::unsampled_overhead() const {
   const bool tracks = version.has_latency_tracking && config.latency_tracking;
-  return overhead.fixed + overhead.client_buffers +
-         latency_histogram_bytes * (tracks ? overhead.histograms : 0) + overhead.being_freed * setup.sampling;
+  return overhead.fixed + overhead.client_buffers + latency_histogram_bytes * (tracks ? overhead.histograms : 0) +
+         overhead.being_freed * setup.sampling;
 }
 
 void Store::update_overhead() {
@@ -157,9 +157,9 @@ void Store::add_to_story(const Database& database, const Entry* entry, KeyEvent 
 }
 
 void Store::free_collection(const Entry& entry, bool lazily) {
-  const std::int64_t parts = keyspace.model().parts_to_free(entry);
+  const std::int64_t parts = keyspace.model().collections().parts_to_free(entry);
   if (lazily && parts > lazyfree_threshold)
-    return free_later(keyspace.model().separate_value_bytes(entry), cpu.price(Work::free_element) * parts);
+    return free_later(keyspace.model().collections().bytes_of(entry), cpu.price(Work::free_element) * parts);
   const Instant start = cpu.now();
   cpu.spend(Work::free_element, parts);
   tally.note_stall(start, cpu.now(), Cause::freeing);

@@ -1,8 +1,8 @@
 #include "sim/victims.hpp"
 
+#include "sim/random_pick.hpp"
 #include "sim/rankings.hpp"
 #include "sim/samples.hpp"
-#include "sim/sampling.hpp"
 
 namespace evictsim::sim {
 namespace {
@@ -57,7 +57,10 @@ bool Victims::choose() {
 
 template <KeySet Keys>
 void Victims::plan_rounds() {
-  constexpr std::size_t keys_per_round = 1024;
+  // A victim that waits can be sampled again, which must stay rare however many keys a round samples.
+  const auto samples = static_cast<std::size_t>(store_.config.maxmemory_samples);
+  const std::size_t keys_per_round = std::max<std::size_t>(1024, 200 * samples);
+  constexpr std::size_t most_offers = 4096;
   constexpr std::size_t commands_per_steady_round = 64;
   std::size_t most = max_rounds;
   sources_.clear();
@@ -68,6 +71,7 @@ void Victims::plan_rounds() {
     // Sampling moves a rehash on, and in a sparse table it may find nothing.
     const bool is_settled = !table.rehashing() && 4 * table.size() >= table.buckets();
     most = std::min(most, is_settled ? table.slots().size() / keys_per_round : 0);
+    most = std::min(most, most_offers / (samples * std::max<std::size_t>(1, sources_.size())));
   }
   const std::int64_t commands = store_.cpu.work()[Work::command];
   const bool is_steady =

@@ -21,8 +21,8 @@ struct Victim {
 
 /// Whom the policy evicts next.
 ///
-/// While a large table evicts steadily, up to 32 victims are chosen at a time, which is twice as fast. They are at most
-/// one key in 1,024, so few are touched while they wait, as keys also are while they wait in the server's pool.
+/// While a large table evicts steadily, up to 32 victims are chosen at a time, so that the processor can overlap
+/// their samples. They are at most one key in 1,024, and few are touched while they wait, as in the server's pool.
 class Victims {
  public:
   Victims(Store& store, std::uint64_t seed);

@@ -10,7 +10,8 @@ file(GLOB sources CONFIGURE_DEPENDS ${root}/workloads/*.cpp
      ${root}/scenarios/json/*.cpp ${root}/scenarios/*fields.cpp)
 list(FILTER sources EXCLUDE REGEX "(writer|salt|statistics|traffic_counter)\\.cpp")
 add_executable(fuzz_parsers fuzz_parsers.cpp ${sources} ${root}/sim/settings.cpp ${root}/sim/spelling.cpp
-                            ${root}/sim/memory_model.cpp ${root}/sim/table_rules.cpp
+                            ${root}/sim/memory_model.cpp ${root}/sim/collection_model.cpp
+                            ${root}/sim/member_table.cpp ${root}/sim/table_rules.cpp
                             ${root}/scenarios/costs.cpp ${root}/scenarios/scenario.cpp)
 evictsim_embed(fuzz_parsers evictsim::workloads::preset_files ${root}/workloads/server_files/presets/*.conf)
 evictsim_embed(fuzz_parsers evictsim::scenarios::measured_cost_files ${root}/scenarios/costs/*.json)
