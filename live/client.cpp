@@ -1,6 +1,7 @@
 #include "live/client.hpp"
 
 #include <algorithm>
+#include <array>
 #include <numeric>
 
 #include "sim/collection_model.hpp"
@@ -97,8 +98,10 @@ void Client::collect() {
       continue;
 
     // A trace may use one key as two types. The server then looks the key up and changes nothing, as the model does.
+    // A list can also be evicted between the check for it and the write to it.
+    constexpr std::array expected{"OOM", "WRONGTYPE", "ERR value is not an int", "ERR no such key"};
     const bool out_of_memory = reply.text.starts_with("OOM");
-    if (!out_of_memory && !reply.text.starts_with("WRONGTYPE") && !reply.text.starts_with("ERR value is not an int"))
+    if (std::ranges::none_of(expected, [&](const char* start) { return reply.text.starts_with(start); }))
       throw workloads::InputError{"the real server refused a request", reply.text};
     tally_.rejected_writes += out_of_memory ? 1 : 0;
     if (purpose == Purpose::write && has_named_members(request->value.type) && request->command == Command::append) {

@@ -156,7 +156,8 @@ void Replay::enqueue(const sim::Request& request) {
     carried_.keyspace_misses += is_read ? 1 : 0;
     return;
   }
-  if (pipeline_.size() >= (sent_ < single_until_ ? 1 : pipeline_requests) || pipeline_bytes_ + request.value.value_bytes > pipeline_value_bytes ||
+  if (pipeline_.size() >= (sent_ < single_until_ ? 1 : pipeline_requests) ||
+      pipeline_bytes_ + request.value.value_bytes > pipeline_value_bytes ||
       std::ranges::any_of(pipeline_, [&](const sim::Request& waiting) {
         return waiting.key == request.key || waiting.untimed != request.untimed ||
                request.at - waiting.at > pipeline_span;

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <algorithm>
+#include <array>
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -15,49 +17,64 @@ namespace evictsim::sim {
 template <class Slot>
 inline constexpr int bucket_sample_lines = sizeof(Slot) / 2;
 
-/// Lists whole buckets in SCAN order from that of `start`, until there are `wanted` keys or more, and returns how many.
-/// `list` needs `spare_places` beyond those wanted.
+/// Lists the keys of bucket `index`, at which `walk` stands, in the order of their places. Returns how many it listed,
+/// which is fewer than `spare_places`.
 template <class Slot>
-std::size_t list_buckets(const HashTable<Slot>& table, std::size_t wanted, Hash start, Slot** list) {
+std::size_t list_bucket(const HashTable<Slot>& table, std::size_t index, typename OrderedTable<Slot>::Walk& walk,
+                        Slot** list) {
+  const BucketArray& array = table.scanned_array();
+  const BucketChain chain = array.chains[index];
+  if (table.rehashing() || chain.lost_track()) [[unlikely]] {
+    // During a rehash the keys come from buckets of both arrays, whose places say nothing of each other.
+    const Hash last = array.last_in_bucket_of(index * (array.within + 1));
+    std::size_t count = 0;
+    while (walk.peek().hash <= last)
+      if (Slot& slot = walk.next(); count < last_place) list[count++] = &slot;
+    return count;
+  }
+  const std::uint64_t taken = chain.taken();
+  for (std::int64_t left = chain.keys(); left > 0; --left) {
+    Slot& slot = walk.next();
+    list[std::popcount(taken & ((std::uint64_t{1} << slot.place()) - 1))] = &slot;
+  }
+  return static_cast<std::size_t>(chain.keys());
+}
+
+/// hashtableRandomEntry: one of the keys of as many buckets, each picked at random, as it takes to see seven.
+template <class Slot>
+Slot* pick_from_buckets(HashTable<Slot>& table, QuickRandom& random) {
+  std::array<Slot*, table_rules::bucket_slots + spare_places> list;
+  const BucketArray& array = table.scanned_array();
+  std::size_t seen = 0;
+  while (seen < std::min<std::size_t>(table_rules::bucket_slots, table.slots().size())) {
+    const Hash start = table.template draw_start<bucket_sample_lines<Slot>>(random);
+    auto walk = table.slots().walk_from(start & ~array.within);
+    seen += list_bucket(table, array.index_of(start), walk, list.data() + seen);
+  }
+  return list[scale_to(random(), seen)];
+}
+
+/// hashtableSampleEntries: whole buckets in SCAN order from that of `start`, until there are enough keys, of which a
+/// random few stay. `sample` must be followed by `spare_places`.
+template <class Slot, std::size_t Size>
+void sample_buckets(const HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash start, QuickRandom& random) {
   const BucketArray& array = table.scanned_array();
   auto walk = table.slots().walk_from(start & ~array.within);
   std::size_t seen = 0;
-  for (std::size_t index = array.index_of(start); seen < wanted; ++index) {
+  for (std::size_t index = array.index_of(start); seen < sample.size(); ++index) {
     if (index == array.chains.size()) [[unlikely]] {
       index = 0;
       walk = table.slots().walk_from(0);
     }
-    const BucketChain chain = array.chains[index];
-    if (table.rehashing() || chain.lost_track()) [[unlikely]] {
-      // During a rehash the keys come from buckets of both arrays, whose places say nothing of each other.
-      const Hash last = array.last_in_bucket_of(index * (array.within + 1));
-      for (; walk.peek().hash <= last && seen < wanted + last_place; ++seen) list[seen] = &walk.next();
-      continue;
-    }
-    const std::uint64_t taken = chain.taken();
-    for (std::int64_t left = chain.keys(); left > 0; --left) {
-      Slot& slot = walk.next();
-      list[seen + std::popcount(taken & ((std::uint64_t{1} << slot.place()) - 1))] = &slot;
-    }
-    seen += chain.keys();
+    seen += list_bucket(table, index, walk, sample.data() + seen);
   }
-  return seen;
-}
-
-/// hashtableSampleEntries: a random few of those. `sample` must be followed by `spare_places`.
-template <class Slot, std::size_t Size>
-void sample_buckets(const HashTable<Slot>& table, std::span<Slot*, Size> sample, Hash start, QuickRandom& random) {
-  const std::size_t seen = list_buckets(table, sample.size(), start, sample.data());
+  // A few surplus keys are common, so five at a time get their chance with no branch.
   std::size_t offered = sample.size();
-  const auto offer = [&](std::uint64_t& bits) {
-    offer_surplus(sample, *(sample.data() + offered), offered + 1, bits, offered < seen);
-    ++offered;
-  };
-  // A few surplus keys are common, so those get their chance with no branch.
   do {
     std::uint64_t bits = random();
 #pragma GCC unroll 5
-    for (int eager = 0; eager < 5; ++eager) offer(bits);
+    for (int eager = 0; eager < 5; ++eager, ++offered)
+      offer_surplus(sample, *(sample.data() + offered), offered + 1, bits, offered < seen);
   } while (offered < seen);
 }
 

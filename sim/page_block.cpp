@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cstring>
 #include <new>
+#include <tuple>
 #include <utility>
 
 namespace evictsim::sim {
@@ -55,7 +56,7 @@ const void* PageBlock::shift_up(std::size_t distance, std::size_t size) {
   for (std::size_t page = 0; page < mapped; page += huge_page)
     if (mremap(data_.get() + page, huge_page, huge_page, MREMAP_MAYMOVE | MREMAP_FIXED, content + page) == MAP_FAILED)
       throw std::bad_alloc{};
-  if (mapped != 0) static_cast<void>(data_.release());
+  if (mapped != 0) std::ignore = data_.release();  // Its pages have all moved.
   *this = std::move(wider);
   return content;
 }

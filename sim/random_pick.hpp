@@ -1,6 +1,5 @@
 #pragma once
 
-#include <algorithm>
 #include <array>
 #include <cstdint>
 #include <span>
@@ -20,13 +19,7 @@ struct Pick {
 /// One try of dictGetRandomKey: a random bucket, and a random key in it if it has any.
 template <class Slot>
 Pick<Slot> try_random_key(HashTable<Slot>& table, TableHost& host, QuickRandom& random) {
-  if (host.kind == TableKind::bucketed) {
-    std::array<Slot*, table_rules::bucket_slots + spare_places> list;
-    const std::size_t wanted = std::min<std::size_t>(table_rules::bucket_slots, table.slots().size());
-    const Hash start = table.template draw_start<bucket_sample_lines<Slot>>(random);
-    const std::size_t seen = list_buckets(table, wanted, start, list.data());
-    return {list[scale_to(random(), seen)], true};
-  }
+  if (host.kind == TableKind::bucketed) return {pick_from_buckets(table, random), true};
   if (table.size() * 32 < table.buckets()) {
     // In a table this sparse nearly every key is alone in its bucket, and hunting for one would take long.
     Slot& slot = table.slots().at_random(random());

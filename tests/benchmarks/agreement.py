@@ -43,9 +43,9 @@ def main():
             try:
                 results.append(replay.result())
             except real_servers.Refused as refusal:
-                if "cannot play" not in str(refusal):
+                if "cannot play" not in str(refusal) and "has no setting" not in str(refusal):
                     raise
-                unplayed.add(f"`{name}`")
+                unplayed.add(f"`{name}`" + f" on {version}" * ("has no setting" in str(refusal)))
                 continue
             if not results[-1]["passes"]:
                 failed.append([version, f"`{name}`", real_servers.failures(results[-1])])
@@ -57,7 +57,7 @@ def main():
     if failed:
         parts.append(real_servers.markdown_table(["Version", "Disagrees on", "Errors, in points or per cent"], failed))
     if unplayed:
-        parts.append(f"Left out, as one server cannot play them: {', '.join(sorted(unplayed))}.")
+        parts.append(f"Left out, as one server cannot play them or the version lacks a setting: {', '.join(sorted(unplayed))}.")
     text = "\n\n".join(parts)
     print(text)
     if options.write:

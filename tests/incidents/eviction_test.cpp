@@ -24,15 +24,17 @@ Burst replace_large_keys(std::string_view version) {
                                       [](Script& loading) { loading.write({.count = 30'000, .value = {400}}); });
   Burst burst;
   std::vector<std::int64_t> evictions;
+  std::int64_t most_keys = 0;
   sim::Reading before = script.info();
   for (std::int64_t first = 0; first < 70'000; first += 100) {
     script.write({.family = 1, .count = 100, .value = {10}, .first = first});
     const sim::Reading after = script.info();
+    most_keys = std::max(most_keys, before.gauges.keys);
     evictions.push_back(after.counters.evicted_keys() - before.counters.evicted_keys());
     // The eviction time limit can split a burst between two readings, so it is the sum of two less an ordinary one.
     const auto last = evictions.rbegin();
     if (const std::int64_t whole = first > 200 ? last[0] + last[1] - last[2] : 0; whole > burst.worst)
-      burst = {.worst = whole, .keys = before.gauges.keys};
+      burst = {.worst = whole, .keys = most_keys};
     before = after;
   }
   std::sort(evictions.begin(), evictions.begin() + 101);
