@@ -78,7 +78,7 @@ def main():
                 worst = max(worst, abs(predicted / real - 1))
             print(*rows[-1], file=sys.stderr, flush=True)
     print(real_servers.markdown_table(["Version", "Case", "Real CPU, ms", "Error", "Real stall, ms", "Error"], rows))
-    print(f"\nThe worst error is {worst:.0%}; the limit is {LIMIT:.0%}.")
+    print(f"\nThe worst error is {worst:.1%}; the limit is {LIMIT:.0%}.")
     return int(worst > LIMIT)
 
 
