@@ -7,17 +7,15 @@
 /// How the pooled policies score a sampled key of either table. The highest score is evicted first.
 namespace evictsim::sim {
 
-inline const Entry* entry_of(const Database& /*database*/, const Entry* entry) { return entry; }
-inline const Entry* entry_of(const Database& database, const TtlEntry* ttl) {
-  return database.keys.slots().find(ttl->hash);
-}
+inline Entry* entry_of(const Database& /*database*/, Entry* entry) { return entry; }
+inline Entry* entry_of(const Database& database, const TtlEntry* ttl) { return database.keys.slots().find(ttl->hash); }
 
 /// LRU, and LRM, whose stamps only writes refresh.
 struct ByIdleTime {
   static constexpr bool reads_entry = true;
   const Stamps& stamps;
 
-  [[nodiscard]] EvictionPool::Score score(const Database& database, const auto& slot) const {
+  [[nodiscard]] EvictionPool::Score score(const Database& database, auto& slot) const {
     return stamps.idle_seconds(*entry_of(database, &slot));
   }
 };
@@ -26,8 +24,20 @@ struct ByFrequency {
   static constexpr bool reads_entry = true;
   const Stamps& stamps;
 
-  [[nodiscard]] EvictionPool::Score score(const Database& database, const auto& slot) const {
+  [[nodiscard]] EvictionPool::Score score(const Database& database, auto& slot) const {
     return 255 - stamps.counter(*entry_of(database, &slot));
+  }
+};
+
+/// LFU in a server whose sampling restamps. Keys that are sampled more than once a period then never decay.
+struct ByRestampedFrequency {
+  static constexpr bool reads_entry = true;
+  const Stamps& stamps;
+
+  [[nodiscard]] EvictionPool::Score score(const Database& database, auto& slot) const {
+    Entry& entry = *entry_of(database, &slot);
+    stamps.restamp_counter(entry);
+    return ByFrequency{stamps}.score(database, entry);
   }
 };
 

@@ -54,6 +54,9 @@ class Stamps {
     return counter - std::min(counter, periods);
   }
 
+  /// Stores the counter as it has decayed, which forgets the part of a period that has passed.
+  void restamp_counter(Entry& entry) const { entry.stamp = (fresh_ & ~counter_max) | counter(entry); }
+
   /// Under any policy, for reports.
   [[nodiscard]] Duration idle(const Entry& entry) const {
     if (!counts_frequency()) return std::chrono::seconds{idle_seconds(entry)};

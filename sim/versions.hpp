@@ -59,6 +59,7 @@ struct Version {
   bool growth_guard = true;          ///< maxmemory holds table growth back.
   bool empty_sample_refuses = false;  ///< Eviction gives up if a sample of a sparse table comes back empty.
   bool evicts_in_config_set = false;  ///< A lower maxmemory gets a round at once, on top of the timer's first.
+  bool sampling_restamps = false;     ///< Scoring a key under LFU stores its decay, and starts its period anew.
   bool shares_integers = true;
   bool compact_sets = true;  ///< Small sets of strings are one block, and large ones need no node for a lone key.
   bool listpacks = true;     ///< Compact collections are listpacks, not ziplists.
@@ -168,6 +169,7 @@ inline constexpr std::array versions{
             .key_layout = KeyLayout::in_large_object,
             .expiry_stops_at_wrap = true,
             .eager_resize = true,
+            .sampling_restamps = true,
             .shares_integers = false,
             .past_expire_counts = true,
             .stores_past_deadline = false,

@@ -42,7 +42,12 @@ void Victims::choose_ranking(Ranking ranking) {
   switch (ranking) {
     case Ranking::idle_time:
     case Ranking::time_since_write: choose_ = &Victims::choose_best<Keys, ByIdleTime>; break;
-    case Ranking::frequency: choose_ = &Victims::choose_best<Keys, ByFrequency>; break;
+    case Ranking::frequency:
+      // With a period of one minute, which is the clock's own step, restamping changes no counter.
+      choose_ = store_.version.sampling_restamps && store_.config.lfu_decay_time > 1
+                    ? &Victims::choose_best<Keys, ByRestampedFrequency>
+                    : &Victims::choose_best<Keys, ByFrequency>;
+      break;
     case Ranking::deadline: choose_ = &Victims::choose_best<KeySet::with_ttl, ByDeadline>; break;
     case Ranking::random: choose_ = &Victims::choose_at_random<Keys>; break;
     case Ranking::exact_lru:
@@ -94,7 +99,7 @@ void Victims::play_rounds(std::size_t size) {
     Slot* const* sample = first;
     for (const Database* database : sources) {
       const std::uint8_t number = database->number;
-      for (const Slot* slot : std::span{sample, size})
+      for (Slot* slot : std::span{sample, size})
         if (slot != nullptr) [[likely]]
           pool.offer({slot->hash, number}, slot->arrival(), ranker.score(*database, *slot));
       sample += between_sources;

@@ -64,6 +64,18 @@ TEST_CASE("an LFU counter loses one for each decay period, also across the wrap 
   CHECK(server.inspect(1)->lfu_counter == 5 - 3);
 }
 
+TEST_CASE("on Valkey 9.1, a key that eviction samples every minute never finishes a longer decay period") {
+  for (const auto& [version, counter] : {std::pair{"redis-7.2", 8 - 3}, {"valkey-9.1", 8}}) {
+    TestServer server{
+        version,
+        {{"max-keys", "3"}, {"maxmemory-policy", "allkeys-lfu"}, {"lfu-log-factor", "0"}, {"lfu-decay-time", "3"}}};
+    for (int use = 0; use < 4; ++use) server.read_through(0);
+    for (std::uint64_t key = 1; key <= 19; ++key, server.advance(30s)) server.set(key);
+    server.info();
+    CHECK(server.inspect(0)->lfu_counter == counter);
+  }
+}
+
 TEST_CASE("idle time is right across the wrap of the LRU clock") {
   Setup setup = setup_for("redis-7.2");
   setup.unix_time_at_zero = std::chrono::seconds{(1 << 24) - 10};
