@@ -193,7 +193,7 @@ void Client::add_elements(const sim::Request& request, std::int64_t first, std::
   std::vector<std::string> command{std::string{commands_for(type).add}, key_of(request)};
   for (std::int64_t number = first; number < first + count; ++number) {
     if (type == ValueType::sorted_set) command.push_back(std::to_string(StandIns::score(number)));
-    if (type != ValueType::list) command.push_back(StandIns::member(request.value, number));
+    if (type != ValueType::list) command.push_back(StandIns::member(request.key, request.value, number));
     if (type == ValueType::list || type == ValueType::hash) command.push_back(value);
     if (number + 1 == first + count || (number + 1 - first) % sim::elements_per_command == 0) {
       send(command, {Purpose::write, &request});
@@ -219,7 +219,7 @@ void Client::remove_elements(const sim::Request& request) {
   for (const std::int64_t kept = keeps ? count : std::max<std::int64_t>(held - count, 0); held > kept;) {
     while (additions.back().elements == 0) additions.pop_back();
     --additions.back().elements;
-    command.push_back(StandIns::member(additions.back(), --held));
+    command.push_back(StandIns::member(request.key, additions.back(), --held));
   }
   if (command.size() == 2) command.emplace_back("-1");  // No member has this name, but the key is still touched.
   send(command, {.request = &request});

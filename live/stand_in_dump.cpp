@@ -33,7 +33,8 @@ class RdbWriter {
 };
 
 /// The loader packs these plain collections as its settings allow.
-void write_value(RdbWriter& out, std::string_view key, const sim::ValueShape& shape) {
+void write_value(RdbWriter& out, std::string_view key, const sim::StoredKey& stored) {
+  const sim::ValueShape& shape = stored.value;
   using enum RdbType;
   constexpr std::array records{string, string, string, hash, list, set, set, sorted_set};  // By sim::ValueType.
   const RdbType record = records[static_cast<std::size_t>(shape.type)];
@@ -45,7 +46,7 @@ void write_value(RdbWriter& out, std::string_view key, const sim::ValueShape& sh
   }
   out.length(shape.elements);
   for (std::int64_t number = 0; number < shape.elements; ++number) {
-    if (record != list) out.text(StandIns::member(shape, number));
+    if (record != list) out.text(StandIns::member(stored.key, shape, number));
     if (record == list || record == hash) out.text(value);
     if (record == sorted_set) out.word(htole64(std::bit_cast<std::uint64_t>(double(StandIns::score(number)))));
   }
@@ -69,7 +70,7 @@ void write_stand_in_dump(const std::filesystem::path& path, std::span<const sim:
       }
       if (key->idle) out.byte(RdbOpcode::idle).length(*key->idle / 1s);
       if (key->lfu_counter) out.byte(RdbOpcode::frequency).byte(*key->lfu_counter);
-      write_value(out, stand_ins.key(key->key, key->key_bytes), key->value);
+      write_value(out, stand_ins.key(key->key, key->key_bytes), *key);
       if (sim::is_collection(key->value.type)) stand_ins.additions(key->key, database) = {key->value};
     }
   }

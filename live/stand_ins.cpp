@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "sim/random.hpp"
+
 namespace evictsim::live {
 namespace {
 
@@ -35,13 +37,19 @@ std::string StandIns::value(const sim::ValueShape& shape) {
   return text;
 }
 
-std::string StandIns::member(const sim::ValueShape& shape, std::int64_t number) {
-  if (shape.type != sim::ValueType::integer_set)
-    return spelled_out(number, shape.type == sim::ValueType::hash ? shape.field_bytes : shape.value_bytes);
+std::string StandIns::member(sim::KeyId id, const sim::ValueShape& shape, std::int64_t number) {
+  constexpr std::uint64_t variants = 150;
+  constexpr std::size_t longest_number = 5;
+  const std::uint64_t variant = sim::scramble(static_cast<std::uint64_t>(id)) % variants;
+  if (shape.type != sim::ValueType::integer_set) {
+    const std::size_t length = shape.type == sim::ValueType::hash ? shape.field_bytes : shape.value_bytes;
+    return length > longest_number ? spelled_out(number, length - 1) + spelled_out(variant, 1)
+                                   : spelled_out(number, length);
+  }
   const std::int64_t first_of_width = shape.value_bytes <= 2   ? 10'000
                                       : shape.value_bytes <= 4 ? 1'000'000'000
                                                                : 1'000'000'000'000'000'000;
-  return std::to_string(first_of_width + number);
+  return std::to_string(first_of_width + number + (shape.value_bytes <= 2 ? 0 : 100'000 * variant));
 }
 
 // The model takes a score for a 16-bit integer; below 4,096 it would pack into less.

@@ -24,8 +24,9 @@ class StandIns {
 
   /// A string, an integer, or the value of a hash's field or a list's element.
   [[nodiscard]] static std::string value(const sim::ValueShape& shape);
-  /// A hash's field, or a member of a set or sorted set.
-  [[nodiscard]] static std::string member(const sim::ValueShape& shape, std::int64_t number);
+  /// A hash's field, or a member of a set or sorted set. They differ between keys, or all of their tables would
+  /// collide alike and the server's memory would turn on its hash seed.
+  [[nodiscard]] static std::string member(sim::KeyId id, const sim::ValueShape& shape, std::int64_t number);
   [[nodiscard]] static std::int64_t score(std::int64_t number);
 
  private:

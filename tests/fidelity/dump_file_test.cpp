@@ -27,16 +27,16 @@ struct DumpFilling {
 
 constexpr std::array dump_fillings{
     DumpFilling{"strings", "SET", 6000, 1, 1, 1, 600},
-    DumpFilling{"integers", "SET", 20'000, 1, 1, 0, 0},
+    DumpFilling{"integers", "SET", 40'000, 1, 1, 0, 0},
     DumpFilling{"packed hashes", "HSET", 4000, 2, 12, 3, 40},
     DumpFilling{"hashes of integers", "HSET", 4000, 10, 10, 0, 0},
-    DumpFilling{"hashes with a long value", "HSET", 1500, 4, 12, 3, 120},
+    DumpFilling{"hashes with a long value", "HSET", 6000, 4, 12, 3, 120},
     DumpFilling{"one big hash", "HSET", 1, 20'000, 20'000, 1, 150},
     DumpFilling{"short lists", "RPUSH", 3000, 1, 20, 5, 60},
     DumpFilling{"long lists", "RPUSH", 5, 8000, 12'000, 10, 60},
-    DumpFilling{"sets of integers", "SADD", 2000, 5, 60, 0, 0},
-    DumpFilling{"sets", "SADD", 200, 10, 300, 12, 40},
-    DumpFilling{"sorted sets", "ZADD", 200, 10, 250, 12, 40},
+    DumpFilling{"sets of integers", "SADD", 12'000, 5, 60, 0, 0},
+    DumpFilling{"sets", "SADD", 1200, 10, 300, 12, 40},
+    DumpFilling{"sorted sets", "ZADD", 800, 10, 250, 12, 40},
     DumpFilling{"streams", "XADD", 20, 500, 500, 60, 160},
 };
 
@@ -58,11 +58,14 @@ std::int64_t write_filling(live::Connection& client, const DumpFilling& filling)
     std::vector<std::string> words = start;
     for (int left = draw(filling.least_elements, filling.most_elements); left > 0; --left, ++elements) {
       if (filling.command == "XADD") words.emplace_back("*");
-      if (filling.command == "HSET" || filling.command == "XADD") words.push_back(fmt::format("field{}", left));
+      // With the same members in every key, all of their tables would collide alike, as the hash seed has it.
+      if (filling.command == "HSET") words.push_back(fmt::format("f{:04}{}", key, left));
+      if (filling.command == "XADD") words.push_back(fmt::format("field{}", left));
       if (filling.command == "ZADD") words.push_back(std::to_string(1'700'000'000 + left));
-      words.push_back(filling.most_bytes == 0
-                          ? std::to_string(left * 1000 + draw(0, 999) * (filling.command == "SET" ? 100 : 1))
-                          : fmt::format("v{:x<{}}", left, draw(filling.least_bytes, filling.most_bytes)));
+      words.push_back(
+          filling.most_bytes == 0
+              ? std::to_string(left * 1000 + draw(0, 999) * (filling.command == "SET" ? 100 : 1))
+              : fmt::format("v{:x<{}}", left * 1000 + key % 1000, draw(filling.least_bytes, filling.most_bytes)));
       if (filling.command == "XADD" || left == 1) send(std::exchange(words, start));
     }
     if (key % 3 == 1) send({"EXPIRE", start[1], "86400"});
@@ -94,8 +97,13 @@ TEST_CASE("a dump gives its keys and elements, and the memory of a server that l
       client.call({"SAVE"});
       const std::filesystem::path path = writer.folder() / "dump.rdb";
       live::ServerProcess loader{{.binary = real.binary, .prepare = [&](const auto& folder) { copy(path, folder); }}};
-      loader.advance_to(time_zero + 3s);
-      const double loaded = *live::Connection{loader}.info().number("used_memory");
+      // A new client's buffers take a while to shrink to those of the steady one that the prediction counts.
+      live::Connection monitor{loader};
+      double loaded = 0;
+      for (const Duration at : {1s, 4s, 7s}) {
+        loader.advance_to(time_zero + at);
+        loaded = *monitor.info().number("used_memory");
+      }
 
       workloads::Keys keys;
       workloads::DumpReader dump{workloads::InputFile{path}, keys};

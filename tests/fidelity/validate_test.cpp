@@ -24,7 +24,7 @@ void check_agreement(const RealServer& server, std::string_view json) {
 
 TEST_CASE("a cache that evicts and expires agrees with every real server") {
   for (const RealServer& server : real_servers())
-    check_agreement(server, R"({"format": 1, "duration": "10s",
+    check_agreement(server, R"({"format": 1, "duration": "30s",
       "settings": {"maxmemory": "8mb", "maxmemory-policy": "allkeys-lfu"},
       "families": [
         {"name": "page", "keys": 100000, "popularity": {"zipf": 0.9}, "rate": 8000, "value_size": 300},
@@ -46,7 +46,7 @@ TEST_CASE("events, collections, databases and late fills agree with a real serve
   constexpr std::string_view scenario = R"({{"format": 1, "duration": "20s",
     "settings": {{"maxmemory": "12mb", "maxmemory-policy": "allkeys-lru", "latency-tracking": "no"}},
     "families": [
-      {{"name": "page", "keys": 30000, "popularity": {{"zipf": 0.8}}, "rate": 3000, "value_size": 500,
+      {{"name": "page", "keys": 100000, "popularity": {{"zipf": 0.8}}, "rate": 8000, "value_size": 500,
        "fill_delay": "50ms"}},
       {{"name": "token", "popularity": "unique", "rate": 200, "mix": {{"set": 1}}, "ttl": "1s"}},
       {{"name": "cart", "keys": 5000, "popularity": "uniform", "rate": 500, "type": "hash", "elements": 8,

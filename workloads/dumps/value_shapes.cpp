@@ -40,12 +40,49 @@ std::uint64_t block_bytes(std::uint64_t size) {
 }
 
 ShapeFitter::ShapeFitter(const sim::Version& version)
-    : model_{version, sim::Allocator::jemalloc, default_config(version)} {}
+    : models_{sim::MemoryModel{version, sim::Allocator::jemalloc, default_config(version)},
+              sim::MemoryModel{version, sim::Allocator::jemalloc_system, default_config(version)}} {}
+
+double ShapeFitter::next_lot() {
+  lot_ += 0x9E3779B9;  // Steps of the golden ratio spread evenly over any run of keys.
+  return lot_ * 0x1p-32;
+}
 
 bool ShapeFitter::lot_falls_on_other(double first, double other, double truth) {
-  if (first == other) return false;
-  lot_ += 0x9E3779B9;  // Steps of the golden ratio spread evenly over any run of keys.
-  return lot_ * 0x1p-32 < (truth - first) / (other - first);
+  return first != other && next_lot() < (truth - first) / (other - first);
+}
+
+ShapeFitter::Weights ShapeFitter::weigh(sim::ValueShape shape, std::uint64_t length) const {
+  shape.value_bytes = element_length(length);
+  return {static_cast<double>(models_[0].key_bytes(0, shape, false).count),
+          static_cast<double>(models_[1].key_bytes(0, shape, false).count)};
+}
+
+std::uint64_t ShapeFitter::draw_length(const sim::ValueShape& shape, std::uint64_t mean, Weights truth) {
+  const Weights at_mean = weigh(shape, mean);
+  const auto beyond_mean = [&](Weights weights) { return Weights{weights[0] - at_mean[0], weights[1] - at_mean[1]}; };
+  const Weights gap = beyond_mean(truth);
+  const std::uint64_t step = std::max<std::uint64_t>(8, std::bit_floor(mean) / 2);
+  const std::uint64_t shorter = mean - std::min(mean, step);
+  const std::uint64_t longer = std::min(mean + step, longest_);
+
+  // A dump does not name its allocator. Where the two would disagree, a lot among three lengths can suit both.
+  if (std::abs(gap[1] - gap[0]) > 0.01 * truth[0]) {
+    const auto cross = [](Weights a, Weights b) { return a[0] * b[1] - a[1] * b[0]; };
+    const Weights down = beyond_mean(weigh(shape, shorter));
+    const Weights up = beyond_mean(weigh(shape, longer));
+    if (const double area = cross(down, up); area != 0) {
+      const double downs = cross(gap, up) / area;
+      const double ups = cross(down, gap) / area;
+      if (downs >= 0 && ups >= 0 && downs + ups <= 1) {
+        const double lot = next_lot();
+        return lot < downs ? shorter : lot < downs + ups ? longer : mean;
+      }
+    }
+  }
+  if (std::abs(gap[0]) <= 0.002 * truth[0]) return mean;
+  const std::uint64_t other = gap[0] > 0 ? longer : shorter;
+  return lot_falls_on_other(at_mean[0], weigh(shape, other)[0], truth[0]) ? other : mean;
 }
 
 void ShapeFitter::add_field(std::uint64_t length) {
@@ -71,26 +108,19 @@ sim::ValueShape ShapeFitter::listed(sim::ValueType type) {
                         .field_bytes = saturated<std::uint8_t>(fields_.mean()),
                         .type = type,
                         .longest_bytes = saturated<std::uint16_t>(longest_)};
-  const auto bytes_at = [&](std::uint64_t length) {
-    shape.value_bytes = element_length(length);
-    return static_cast<double>(model_.key_bytes(0, shape, false).count);
-  };
-  double truth =
+  const double uneven_fields =
       static_cast<double>(field_blocks_) - static_cast<double>(fields_.count * string_block(shape.field_bytes));
+  Weights truth{uneven_fields, uneven_fields};
   for (const std::size_t used : classes_used_) {
     const Lengths lengths = std::exchange(values_[used], {});
-    truth += bytes_at(lengths.mean()) * static_cast<double>(lengths.count) / static_cast<double>(all.count);
+    const Weights weights = weigh(shape, lengths.mean());
+    for (std::size_t i = 0; i < truth.size(); ++i)
+      truth[i] += weights[i] * static_cast<double>(lengths.count) / static_cast<double>(all.count);
   }
-  const std::uint64_t mean = all.mean();
-  const double at_mean = bytes_at(mean);
-  if (all.count >= many_elements) {
-    shape.elements = saturated<std::uint32_t>(std::llround(shape.elements * truth / at_mean));
-  } else if (std::abs(truth - at_mean) > 0.002 * truth) {
-    const std::uint64_t step = std::max<std::uint64_t>(8, std::bit_floor(mean) / 2);
-    const std::uint64_t other = truth > at_mean ? std::min(mean + step, longest_) : mean - std::min(mean, step);
-    const bool takes_other = lot_falls_on_other(at_mean, bytes_at(other), truth);
-    shape.value_bytes = element_length(takes_other ? other : mean);
-  }
+  const bool has_many = all.count >= many_elements;
+  shape.value_bytes = element_length(has_many ? all.mean() : draw_length(shape, all.mean(), truth));
+  if (has_many)
+    shape.elements = saturated<std::uint32_t>(std::llround(shape.elements * truth[0] / weigh(shape, all.mean())[0]));
   classes_used_.clear();
   fields_ = {};
   field_blocks_ = longest_ = 0;

@@ -30,10 +30,18 @@ class ShapeFitter {
     [[nodiscard]] std::uint64_t mean() const { return count == 0 ? 0 : (total + count / 2) / count; }
   };
 
+  /// Under the upstream allocator, and under a system's, whose smallest classes are twice as far apart.
+  using Weights = std::array<double, 2>;
+
+  [[nodiscard]] Weights weigh(sim::ValueShape shape, std::uint64_t length) const;
+  /// The length to give the elements of `shape`, whose mean is `mean`.
+  std::uint64_t draw_length(const sim::ValueShape& shape, std::uint64_t mean, Weights truth);
+  /// From 0 up to 1.
+  double next_lot();
   /// Whether to take `other` in place of `first`, so as to give `truth` on average.
   bool lot_falls_on_other(double first, double other, double truth);
 
-  sim::MemoryModel model_;
+  std::array<sim::MemoryModel, 2> models_;
   std::uint32_t lot_ = 0;
   Lengths fields_;
   std::uint64_t field_blocks_ = 0;
