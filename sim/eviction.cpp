@@ -40,6 +40,7 @@ EVICTSIM_HOT_LOOP bool Evictor::evict_next() {
   return false;
 }
 
+// A function that is compiled twice can be called only from its own file.
 bool Evictor::evict_one() { return evict_next(); }
 
 bool Evictor::go_on_evicting(Instant start, Bytes debt, Bytes unpaid) {

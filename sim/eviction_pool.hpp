@@ -35,12 +35,12 @@ class EvictionPool {
   static constexpr Ticket no_ticket = 0;
 
   /// Works on the pool with its ranks in registers, and puts them back at the end.
-  class Session {
+  class Contest {
    public:
-    explicit Session(EvictionPool& pool) : pool_{pool} {}
-    Session(const Session&) = delete;
-    Session& operator=(const Session&) = delete;
-    ~Session() {
+    explicit Contest(EvictionPool& pool) : pool_{pool} {}
+    Contest(const Contest&) = delete;
+    Contest& operator=(const Contest&) = delete;
+    ~Contest() {
       pool_.ranks_ = {lowest_, low_, high_, highest_};
       pool_.last_issued_ = last_issued_ % max_tickets;
       note_[-1] = {};
@@ -104,7 +104,7 @@ class EvictionPool {
     return {note->hash, database};
   }
 
-  /// Must come before a session of `offers`, which are at most 100,000.
+  /// Must come before a contest of `offers`, which are at most 100,000.
   void prepare(std::size_t offers, const auto& within) {
     if (last_issued_ > offers) return;
     // The candidates get the highest tickets, in their present order, which frees all the others.

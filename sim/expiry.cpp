@@ -9,14 +9,24 @@ namespace {
 constexpr std::size_t databases_per_cycle = 16;
 constexpr std::int64_t batches_between_checks = 16;
 
-/// The server numbers buckets by a hash's low bits, and the model by its top ones, so one is the other mirrored.
-constexpr Hash mirrored(Hash bits) {
-  const auto swap = [&](Hash mask, int width) { bits = (bits >> width & mask) | (bits & mask) << width; };
-  swap(0x5555555555555555, 1);
-  swap(0x3333333333333333, 2);
-  swap(0x0f0f0f0f0f0f0f0f, 4);
-  return __builtin_bswap64(bits);
-}
+/// Goes through the server's buckets by number, and gives a hash in each. The server numbers them by a hash's low bits
+/// and the model by its top ones, so one is the other mirrored.
+class BucketCounter {
+ public:
+  explicit BucketCounter(std::uint64_t number) : number_{number}, hash_{__builtin_bswap64(number)} {
+    const auto swap = [&](Hash mask, int width) { hash_ = (hash_ >> width & mask) | (hash_ & mask) << width; };
+    swap(0x5555555555555555, 1);
+    swap(0x3333333333333333, 2);
+    swap(0x0f0f0f0f0f0f0f0f, 4);
+  }
+
+  /// Adding one flips the trailing ones and the zero above them.
+  Hash next() { return std::exchange(hash_, hash_ ^ ~(no_hash >> 1 >> std::countr_one(number_++))); }
+
+ private:
+  std::uint64_t number_;
+  Hash hash_;
+};
 
 /// Notes which of the keys that it is shown are dead, with no branch on that. It lives in registers during a walk.
 class DeadList {
@@ -137,14 +147,16 @@ EVICTSIM_HOT_LOOP Expirer::Batch Expirer::walk_buckets(Database& database, ScanP
   const Hash cursor = sweeps_[database.number].cursor;
   const HashTable<TtlEntry>& table = database.ttls;
   DeadList dead{dead_, store_.cpu.now()};
+  BucketCounter visited{cursor};
+  BucketCounter fetched{cursor + buckets_ahead};
   ScanProgress seen;
   // Within one turn of the table no key comes up twice, so the dead can be deleted afterwards.
   goal.buckets = std::min(goal.buckets, table.scanned_array().buckets);
   for (; seen.keys < goal.keys && seen.buckets < goal.buckets; ++seen.buckets) {
-    const Hash start = mirrored(cursor + seen.buckets);
+    const Hash start = visited.next();
     const BucketArray& array = table.array_of(start);
     const Hash within = array.within;
-    table.slots().prefetch<4>(mirrored(cursor + seen.buckets + buckets_ahead) & ~within);
+    table.slots().prefetch<3>(fetched.next() & ~within);
     table.slots()
         .walk_from(start & ~within)
         .visit_up_to<2>(array.last_in_bucket_of(start), [&](const TtlEntry& ttl, bool in_chain) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <cmath>
 #include <limits>
 
 namespace evictsim::sim {
@@ -137,7 +138,7 @@ void HashTable<Slot>::set_node(Slot& slot, bool has_node, TableHost& host) {
 }
 
 template <class Slot>
-void HashTable<Slot>::presize(TableHost& host) {
+void HashTable<Slot>::lay_out(std::int64_t buckets, TableHost& host) {
   charge(Bytes{} - bytes_, host);
   current_ = next_ = {};
   front_ = 0;
@@ -145,9 +146,26 @@ void HashTable<Slot>::presize(TableHost& host) {
   shrink_at_ = -1;
   if (empty()) return;
   slots_.for_each([](Slot& slot) { slot.set_mark(false); });
-  start_rehash(table_rules::buckets_for(host.kind, size()), host);
+  start_rehash(buckets, host);
   move_bucket(0, no_hash - 1, host);
   finish_rehash(host);
+}
+
+template <class Slot>
+void HashTable<Slot>::presize(TableHost& host) {
+  lay_out(table_rules::buckets_for(host.kind, size()), host);
+}
+
+template <class Slot>
+void HashTable<Slot>::grow_as_loaded(double steps_per_key, Bytes own, Bytes later, TableHost& host) {
+  const std::int64_t buckets = current_.buckets;
+  if (buckets <= table_rules::buckets_for(host.kind, 0)) return;
+  lay_out(buckets / 2, host);
+  const Bytes yet_to_load = later + own / size() * (size() - grow_at_);
+  const std::int64_t doubled_at = host.heap.has_room_for(doubled_array_ - yet_to_load) ? grow_at_ : insist_at_;
+  if (size() <= doubled_at) return;
+  start_rehash(buckets, host);
+  host.cpu->for_free([&] { rehash(std::llround(steps_per_key * static_cast<double>(size() - doubled_at)), host); });
 }
 
 template <class Slot>

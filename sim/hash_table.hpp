@@ -81,7 +81,7 @@ class HashTable {
     if (size() >= grow_at_ && (size() >= insist_at_ || host.heap.has_room_for(doubled_array_))) [[unlikely]]
       consider_growth(host);
     if (host.kind == TableKind::bucketed) {
-      slot.set_place(take_place(slot.hash < front_ ? next_ : current_, slot.hash, host));
+      slot.set_place(take_place(array_for(slot.hash), slot.hash, host));
       slot.set_mark(rehashing() && slot.hash >= front_);
     } else {
       move_to_head(slot, host);
@@ -112,6 +112,9 @@ class HashTable {
   void rehash(std::int64_t buckets, TableHost& host);
   /// Lays the keys out as a server that loaded them would: in an array sized for them, with no rehash under way.
   void presize(TableHost& host);
+  /// After presize(), for a server that lets the table grow while it loads: the last doubling may have been refused, or
+  /// be unfinished. `own` bytes of data came with this table's keys and `later` ones after them.
+  void grow_as_loaded(double steps_per_key, Bytes own, Bytes later, TableHost& host);
   void clear(TableHost& host);
 
   /// The start of a random sample. Starts are drawn a few samples early, so that their slots are in cache by then.
@@ -127,6 +130,9 @@ class HashTable {
     return static_cast<std::uint32_t>(arrivals_ / 16) & arrival_mask;
   }
 
+  BucketArray& array_for(Hash hash) { return const_cast<BucketArray&>(array_of(hash)); }
+
+  void lay_out(std::int64_t buckets, TableHost& host);
   void step_unless_paused(TableHost& host);
   void consider_growth(TableHost& host);
   void consider_shrinking(TableHost& host);
@@ -151,7 +157,7 @@ class HashTable {
   }
 
   void give_up_place(const Slot& slot, TableHost& host) {
-    BucketArray& array = slot.hash < front_ ? next_ : current_;
+    BucketArray& array = array_for(slot.hash);
     BucketChain& chain = array.chains[array.index_of(slot.hash)];
     const std::int64_t before = chain.overflow_buckets();
     if (!chain.vacate_in_last_bucket(slot.place())) {

@@ -68,10 +68,21 @@ void Keyspace::clear(Database& database) {
   calendar_.invalidate();
 }
 
-void Keyspace::presize_tables() {
+void Keyspace::lay_out_as_loaded() {
   for (Database& database : databases_) {
     database.keys.presize(host_);
     database.ttls.presize(host_);
+  }
+  if (host_.version->presizes_on_load) return;
+  Bytes later = host_.heap.data();
+  for (Database& database : databases_) {
+    if (database.keys.empty()) continue;
+    const Bytes own = host_.heap.data() / size_ * database.keys.size();
+    later -= own;
+    // Setting a TTL looks the key up again, which is a second step.
+    const double with_ttl = static_cast<double>(database.ttls.size()) / static_cast<double>(database.keys.size());
+    database.keys.grow_as_loaded(1 + with_ttl, own, later, host_);
+    database.ttls.grow_as_loaded(1, own, later, host_);
   }
 }
 

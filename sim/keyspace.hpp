@@ -75,8 +75,8 @@ class Keyspace {
   /// Gives `entry` the value and stamp of `changed`, and `deadline`.
   void change(Database& database, Entry& entry, Entry changed, Deadline deadline);
   void clear(Database& database);
-  /// After loading: see HashTable::presize.
-  void presize_tables();
+  /// Gives the tables the shape that they have in a server that has just loaded these keys.
+  void lay_out_as_loaded();
 
   void for_each(auto&& visit) {
     for (Database& database : databases_) database.keys.slots().for_each([&](Entry& entry) { visit(database, entry); });

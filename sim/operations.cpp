@@ -98,7 +98,7 @@ void restart(Store& store, const Restart& event) {
     keyspace.change(database, entry, loaded, database.deadline_of(entry));
     store.tell(database, entry.hash, &entry, KeyEvent::loaded);
   });
-  keyspace.presize_tables();
+  keyspace.lay_out_as_loaded();
   store.start_over();
 }
 

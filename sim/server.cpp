@@ -42,8 +42,8 @@ void Server::load(std::span<const StoredKey> keys) {
 }
 
 void Server::finish_loading() {
-  // The server sizes its tables from the dump's hints, so none of the growth above took place.
-  store_.keyspace.presize_tables();
+  store_.keyspace.lay_out_as_loaded();
+  // Growth while loading evicts nothing, so it is no incident.
   store_.keyspace.host().growths = 0;
   store_.keyspace.host().last_growth = {};
   store_.tally.peak_memory = store_.keyspace.heap().used;

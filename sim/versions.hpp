@@ -57,6 +57,7 @@ struct Version {
   bool eager_resize = false;          ///< Tables shrink at 1/8 on delete, and cron retries a refused growth.
   bool rehashes_own_bucket = false;  ///< An insert moves its bucket first, so a new key stays at the head of its chain.
   bool growth_guard = true;          ///< maxmemory holds table growth back.
+  bool presizes_on_load = true;      ///< A dump's hints size the tables. Otherwise they grow as its keys arrive.
   bool empty_sample_refuses = false;  ///< Eviction gives up if a sample of a sparse table comes back empty.
   bool evicts_in_config_set = false;  ///< A lower maxmemory gets a round at once, on top of the timer's first.
   bool sampling_restamps = false;     ///< Scoring a key under LFU stores its decay, and starts its period anew.
@@ -135,6 +136,7 @@ inline constexpr std::array versions{
             .expiry_stops_at_wrap = true,
             .eager_resize = true,
             .rehashes_own_bucket = true,
+            .presizes_on_load = false,
             .max_samples = 64,
             .startup_memory = {948'864},
             .client_memory = {22'800}},
@@ -158,6 +160,7 @@ inline constexpr std::array versions{
             .expiry_stops_at_wrap = true,
             .eager_resize = true,
             .rehashes_own_bucket = true,
+            .presizes_on_load = false,
             .stores_past_deadline = false,
             .lazyfree_by_default = true,
             .max_samples = 64,

@@ -94,7 +94,7 @@ void Victims::play_rounds(std::size_t size) {
   const std::span sources{sources_};
   const std::size_t between_sources = rounds_ * size;
   Slot* const* first = std::get<std::vector<Slot*>>(sampled_).data();
-  EvictionPool::Session pool{pool_};
+  EvictionPool::Contest pool{pool_};
   for (EvictionPool::Ticket& winner : std::span{winners_}.first(rounds_)) {
     Slot* const* sample = first;
     for (const Database* database : sources) {
@@ -119,7 +119,7 @@ bool Victims::choose_best() {
   std::size_t rounds = 1;
   std::size_t sampled = 0;
   if (std::exchange(passed_over_, false)) {
-    winners_[0] = EvictionPool::Session{pool_}.take_best();
+    winners_[0] = EvictionPool::Contest{pool_}.take_best();
   } else {
     plan_rounds<Keys>();
     rounds = rounds_;

@@ -172,8 +172,10 @@ Table curve_table(const Study& study, const Sizing& sizing) {
     cells.push_back(passes_cell(point.passes(), sizing.criteria, point.run));
   }
   if (sizing.curve_sampling > sizing.plan.sampling)
-    table.note = fmt::format("Sizes away from the answer come from one key in {}, so their figures are rough.",
-                             human(sizing.curve_sampling));
+    table.note = fmt::format(
+        "Sizes away from the answer come from one key in {}, so their figures are rough, and rare losses "
+        "and brief peaks may not show.",
+        human(sizing.curve_sampling));
   return table;
 }
 
@@ -266,7 +268,12 @@ Document size_document(const Study& study, const Sizing& sizing) {
     document.assumptions.emplace_back(
         "Growth is taken as more keys like the recorded ones. Sizes include it; counts and rates do not.");
   document.assumptions.emplace_back(
-      "The answer is within 2% of a size that fails, and holds no safety margin; add one with --growth.");
+      "The answer lies just above a size that fails, and holds no safety margin; add one with --growth.");
+  if (const SizePoint* passing = first_passing(best.main().curve);
+      passing != nullptr && passing != best.main().curve.data() && (passing - 1)->losses > 0 &&
+      passing->run.fills_memory())
+    document.assumptions.emplace_back(
+        "Near this size, whether a key is lost is chance: another seed, or a longer run, may lose a few.");
 
   const Record answer = answer_data(study, best);
   document.data.insert(document.data.end(), answer.begin(), answer.end());

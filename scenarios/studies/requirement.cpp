@@ -143,6 +143,15 @@ double Criteria::slack(const Measurement& run) const {
   return broken == 0 ? least : std::min(least, 0.0) - broken;
 }
 
+double Criteria::losses(const Measurement& run) const {
+  double most = allows_refusals_ ? 0 : run["rejected_writes"];
+  for (const std::string& family : protected_)
+    most = std::max({most, run.get("evicted_live", family).value, run.get("rejected_writes", family).value});
+  for (const Requirement& requirement : requirements_)
+    if (requirement.allows_none()) most = std::max(most, requirement.value_in(run).value);
+  return most;
+}
+
 double Criteria::coarsest_sampling() const {
   double coarsest = any_sampling;
   for (const Requirement& requirement : requirements_) coarsest = std::min(coarsest, requirement.coarsest_sampling());
@@ -151,7 +160,7 @@ double Criteria::coarsest_sampling() const {
 
 bool Criteria::counts_every_key() const {
   return !protected_.empty() || std::ranges::any_of(requirements_, [](const Requirement& requirement) {
-    return !requirement.family.empty() && requirement.metric->unit == Unit::count && requirement.bound == 0;
+    return !requirement.family.empty() && requirement.allows_none();
   });
 }
 

@@ -25,6 +25,7 @@ struct Requirement {
   [[nodiscard]] bool is_met(const Measurement& run) const;
   /// How far the run is on the right side of the bound, in proportion to it; negative on the wrong side.
   [[nodiscard]] double slack(const Measurement& run) const;
+  [[nodiscard]] bool allows_none() const { return metric->unit == Unit::count && !is_floor && bound == 0; }
   /// A thinner sample has too few misses to time a peak by the second, and too few requests to queue behind a stall.
   [[nodiscard]] double coarsest_sampling() const;
 };
@@ -53,6 +54,8 @@ class Criteria {
   [[nodiscard]] std::vector<std::string> failures(const Measurement& run) const;
   /// The smallest of any requirement, less one for each other rule that is broken.
   [[nodiscard]] double slack(const Measurement& run) const;
+  /// The keys and writes that the run lost after its warm-up, of those of which it must lose none.
+  [[nodiscard]] double losses(const Measurement& run) const;
 
   /// The largest sampling at which every requirement can still be judged.
   [[nodiscard]] double coarsest_sampling() const;

@@ -36,7 +36,7 @@ bool extend(Laboratory& laboratory, const Plan& plan, const Criteria& criteria, 
     for (const Bytes size : sizes_for(subject.search)) {
       const auto place = std::ranges::lower_bound(points, size, {}, &SizePoint::maxmemory);
       if (place == points.end() || place->maxmemory != size)
-        points.insert(place, {size, *run, criteria.failures(*run), criteria.slack(*run)});
+        points.insert(place, {size, *run, criteria.failures(*run), criteria.slack(*run), criteria.losses(*run)});
       ++run;
     }
   }
@@ -61,20 +61,28 @@ std::vector<Bytes> sizes_at_the_edge(const SizeSearch& search) {
   return {rounded_size(std::lerp(low, high, 1.0 / 3)), rounded_size(std::lerp(low, high, 2.0 / 3))};
 }
 
+/// Likewise, once more, where the slack jumps and so says nothing of where the edge lies.
+std::vector<Bytes> sizes_at_a_jump(const SizeSearch& search) {
+  const SizePoint* passing = first_passing(search.rough);
+  const bool jumps = passing != nullptr && passing != search.rough.data() && (passing - 1)->slack <= -1;
+  return jumps ? sizes_at_the_edge(search) : std::vector<Bytes>{};
+}
+
 /// Runs with no limit say how much memory there is to use, and so where to look and how thin a sample will do.
-std::vector<SizeSubject> survey(Laboratory& laboratory, const Criteria& criteria, const std::vector<Changes>& rows,
-                                Sizing& sizing) {
+std::vector<SizeSubject> survey(Laboratory& laboratory, const std::vector<Changes>& rows, Sizing& sizing) {
   constexpr double curve_requests = 1e5;
   constexpr double curve_keys = 12'000;
+  constexpr double fewest_curve_keys = 3000;
   constexpr double curve_runs = 16;
   constexpr double headroom = 1.03;
   const Scenario& scenario = laboratory.scenario();
   const std::vector<Measurement> pilots = pilot(laboratory, {at_size(rows.front(), {})}, curve_requests, curve_keys);
   sizing.plan.warmup = choose_warmup(scenario, pilots);
+  // The whole curve should cost no more than one run, even if that leaves it fewer keys.
+  const double keys = pilots.front().most_keys;
   sizing.curve_sampling = std::max(
       laboratory.finest_sampling(),
-      std::min({power_of_two_within(pilots.front().most_keys / curve_keys),
-                power_of_two_within(criteria.coarsest_sampling()),
+      std::min({power_of_two_within(std::max(keys / curve_keys, std::min(curve_runs, keys / fewest_curve_keys))),
                 power_of_two_within(laboratory.requests() / curve_requests), coarsest_sampling(scenario, rows)}));
   refuse_if_too_long(scenario, curve_runs * static_cast<double>(rows.size()) * laboratory.requests() /
                                    static_cast<double>(sizing.curve_sampling));
@@ -112,7 +120,7 @@ bool draw_rough_curves(Laboratory& laboratory, const Criteria& criteria, std::ve
     laboratory.measure_own_part(trials_at(rough, subjects, sizes_across));
     return false;
   }
-  for (const auto sizes_for : {sizes_across, sizes_at_the_edge})
+  for (const auto sizes_for : {sizes_across, sizes_at_the_edge, sizes_at_a_jump})
     extend(laboratory, rough, criteria, subjects, &SizeSearch::rough, sizes_for);
 
   std::vector<Measurement> near_answers;
@@ -124,6 +132,14 @@ bool draw_rough_curves(Laboratory& laboratory, const Criteria& criteria, std::ve
   return true;
 }
 
+/// A sample can understate the memory at which eviction stops, most of all where a few values are very large.
+void look_higher_if_full(SizeSearch& search) {
+  constexpr double leap = 1.25;
+  const SizePoint& largest = search.exact.back();
+  if (largest.maxmemory == search.most && first_passing(search.exact) == nullptr && largest.run.fills_memory())
+    search.most = rounded_size(leap * bytes_of(search.most));
+}
+
 /// Makes the exact runs. A shard makes those of its own subjects or, if there are too few of these to go round, its
 /// part of the runs that their searches are likely to ask for.
 void close_in(Laboratory& laboratory, const Criteria& criteria, std::vector<SizeSubject>& subjects, Plan& plan) {
@@ -131,14 +147,16 @@ void close_in(Laboratory& laboratory, const Criteria& criteria, std::vector<Size
   const int ahead = shards_each > 1 ? static_cast<int>(std::clamp<std::int64_t>(shards_each, 4, 16)) : 0;
   const std::vector<StudyTrial> error =
       error_trials(plan, at_size(subjects.front().changes, near_answer(subjects.front()).maxmemory));
-  std::vector<StudyTrial> first = trials_at(
-      plan, subjects, [&](const SizeSearch& search) { return search.likely_sizes(laboratory.shard() ? ahead : 1); });
+  std::vector<StudyTrial> first = trials_at(plan, subjects, [&](const SizeSearch& search) {
+    return laboratory.shard() ? search.likely_sizes(ahead) : search.next_sizes();
+  });
   first.insert(first.begin(), error.begin(), error.end());
   laboratory.measure_own_part(first);
   if (ahead > 0) return;
 
   subjects = laboratory.own_part(subjects);
-  while (extend(laboratory, plan, criteria, subjects, &SizeSearch::exact, &SizeSearch::next_sizes)) continue;
+  while (extend(laboratory, plan, criteria, subjects, &SizeSearch::exact, &SizeSearch::next_sizes))
+    std::ranges::for_each(subjects, look_higher_if_full, &SizeSubject::search);
   if (!laboratory.shard()) plan.sampling_error = sampling_error_in(laboratory.measure(error));
 }
 
@@ -197,7 +215,7 @@ std::optional<Sizing> find_size(const Study& study, Laboratory& laboratory) {
   Criteria criteria = sizing.criteria;
   criteria.divide_amounts(growth);
 
-  std::vector<SizeSubject> subjects = survey(laboratory, criteria, rows, sizing);
+  std::vector<SizeSubject> subjects = survey(laboratory, rows, sizing);
   if (!draw_rough_curves(laboratory, criteria, subjects, sizing)) return std::nullopt;
   close_in(laboratory, criteria, subjects, sizing.plan);
   if (laboratory.shard()) return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <limits>
 
 #include "sim/memory_model.hpp"
 
@@ -10,7 +11,7 @@ namespace {
 
 SizedWorkload summed_up(const SizeSearch& search, double growth) {
   SizedWorkload sized{.curve = search.exact};
-  const bool has_exact_most = !search.exact.empty() && search.exact.back().maxmemory == search.most;
+  const bool has_exact_most = !search.exact.empty() && search.exact.back().maxmemory >= search.rough.back().maxmemory;
   sized.roomiest = has_exact_most ? search.exact.back() : search.rough.back();
   if (const SizePoint* passing = first_passing(search.exact)) sized.answer = *passing;
   // Near the exact points the rough ones would only add noise.
@@ -18,8 +19,14 @@ SizedWorkload summed_up(const SizeSearch& search, double growth) {
   for (const SizePoint& point : search.rough)
     if (search.exact.empty() || bytes_of(point.maxmemory) * gap < bytes_of(search.exact.front().maxmemory) ||
         bytes_of(point.maxmemory) > gap * bytes_of(search.exact.back().maxmemory) ||
-        (point.maxmemory == search.most && !has_exact_most))
+        (&point == &search.rough.back() && !has_exact_most))
       sized.curve.push_back(point);
+  // A sample misses rare losses and brief peaks, so the exact runs overrule its passes.
+  for (SizePoint& point : sized.curve)
+    if (point.passes() && (!sized.answer || point.maxmemory < sized.answer->maxmemory)) {
+      point.failures = {"passes only in a thin sample"};
+      point.slack = -std::numeric_limits<double>::infinity();
+    }
   std::ranges::sort(sized.curve, {}, &SizePoint::maxmemory);
   if (growth == 1) return sized;
   const auto grow = [&](SizePoint& point) {

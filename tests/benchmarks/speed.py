@@ -158,9 +158,19 @@ def studies(bench, options):
                   "--vary", "maxmemory=" + ",".join(f"{8 * n}mb" for n in sizes), cores=2), runs=1)
     yield ["Eight policies at ten sizes on a CSV, over libCacheSim's time for three", *at_most(own.seconds / other.seconds, 1)]
 
-    big = large(bench)
-    single, sized = bench.time(bench.job("run", big, cores=2), bench.job("size", big, "--require", "hit_rate>=0.65", cores=2))
-    yield ["`size`, over one run's time", *at_most(sized.seconds / single.seconds, 5)]
+    cache = family(keys=20_000_000)
+    locks = {"name": "lock", "popularity": "unique", "mix": {"set": 1}, "rate": 200, "ttl": "30s", "protect": True}
+    sessions = {"name": "session", "keys": 50_000, "popularity": "uniform", "rate": 10_000}
+    for name, families, policy, requirement in (
+            ("a hit rate", [cache], "allkeys-lru", "hit_rate>=0.65"),
+            ("peak misses", [cache], "allkeys-lru", "peak_misses_per_s<=20000"),
+            ("protected locks", [cache, locks], "allkeys-lru", "hit_rate>=0.3"),
+            ("no lost session", [cache, sessions], "allkeys-lru", "session.evicted_keys=0"),
+            ("no refused write", [cache, family("page", rate=5000, ttl="1h")], "volatile-lru", "rejected_writes=0")):
+        asked = bench.scenario("sized", settings={"maxmemory-policy": policy}, duration="400s", families=families)
+        [sized] = bench.time(bench.job("size", asked, "--require", requirement, cores=2))
+        [single] = bench.time(bench.job("run", asked, "--maxmemory", json.loads(sized.output)["maxmemory"], cores=2))
+        yield [f"`size` for {name}, over the time of one run at its answer", *at_most(sized.seconds / single.seconds, 5)]
 
     day = bench.scenario("day", settings=lru("12gb"), duration="1d", families=[family(keys=100_000_000, rate=100_000, ttl="6h")])
     [sampled] = bench.time(bench.job("run", day, "--sample", "0.001", cores=2), runs=1)

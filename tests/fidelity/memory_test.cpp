@@ -73,6 +73,27 @@ TEST_CASE("a string key takes within 1% of the bytes that it takes on a real ser
   }
 }
 
+TEST_CASE("a dump leaves the tables as on a real server: presized, half moved, or held back by maxmemory") {
+  // Just past a doubling of both tables, whose arrays are then a tenth of the memory or more.
+  std::vector<sim::StoredKey> keys(75'000, {.value = {.value_bytes = 10}, .key_bytes = 12});
+  for (std::size_t number = 0; number < keys.size(); ++number) {
+    keys[number].key = sim::KeyId{number};
+    if (number % 2 == 0) keys[number].deadline = time_zero + 1h;
+  }
+  for (const RealServer& server : real_servers())
+    for (const Bytes limit : {Bytes{}, mebibytes(6)}) {
+      INFO(server.version->name, ", maxmemory ", limit.count);
+      sim::Setup setup{.version = server.version, .allocator = server.allocator};
+      setup.config.maxmemory = limit;
+      setup.config.activerehashing = false;
+      sim::Simulation model{setup};
+      model.load(keys);
+      const Bytes real = live::Replay{server.binary, setup, keys}.read(time_zero + 10s).used_memory;
+      const Bytes predicted = model.read(time_zero + 10s).gauges.used_memory();
+      CHECK(static_cast<double>(predicted.count) == doctest::Approx(static_cast<double>(real.count)).epsilon(0.02));
+    }
+}
+
 TEST_CASE("a collection in use takes within 5% of the bytes that it takes on a real server") {
   using enum sim::ValueType;
   for (const RealServer& server : real_servers()) {

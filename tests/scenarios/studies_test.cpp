@@ -151,6 +151,42 @@ TEST_CASE("size keeps a protected family whole, and says when no size will do") 
   CHECK_FALSE(answered(find_size, study_of(cache_and_locks, {}, {"hit_rate>=0.99"})).rows[0].maxmemory());
 }
 
+TEST_CASE("where losses fade out, the search takes at most five runs and ends within 10% of their end") {
+  constexpr double edge = 300e6;
+  constexpr std::int64_t sampling = 64;
+  // The losses at so many per cent below the edge: straight, cubic and exponential.
+  for (const auto losses_below : {+[](double by) { return 1e4 * by; }, +[](double by) { return by * by * by; },
+                                  +[](double by) { return std::exp(by / 4); }}) {
+    const auto point_at = [&](Bytes size, std::int64_t one_in) {
+      const double by = 100 * std::log(edge / bytes_of(size));
+      const auto seen = by > 0 ? std::llround(std::min(losses_below(by), 1e6)) / one_in : 0;
+      SizePoint point{.maxmemory = size, .run = {.sampling = one_in}, .losses = static_cast<double>(seen * one_in)};
+      if (seen > 0) point.failures = {"loses keys"}, point.slack = -1;
+      return point;
+    };
+    SizeSearch search{.least = mebibytes(1), .most = gibibytes(1)};
+    for (Bytes size = mebibytes(50); size < search.most; size += size / 20)
+      search.rough.push_back(point_at(size, sampling));
+    for (auto sizes = search.next_sizes(); !sizes.empty(); sizes = search.next_sizes()) {
+      for (const Bytes size : sizes) search.exact.push_back(point_at(size, 1));
+      std::ranges::sort(search.exact, {}, &SizePoint::maxmemory);
+      REQUIRE(search.exact.size() <= 5);
+    }
+    CHECK(bytes_of(first_passing(search.exact)->maxmemory) / edge == doctest::Approx(1.045).epsilon(0.028));
+  }
+}
+
+TEST_CASE("no size below the answer is shown to pass, though a sample misses its peak") {
+  const SizedRow row =
+      answered(find_size, study_of(R"({"settings": {"maxmemory-policy": "allkeys-lru"}, "duration": "100s",
+    "families": [{"name": "a", "keys": 200000, "rate": 20000, "bursts": [{"at": "90s", "lasts": "1s", "factor": 2}]}]})",
+                                   {}, {"peak_misses_per_s<=4000"}))
+          .rows.front();
+  // Twice the rate misses 4,000 times a second when nine keys in ten are held.
+  CHECK(row.main().answer->run["keys"] == doctest::Approx(180'000).epsilon(0.03));
+  CHECK(first_passing(row.main().curve)->maxmemory == row.maxmemory());
+}
+
 TEST_CASE("the search ends within 2% of the edge, however wrong its rough curve and however the slack jumps") {
   for (const std::int64_t edge : {1'100'000L, 7'654'321L, 900'000'000L}) {
     for (const bool is_smooth : {true, false}) {

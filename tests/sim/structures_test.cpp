@@ -60,16 +60,16 @@ TEST_CASE("the pool keeps the 16 best offers, and gives up the earlier of equals
     const auto own_chains = [](std::uint8_t /*database*/) { return Hash{0}; };
     std::vector<Entry> offers(1 + scale_to(random(), 7));
     pool.prepare(offers.size(), own_chains);
-    EvictionPool::Session session{pool};
+    EvictionPool::Contest contest{pool};
     for (Entry& offer : offers) {
       offer = {.hash = next_hash += 2, .stamp = static_cast<std::uint32_t>(scale_to(random(), 6))};
-      session.offer({offer.hash}, 0, offer.stamp);
+      contest.offer({offer.hash}, 0, offer.stamp);
       model.push_back(offer);
     }
     std::ranges::stable_sort(model, std::greater{}, &Entry::stamp);
     model.resize(std::min<std::size_t>(model.size(), 16));
     for (std::uint64_t taken = scale_to(random(), 5); taken > 0 && !model.empty(); --taken) {
-      REQUIRE(pool.redeem(session.take_best(), own_chains).hash == model.front().hash);
+      REQUIRE(pool.redeem(contest.take_best(), own_chains).hash == model.front().hash);
       model.erase(model.begin());
     }
   }
@@ -79,20 +79,20 @@ TEST_CASE("of equals in one chain, the pool gives up the newest first") {
   const auto chains_of_16 = [](std::uint8_t /*database*/) { return Hash{15}; };
   EvictionPool pool;
   pool.prepare(4, chains_of_16);
-  EvictionPool::Session session{pool};
+  EvictionPool::Contest contest{pool};
   for (const auto& [hash, arrival] : {std::pair<Hash, std::uint32_t>{2, 5}, {4, 9}, {6, 7}, {16, 99}})
-    session.offer({hash}, arrival, 1);
-  for (const Hash hash : {4, 6, 2, 16}) CHECK(pool.redeem(session.take_best(), chains_of_16).hash == hash);
-  CHECK(session.take_best() == EvictionPool::no_ticket);
+    contest.offer({hash}, arrival, 1);
+  for (const Hash hash : {4, 6, 2, 16}) CHECK(pool.redeem(contest.take_best(), chains_of_16).hash == hash);
+  CHECK(contest.take_best() == EvictionPool::no_ticket);
 }
 
 TEST_CASE("the pool's last offer does not tie with the blank that follows it") {
   const auto one_chain = [](std::uint8_t /*database*/) { return no_hash; };
   EvictionPool pool;
   pool.prepare(1, one_chain);
-  EvictionPool::Session session{pool};
-  session.offer({2}, arrival_mask, 0);
-  CHECK(pool.redeem(session.take_best(), one_chain).hash == 2);
+  EvictionPool::Contest contest{pool};
+  contest.offer({2}, arrival_mask, 0);
+  CHECK(pool.redeem(contest.take_best(), one_chain).hash == 2);
 }
 
 TEST_CASE("a bucket chain fills a hole from its last bucket, and frees that when one key is left in it") {
