@@ -26,6 +26,7 @@ struct Result {
   std::vector<std::string> family_names;
   Duration duration{};
   std::int64_t requests = 0;  ///< Simulated, without fills.
+  bool is_cut_short = false;  ///< See Cutoff.
 
   /// When the warm-up ended, and the hit rate from then on. If the run never settled, that of its last quarter.
   std::optional<Instant> settled_at;

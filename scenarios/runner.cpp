@@ -29,6 +29,7 @@ struct Lane {
   std::optional<sim::Simulation> simulation;
   std::vector<sim::Request> kept;
   sim::Outcome outcome;
+  std::optional<Result> cut_short;  ///< Its simulation is then gone.
 };
 
 bool looks_ahead(const Lane& lane) {
@@ -44,8 +45,8 @@ bool looks_ahead(const Lane& lane) {
 /// Reads a feed once and serves it to every lane.
 class Pass {
  public:
-  Pass(const Scenario& scenario, std::vector<Lane>& lanes, const Progress& progress)
-      : feed_{open_feed(scenario)}, lanes_{lanes}, progress_{progress} {
+  Pass(const Scenario& scenario, std::vector<Lane>& lanes, const Progress& progress, Cutoff cutoff = {})
+      : feed_{open_feed(scenario)}, lanes_{lanes}, progress_{progress}, cutoff_{std::move(cutoff)} {
     if (std::ranges::none_of(lanes, looks_ahead)) return;
     const auto recording = record(std::move(feed_), scenario.sampling(), progress);
     next_uses_ = next_uses_in(*recording);
@@ -65,7 +66,7 @@ class Pass {
       if (progress_) progress_(std::nullopt);
     }
     const bool has_spare_core = tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism) > 1;
-    if (lanes_.size() > 1 || (fetching == Fetching::ahead && has_spare_core)) {
+    if (lanes_.size() > 1 || cutoff_ || (fetching == Fetching::ahead && has_spare_core)) {
       serve_in_chunks();
     } else {
       for (auto batch = source().next_batch(); !batch.empty(); batch = source().next_batch()) {
@@ -86,11 +87,44 @@ class Pass {
   [[nodiscard]] workloads::RequestSource& source() const { return *feed_.source; }
 
   void for_each_lane(const std::function<void(Lane&)>& work) {
-    if (lanes_.size() == 1) return work(lanes_.front());
-    tbb::parallel_for_each(lanes_, work);
+    const auto unless_over = [&](Lane& lane) {
+      if (lane.simulation) work(lane);
+    };
+    if (lanes_.size() == 1) return unless_over(lanes_.front());
+    tbb::parallel_for_each(lanes_, unless_over);
   }
 
+  [[nodiscard]] bool is_running() const {
+    return std::ranges::any_of(lanes_, [](const Lane& lane) { return lane.simulation.has_value(); });
+  }
+
+  /// The cutoff is asked at fixed places in the requests, so that how they are batched changes nothing.
   void serve(std::span<const sim::Request> batch) {
+    constexpr std::size_t requests_between_looks = 1 << 18;
+    if (!cutoff_) return serve_lanes(batch);
+    while (!batch.empty()) {
+      const std::size_t count = std::min(batch.size(), requests_between_looks - requests_ % requests_between_looks);
+      serve_lanes(batch.first(count));
+      batch = batch.subspan(count);
+      if (requests_ % requests_between_looks != 0) continue;
+      for (Lane& lane : lanes_) ask_cutoff(lane);
+    }
+  }
+
+  void ask_cutoff(Lane& lane) const {
+    if (!lane.simulation) return;
+    Result so_far{.setup = lane.setup,
+                  .outcome = lane.simulation->so_far(),
+                  .family_names = family_names_,
+                  .duration = end_ - time_zero,
+                  .is_cut_short = true};
+    so_far.family_names.resize(so_far.outcome.families.size());
+    if (!cutoff_(so_far)) return;
+    lane.cut_short = std::move(so_far);
+    lane.simulation.reset();
+  }
+
+  void serve_lanes(std::span<const sim::Request> batch) {
     std::span<const std::uint32_t> next_uses = next_uses_;
     if (!next_uses.empty()) next_uses = next_uses.subspan(requests_, batch.size());
     for_each_lane([&](Lane& lane) {
@@ -115,7 +149,8 @@ class Pass {
     };
     std::vector<sim::Request> current;
     std::vector<sim::Request> coming;
-    for (read_into(current); !current.empty(); current.swap(coming)) {
+    for (read_into(current); !current.empty() && is_running(); current.swap(coming)) {
+      if (cutoff_) family_names_ = source().family_names();
       if (progress_) progress_(source().progress());
       tbb::task_group reader;
       reader.run([&] { read_into(coming); });
@@ -126,6 +161,8 @@ class Pass {
   Feed feed_;
   std::vector<Lane>& lanes_;
   const Progress& progress_;
+  Cutoff cutoff_;
+  std::vector<std::string> family_names_;  // For the cutoff, which runs while the source is being read.
   std::vector<std::uint32_t> next_uses_;
   std::int64_t requests_ = 0;
   Instant end_;
@@ -143,6 +180,7 @@ HostSizing host_sizing(const Host& host, const sim::Outcome& outcome) {
 }
 
 Result Pass::result_of(const Scenario& scenario, Lane& lane) const {
+  if (lane.cut_short) return std::move(*lane.cut_short);
   Result result{.scenario = scenario,
                 .setup = std::move(lane.setup),
                 .outcome = std::move(lane.outcome),
@@ -216,11 +254,11 @@ Result run(const Scenario& scenario, const Progress& progress) {
   return result;
 }
 
-std::vector<Result> run_together(std::span<const Scenario> scenarios, const Progress& progress) {
+std::vector<Result> run_together(std::span<const Scenario> scenarios, const Progress& progress, const Cutoff& cutoff) {
   std::vector<Lane> lanes;
   lanes.reserve(scenarios.size());
   for (const Scenario& scenario : scenarios) lanes.push_back({.setup = make_setup(scenario)});
-  Pass pass{scenarios.front(), lanes, progress};
+  Pass pass{scenarios.front(), lanes, progress, cutoff};
   pass.run(scenarios.front().end(), Fetching::in_turn);
   std::vector<Result> results;
   results.reserve(lanes.size());

@@ -36,7 +36,12 @@ struct RunOptions {
 /// Runs the scenario without its alternatives, however big it is.
 [[nodiscard]] Result run_workload(const Scenario& scenario, RunOptions options, const Progress& progress = {});
 
+/// Asked at even steps whether a run is worth finishing. It sees what sim::Simulation::so_far() gives, which is all
+/// that a run that it cuts short leaves.
+using Cutoff = std::function<bool(const Result& so_far)>;
+
 /// Runs scenarios that differ only in their servers, on all cores, reading the requests of the first once for all.
-[[nodiscard]] std::vector<Result> run_together(std::span<const Scenario> scenarios, const Progress& progress = {});
+[[nodiscard]] std::vector<Result> run_together(std::span<const Scenario> scenarios, const Progress& progress = {},
+                                               const Cutoff& cutoff = {});
 
 }  // namespace evictsim::scenarios

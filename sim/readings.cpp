@@ -56,11 +56,10 @@ Peaks collect_peaks(Store& store) {
   return {.used_memory = peak * store.setup.sampling, .latency = store.tally.latency.take_recent_max()};
 }
 
-void summarise(Store& store, Instant end, Summary& node, std::vector<Summary>& families) {
+void add_tallies(const Store& store, Summary& node, std::vector<Summary>& families) {
   const std::int64_t sampling = store.setup.sampling;
   const Tally& tally = store.tally;
   families.resize(std::max(families.size(), tally.families.size()));
-  node.latency.merge(tally.latency.histogram(), sampling);
   for (std::size_t number = 0; number < tally.families.size(); ++number) {
     const FamilyTally& family = tally.families[number];
     Summary part;
@@ -73,6 +72,12 @@ void summarise(Store& store, Instant end, Summary& node, std::vector<Summary>& f
     merge_distributions(families[number], part);
     families[number].counters.add(family.counters, sampling);
   }
+}
+
+void summarise(Store& store, Instant end, Summary& node, std::vector<Summary>& families) {
+  const std::int64_t sampling = store.setup.sampling;
+  add_tallies(store, node, families);
+  node.latency.merge(store.tally.latency.histogram(), sampling);
   store.stamps.set_clock(std::max(end, store.cpu.now()));
   store.keyspace.for_each([&](const Database& database, const Entry& entry) {
     Gauges& gauges = families[entry.family()].gauges;

@@ -14,7 +14,9 @@ namespace evictsim::sim {
 /// The peaks since the last call, but for misses, which only the whole cluster can time.
 [[nodiscard]] Peaks collect_peaks(Store& store);
 
-/// Adds the server's histograms to `node`, and each family's counters, gauges and histograms to `families`.
+/// Adds each family's counters, histograms and first times to `families`, and all but the counters to `node`.
+void add_tallies(const Store& store, Summary& node, std::vector<Summary>& families);
+/// Likewise, with the latencies, and the gauges that take a look at every key.
 void summarise(Store& store, Instant end, Summary& node, std::vector<Summary>& families);
 
 /// Adds the histograms and first times of `part` to `whole`.

@@ -179,6 +179,21 @@ Reading Recorder::read(Instant time) {
   return read_cluster(time);
 }
 
+Outcome Recorder::so_far() {
+  cluster_.deliver_all();
+  Outcome outcome;
+  for (Server& node : cluster_.nodes()) add_tallies(node.store(), outcome.totals, outcome.families);
+  for (std::size_t family = 0; family < outcome.families.size(); ++family) {
+    Summary& summary = outcome.families[family];
+    if (warmup_ends_ != never)
+      summary.counters = {};
+    else if (family < families_.size())
+      families_[family].leave_out_warmup(summary);
+    outcome.totals.counters.add(summary.counters);
+  }
+  return outcome;
+}
+
 Outcome Recorder::finish(Instant end) {
   Outcome outcome;
   static_cast<Reading&>(outcome.totals) = read(end);

@@ -22,6 +22,7 @@ class Recorder {
 
   void serve(std::span<const Request> batch, std::span<const std::uint32_t> next_uses);
   [[nodiscard]] Reading read(Instant time);
+  [[nodiscard]] Outcome so_far();
   [[nodiscard]] Outcome finish(Instant end);
 
  private:

@@ -17,6 +17,8 @@ void Simulation::serve(std::span<const Request> batch, std::span<const std::uint
 
 Reading Simulation::read(Instant time) { return recorder_->read(time); }
 
+Outcome Simulation::so_far() const { return recorder_->so_far(); }
+
 std::optional<KeyState> Simulation::inspect(KeyId key, std::uint8_t database) const {
   recorder_->cluster().deliver_all();
   for (Server& node : recorder_->cluster().nodes()) {

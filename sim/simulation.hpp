@@ -32,6 +32,9 @@ class Simulation {
   /// Lets time pass up to `time`, and reads the server as INFO would, with counters from time zero.
   [[nodiscard]] Reading read(Instant time);
 
+  /// A quick look at the totals and the families: their first times and, after the warm-up, their key counters.
+  [[nodiscard]] Outcome so_far() const;
+
   /// A resident key, dead or alive, without touching it.
   [[nodiscard]] std::optional<KeyState> inspect(KeyId key, std::uint8_t database = 0) const;
 

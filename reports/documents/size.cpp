@@ -98,9 +98,8 @@ std::string size_verdict(const Study& study, const Sizing& sizing) {
   const auto is_on_hits = [](const scenarios::Requirement& each) { return each.metric->name.ends_with("hit_rate"); };
   if (std::ranges::none_of(sizing.criteria.requirements(), is_on_hits) && !std::isnan(answer.run["hit_rate"]))
     text += fmt::format(" The hit rate is then {}.", human(answer.run.get("hit_rate")));
-  const SizePoint* passing = first_passing(row.main().curve);
-  if (passing != row.main().curve.data())
-    text += fmt::format(" At {} it {}.", human((passing - 1)->maxmemory), listed((passing - 1)->failures));
+  if (const auto& smaller = row.main().just_short)
+    text += fmt::format(" At {} it {}.", human(smaller->maxmemory), listed(smaller->failures));
   if (!study.scenario.trace.empty() && answer.run["evicted_keys"] == 0)
     text += fmt::format(" This merely holds all that the trace's {} wrote, and a longer one may need more.",
                         human(answer.run.duration));
@@ -269,9 +268,7 @@ Document size_document(const Study& study, const Sizing& sizing) {
         "Growth is taken as more keys like the recorded ones. Sizes include it; counts and rates do not.");
   document.assumptions.emplace_back(
       "The answer lies just above a size that fails, and holds no safety margin; add one with --growth.");
-  if (const SizePoint* passing = first_passing(best.main().curve);
-      passing != nullptr && passing != best.main().curve.data() && (passing - 1)->losses > 0 &&
-      passing->run.fills_memory())
+  if (const auto& smaller = best.main().just_short; smaller && smaller->losses > 0 && run.fills_memory())
     document.assumptions.emplace_back(
         "Near this size, whether a key is lost is chance: another seed, or a longer run, may lose a few.");
 

@@ -13,6 +13,7 @@ namespace evictsim::scenarios {
 std::string StudyTrial::key() const {
   std::string text = fmt::format("1/{} after {} ns, seed +{}, workload {}{}", sampling, warmup.count(), seed,
                                  alternative, measures_sampling_error ? ", in parts" : "");
+  if (until_lost != nullptr) text += ", until a loss";
   for (const Change& change : changes) text += fmt::format(", {}={}", change.name, change.value);
   return text;
 }
@@ -84,7 +85,7 @@ Job Laboratory::job_for(const StudyTrial& trial, const JobSize& recorded) const 
   scenario.repetition = trial.seed;
   refuse_if_too_big(scenario, scenario_.sample == 1 ? JobSize{} : recorded);
   const double keys = simulated_keys(scenario, recorded);
-  return {std::move(scenario), trial.measures_sampling_error, keys};
+  return {std::move(scenario), trial.measures_sampling_error, keys, trial.until_lost};
 }
 
 std::vector<StudyTrial> Laboratory::unmeasured(const std::vector<StudyTrial>& trials) const {

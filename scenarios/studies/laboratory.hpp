@@ -21,6 +21,7 @@ struct StudyTrial {
   int seed = 0;                 ///< Added to the scenario's.
   std::size_t alternative = 0;  ///< As in Scenario::with_alternative.
   bool measures_sampling_error = false;
+  const Criteria* until_lost = nullptr;  ///< If given, the run is cut short once it has lost what these say to keep.
 
   [[nodiscard]] std::string key() const;
 };

@@ -67,12 +67,13 @@ bool Measurement::fills_memory() const {
 }
 
 Measurement measurement_of(const Result& result) {
-  Measurement measurement{.findings = findings_of(result),
+  Measurement measurement{.findings = result.is_cut_short ? std::vector<Finding>{} : findings_of(result),
                           .notes = result.notes,
                           .duration = result.duration,
                           .cold_start = cold_start_of(result),
                           .first_surge = first_surge_of(result),
                           .has_settled = result.settled_at.has_value(),
+                          .is_cut_short = result.is_cut_short,
                           .most_keys = static_cast<double>(result.outcome.totals.gauges.keys),
                           .fullest_node_bytes = static_cast<double>(result.host.peak_used_memory.count),
                           .sampling_error = result.sampling_error,

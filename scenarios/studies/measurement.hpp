@@ -28,6 +28,7 @@ struct Measurement {
   Duration cold_start{};   ///< How long its figures were still shaped by how it began.
   Duration first_surge{};  ///< Of misses, beyond any in the second half of the run; its duration if there is none.
   bool has_settled = false;
+  bool is_cut_short = false;  ///< See Result.
   double most_keys = 0;
   double fullest_node_bytes = 0;  ///< At its peak.
   double sampling_error = 0;

@@ -72,6 +72,7 @@ Codec<Measurement> measurement() {
               member("cold_start_ns", &Measurement::cold_start, nanoseconds),
               member("first_surge_ns", &Measurement::first_surge, nanoseconds),
               member("has_settled", &Measurement::has_settled, json::truth()),
+              member("is_cut_short", &Measurement::is_cut_short, json::truth()),
               member("most_keys", &Measurement::most_keys, any_number()),
               member("fullest_node_bytes", &Measurement::fullest_node_bytes, any_number()),
               member("sampling_error", &Measurement::sampling_error, any_number()),

@@ -49,12 +49,13 @@ std::size_t servers_per_pass(const Job& job) {
 
 std::vector<SharedPass> passes_for(const std::vector<Job>& jobs) {
   std::vector<SharedPass> passes;
-  std::map<std::string, std::size_t> open_passes;
+  std::map<std::pair<std::string, const Criteria*>, std::size_t> open_passes;
   for (std::size_t index = 0; index < jobs.size(); ++index) {
     const std::size_t room = servers_per_pass(jobs[index]);
     std::size_t place = passes.size();
     if (room > 1) {
-      std::size_t& open = open_passes.try_emplace(requests_key(jobs[index].scenario), place).first->second;
+      const std::pair key{requests_key(jobs[index].scenario), jobs[index].until_lost};
+      std::size_t& open = open_passes.try_emplace(key, place).first->second;
       if (open < place && passes[open].size() >= room) open = place;
       place = open;
     }
@@ -66,6 +67,12 @@ std::vector<SharedPass> passes_for(const std::vector<Job>& jobs) {
     return pass.size() + (jobs[pass[0]].measures_sampling_error ? 1 : 0);
   });
   return passes;
+}
+
+Cutoff cutoff_for(const Job& job) {
+  if (job.until_lost == nullptr) return {};
+  return
+      [criteria = job.until_lost](const Result& so_far) { return !criteria->losses(measurement_of(so_far)).empty(); };
 }
 
 int passes_at_once(const std::vector<SharedPass>& passes, const std::vector<Job>& jobs) {
@@ -101,7 +108,7 @@ std::vector<Measurement> run_jobs(const std::vector<Job>& jobs, const Progress& 
     const std::vector<Result> results =
         jobs[pass[0]].measures_sampling_error
             ? std::vector{run_workload(scenarios.front(), {.measures_sampling_error = true}, report)}
-            : run_together(scenarios, report);
+            : run_together(scenarios, report, cutoff_for(jobs[pass[0]]));
     for (std::size_t index = 0; index < pass.size(); ++index)
       measurements[pass[index]] = measurement_of(results[index]);
   };

@@ -4,6 +4,7 @@
 
 #include "scenarios/runner.hpp"
 #include "scenarios/studies/measurement.hpp"
+#include "scenarios/studies/requirement.hpp"
 
 namespace evictsim::scenarios {
 
@@ -11,7 +12,8 @@ namespace evictsim::scenarios {
 struct Job {
   Scenario scenario;
   bool measures_sampling_error = false;
-  double simulated_keys = 0;  ///< At their most, roughly.
+  double simulated_keys = 0;             ///< At their most, roughly.
+  const Criteria* until_lost = nullptr;  ///< See StudyTrial.
 };
 
 /// Runs jobs on all cores, as many at once as fit in half of the machine's memory. Those with the same requests share

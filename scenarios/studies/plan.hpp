@@ -14,10 +14,16 @@ struct Plan {
   std::int64_t sampling = 1;
   Duration warmup{};
   int seeds = 1;
-  double sampling_error = 0;  ///< Half the width of its 95% interval around a hit rate.
+  double sampling_error = 0;             ///< Half the width of its 95% interval around a hit rate.
+  const Criteria* until_lost = nullptr;  ///< See StudyTrial.
 
   [[nodiscard]] StudyTrial trial(const Changes& changes, int seed = 0, std::size_t alternative = 0) const {
-    return {.changes = changes, .sampling = sampling, .warmup = warmup, .seed = seed, .alternative = alternative};
+    return {.changes = changes,
+            .sampling = sampling,
+            .warmup = warmup,
+            .seed = seed,
+            .alternative = alternative,
+            .until_lost = until_lost};
   }
 };
 

@@ -81,6 +81,10 @@ double Requirement::coarsest_sampling() const {
   return metric->name.ends_with("_ms") ? 1 : any_sampling;
 }
 
+std::string BrokenRule::phrase() const {
+  return std::isnan(since.value) ? what : fmt::format("{} from {}", what, human(since));
+}
+
 Criteria::Criteria(const Scenario& scenario, const std::vector<std::string>& requirements, Refusals refusals)
     : protected_{scenario.protect}, allows_refusals_{refusals == Refusals::pass} {
   for (const workloads::Family& family : scenario.families)
@@ -121,10 +125,10 @@ void Criteria::check_families(const Measurement& run) const {
 }
 
 std::vector<std::string> Criteria::failures(const Measurement& run) const {
+  if (run.is_cut_short) return losses(run);
   check_families(run);
   std::vector<std::string> phrases;
-  for (const auto& [what, since] : broken_rules(run))
-    phrases.push_back(std::isnan(since.value) ? what : fmt::format("{} from {}", what, human(since)));
+  for (const BrokenRule& rule : broken_rules(run)) phrases.push_back(rule.phrase());
   for (const Requirement& requirement : requirements_) {
     if (requirement.is_met(run)) continue;
     const Quantity value = requirement.value_in(run);
@@ -143,7 +147,20 @@ double Criteria::slack(const Measurement& run) const {
   return broken == 0 ? least : std::min(least, 0.0) - broken;
 }
 
-double Criteria::losses(const Measurement& run) const {
+bool Criteria::forbids_losses() const {
+  return !allows_refusals_ || !protected_.empty() || std::ranges::any_of(requirements_, &Requirement::allows_none);
+}
+
+std::vector<std::string> Criteria::losses(const Measurement& run) const {
+  std::vector<std::string> phrases;
+  for (const BrokenRule& rule : broken_rules(run))
+    if (!std::isnan(rule.since.value)) phrases.push_back(rule.phrase());
+  for (const Requirement& requirement : requirements_)
+    if (requirement.allows_none() && !requirement.is_met(run)) phrases.push_back("fails " + requirement.text);
+  return phrases;
+}
+
+double Criteria::count_losses(const Measurement& run) const {
   double most = allows_refusals_ ? 0 : run["rejected_writes"];
   for (const std::string& family : protected_)
     most = std::max({most, run.get("evicted_live", family).value, run.get("rejected_writes", family).value});

@@ -25,7 +25,9 @@ struct Requirement {
   [[nodiscard]] bool is_met(const Measurement& run) const;
   /// How far the run is on the right side of the bound, in proportion to it; negative on the wrong side.
   [[nodiscard]] double slack(const Measurement& run) const;
-  [[nodiscard]] bool allows_none() const { return metric->unit == Unit::count && !is_floor && bound == 0; }
+  [[nodiscard]] bool allows_none() const {
+    return metric->unit == Unit::count && metric->kind == MetricKind::counter && !is_floor && bound == 0;
+  }
   /// A thinner sample has too few misses to time a peak by the second, and too few requests to queue behind a stall.
   [[nodiscard]] double coarsest_sampling() const;
 };
@@ -37,6 +39,8 @@ enum class Refusals : std::uint8_t { fail, pass };
 struct BrokenRule {
   std::string what;  ///< "refuses writes"
   Quantity since;
+
+  [[nodiscard]] std::string phrase() const;
 };
 
 /// What a run must do to pass: meet the user's requirements, keep every protected family whole, and refuse no write.
@@ -54,8 +58,12 @@ class Criteria {
   [[nodiscard]] std::vector<std::string> failures(const Measurement& run) const;
   /// The smallest of any requirement, less one for each other rule that is broken.
   [[nodiscard]] double slack(const Measurement& run) const;
-  /// The keys and writes that the run lost after its warm-up, of those of which it must lose none.
-  [[nodiscard]] double losses(const Measurement& run) const;
+  /// Whether a run can fail for good before its end, by losing something of which it must lose none.
+  [[nodiscard]] bool forbids_losses() const;
+  /// Those of failures() that the rest of a run cannot undo.
+  [[nodiscard]] std::vector<std::string> losses(const Measurement& run) const;
+  /// How many keys or writes those are, after the warm-up.
+  [[nodiscard]] double count_losses(const Measurement& run) const;
 
   /// The largest sampling at which every requirement can still be judged.
   [[nodiscard]] double coarsest_sampling() const;

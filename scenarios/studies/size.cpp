@@ -36,7 +36,8 @@ bool extend(Laboratory& laboratory, const Plan& plan, const Criteria& criteria, 
     for (const Bytes size : sizes_for(subject.search)) {
       const auto place = std::ranges::lower_bound(points, size, {}, &SizePoint::maxmemory);
       if (place == points.end() || place->maxmemory != size)
-        points.insert(place, {size, *run, criteria.failures(*run), criteria.slack(*run), criteria.losses(*run)});
+        points.insert(place, {size, *run, criteria.failures(*run), criteria.slack(*run),
+                              criteria.losses(*run).empty() ? 0 : std::max(1.0, criteria.count_losses(*run))});
       ++run;
     }
   }
@@ -64,7 +65,7 @@ std::vector<Bytes> sizes_at_the_edge(const SizeSearch& search) {
 /// Likewise, once more, where the slack jumps and so says nothing of where the edge lies.
 std::vector<Bytes> sizes_at_a_jump(const SizeSearch& search) {
   const SizePoint* passing = first_passing(search.rough);
-  const bool jumps = passing != nullptr && passing != search.rough.data() && (passing - 1)->slack <= -1;
+  const bool jumps = passing != nullptr && passing != search.rough.data() && (passing - 1)->losses > 0;
   return jumps ? sizes_at_the_edge(search) : std::vector<Bytes>{};
 }
 
@@ -147,15 +148,18 @@ void close_in(Laboratory& laboratory, const Criteria& criteria, std::vector<Size
   const int ahead = shards_each > 1 ? static_cast<int>(std::clamp<std::int64_t>(shards_each, 4, 16)) : 0;
   const std::vector<StudyTrial> error =
       error_trials(plan, at_size(subjects.front().changes, near_answer(subjects.front()).maxmemory));
-  std::vector<StudyTrial> first = trials_at(plan, subjects, [&](const SizeSearch& search) {
-    return laboratory.shard() ? search.likely_sizes(ahead) : search.next_sizes();
+  // Most sizes that lose a key do so soon after memory fills, and the rest of such a run would tell nothing more.
+  Plan search = plan;
+  if (criteria.forbids_losses()) search.until_lost = &criteria;
+  std::vector<StudyTrial> first = trials_at(search, subjects, [&](const SizeSearch& each) {
+    return laboratory.shard() ? each.likely_sizes(ahead) : each.next_sizes();
   });
   first.insert(first.begin(), error.begin(), error.end());
   laboratory.measure_own_part(first);
   if (ahead > 0) return;
 
   subjects = laboratory.own_part(subjects);
-  while (extend(laboratory, plan, criteria, subjects, &SizeSearch::exact, &SizeSearch::next_sizes))
+  while (extend(laboratory, search, criteria, subjects, &SizeSearch::exact, &SizeSearch::next_sizes))
     std::ranges::for_each(subjects, look_higher_if_full, &SizeSubject::search);
   if (!laboratory.shard()) plan.sampling_error = sampling_error_in(laboratory.measure(error));
 }

@@ -13,7 +13,7 @@ struct SizePoint {
   Measurement run;
   std::vector<std::string> failures;
   double slack = 0;
-  double losses = 0;  ///< See Criteria::losses.
+  double losses = 0;  ///< See Criteria::losses. At least one if there are any.
 
   [[nodiscard]] bool passes() const { return failures.empty(); }
 };
@@ -29,8 +29,8 @@ struct SizeSearch {
   SizeCurve rough;
   SizeCurve exact;
 
-  /// Empty once `most` has failed, or a passing size lies within 2% of a failing one. Where the last few losses end
-  /// is chance, so there four runs may settle for 10%, and each further two for 10% more.
+  /// Empty once `most` has failed, or a passing size lies within 2% of a failing one. Where the last few losses end is
+  /// chance, so a search for that settles for 10% rather than cost more than about five whole runs.
   [[nodiscard]] std::vector<Bytes> next_sizes() const;
   /// The sizes that the search is most likely to ask for, judged by the rough curve alone.
   [[nodiscard]] std::vector<Bytes> likely_sizes(int count) const;

@@ -10,15 +10,20 @@ namespace evictsim::scenarios {
 namespace {
 
 SizedWorkload summed_up(const SizeSearch& search, double growth) {
-  SizedWorkload sized{.curve = search.exact};
-  const bool has_exact_most = !search.exact.empty() && search.exact.back().maxmemory >= search.rough.back().maxmemory;
-  sized.roomiest = has_exact_most ? search.exact.back() : search.rough.back();
-  if (const SizePoint* passing = first_passing(search.exact)) sized.answer = *passing;
+  SizeCurve whole = search.exact;
+  std::erase_if(whole, [](const SizePoint& point) { return point.run.is_cut_short; });
+  SizedWorkload sized{.curve = whole};
+  const bool has_exact_most = !whole.empty() && whole.back().maxmemory >= search.rough.back().maxmemory;
+  sized.roomiest = has_exact_most ? whole.back() : search.rough.back();
+  if (const SizePoint* passing = first_passing(search.exact)) {
+    sized.answer = *passing;
+    if (passing != search.exact.data()) sized.just_short = *(passing - 1);
+  }
   // Near the exact points the rough ones would only add noise.
   constexpr double gap = 1.15;
   for (const SizePoint& point : search.rough)
-    if (search.exact.empty() || bytes_of(point.maxmemory) * gap < bytes_of(search.exact.front().maxmemory) ||
-        bytes_of(point.maxmemory) > gap * bytes_of(search.exact.back().maxmemory) ||
+    if (whole.empty() || bytes_of(point.maxmemory) * gap < bytes_of(whole.front().maxmemory) ||
+        bytes_of(point.maxmemory) > gap * bytes_of(whole.back().maxmemory) ||
         (&point == &search.rough.back() && !has_exact_most))
       sized.curve.push_back(point);
   // A sample misses rare losses and brief peaks, so the exact runs overrule its passes.
@@ -35,6 +40,7 @@ SizedWorkload summed_up(const SizeSearch& search, double growth) {
   std::ranges::for_each(sized.curve, grow);
   grow(sized.roomiest);
   if (sized.answer) grow(*sized.answer);
+  if (sized.just_short) grow(*sized.just_short);
   return sized;
 }
 

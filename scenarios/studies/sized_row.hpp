@@ -16,9 +16,10 @@ struct Cliff {
 
 /// The sizes of one configuration under one workload.
 struct SizedWorkload {
-  SizeCurve curve;                  ///< From the rough sample, with the exact points of the search among them.
-  std::optional<SizePoint> answer;  ///< Nothing if no size passes.
-  SizePoint roomiest;               ///< The size from which nothing is evicted.
+  SizeCurve curve;                      ///< From the rough sample, with the exact points of the search among them.
+  std::optional<SizePoint> answer;      ///< Nothing if no size passes.
+  std::optional<SizePoint> just_short;  ///< The nearest below it. If it was cut short, it is not on the curve.
+  SizePoint roomiest;                   ///< The size from which nothing is evicted.
 };
 
 struct SizedRow {

@@ -151,29 +151,44 @@ TEST_CASE("size keeps a protected family whole, and says when no size will do") 
   CHECK_FALSE(answered(find_size, study_of(cache_and_locks, {}, {"hit_rate>=0.99"})).rows[0].maxmemory());
 }
 
-TEST_CASE("where losses fade out, the search takes at most five runs and ends within 10% of their end") {
+TEST_CASE("a search for the end of losses costs under five runs, though its sample missed them from far below") {
   constexpr double edge = 300e6;
-  constexpr std::int64_t sampling = 64;
-  // The losses at so many per cent below the edge: straight, cubic and exponential.
-  for (const auto losses_below : {+[](double by) { return 1e4 * by; }, +[](double by) { return by * by * by; },
-                                  +[](double by) { return std::exp(by / 4); }}) {
-    const auto point_at = [&](Bytes size, std::int64_t one_in) {
-      const double by = 100 * std::log(edge / bytes_of(size));
-      const auto seen = by > 0 ? std::llround(std::min(losses_below(by), 1e6)) / one_in : 0;
-      SizePoint point{.maxmemory = size, .run = {.sampling = one_in}, .losses = static_cast<double>(seen * one_in)};
-      if (seen > 0) point.failures = {"loses keys"}, point.slack = -1;
+  for (const double seen_up_to : {0.99, 0.9, 0.6, 0.1}) {
+    // A loss ends a run once memory has filled, which takes a quarter of it at the edge.
+    const auto point_at = [&](Bytes size, double needed) {
+      const bool loses = bytes_of(size) < needed;
+      SizePoint point{.maxmemory = size, .run = {.duration = loses ? from_seconds(25 * bytes_of(size) / edge) : 100s}};
+      if (loses) point.failures = {"loses keys"}, point.slack = -1, point.losses = 100;
       return point;
     };
     SizeSearch search{.least = mebibytes(1), .most = gibibytes(1)};
-    for (Bytes size = mebibytes(50); size < search.most; size += size / 20)
-      search.rough.push_back(point_at(size, sampling));
+    for (Bytes size = mebibytes(10); size < search.most; size += size / 25)
+      search.rough.push_back(point_at(size, seen_up_to * edge));
+    Duration spent{};
     for (auto sizes = search.next_sizes(); !sizes.empty(); sizes = search.next_sizes()) {
-      for (const Bytes size : sizes) search.exact.push_back(point_at(size, 1));
+      for (const Bytes size : sizes) spent += search.exact.emplace_back(point_at(size, edge)).run.duration;
       std::ranges::sort(search.exact, {}, &SizePoint::maxmemory);
-      REQUIRE(search.exact.size() <= 5);
     }
-    CHECK(bytes_of(first_passing(search.exact)->maxmemory) / edge == doctest::Approx(1.045).epsilon(0.028));
+    CHECK(spent <= 500s);
+    CHECK(bytes_of(first_passing(search.exact)->maxmemory) / edge <= (seen_up_to >= 0.9 ? 1.021 : 1.1));
   }
+}
+
+TEST_CASE("a run that is cut short names the loss that the whole run has, alone or beside others") {
+  Laboratory laboratory{parse_scenario(
+      R"({"settings": {"maxmemory-policy": "allkeys-lru"}, "duration": "100s", "families": [
+      {"name": "cache", "keys": 200000, "rate": 10000}, {"name": "lock", "keys": 50, "rate": 0, "preload": true, "protect": true}]})",
+      "test")};
+  const Criteria criteria{laboratory.scenario(), {}};
+  const auto trial = [](const char* size, const Criteria* until_lost) {
+    return StudyTrial{.changes = {{"maxmemory", size}}, .until_lost = until_lost};
+  };
+  const auto runs = laboratory.measure({trial("8mb", nullptr), trial("8mb", &criteria), trial("1gb", &criteria)});
+  CHECK(runs[1].duration < 30s);
+  CHECK(criteria.failures(runs[1]).size() == 1);
+  CHECK(criteria.failures(runs[1]) == criteria.failures(runs[0]));
+  CHECK(runs[2].duration == 100s);
+  CHECK(Laboratory{laboratory.scenario()}.measure({trial("8mb", &criteria)}).front().duration == runs[1].duration);
 }
 
 TEST_CASE("no size below the answer is shown to pass, though a sample misses its peak") {
