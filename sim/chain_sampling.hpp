@@ -13,7 +13,7 @@ namespace evictsim::sim {
 
 /// The cache lines that a default sample spans.
 template <class Slot>
-inline constexpr int chain_sample_lines = sizeof(Slot) / 3;
+inline constexpr int chain_sample_lines = sizeof(Slot) * 11 / 24;
 
 /// `sample` is full, and `walk` is past the `seen` keys so far: gives those up to hash `last` their chance.
 template <class Slot, std::size_t Size>

@@ -15,6 +15,7 @@ MB = 1 << 20
 POLICIES = ["allkeys-lru", "allkeys-lfu", "allkeys-random", "volatile-lru", "volatile-lfu", "volatile-random",
             "volatile-ttl", "noeviction"]
 VERSIONS = ["redis-5.0", "redis-6.2", "redis-7.0", "redis-7.4", "redis-8.8", "valkey-8.0", "valkey-9.1"]
+HEAVY_EXPIRY = ["--maxmemory", "0", "--set", "item.ttl=5s"]
 CSV_COLUMNS = "time-col=1, obj-id-col=3, obj-size-col=4, delimiter=,, has-header=true"
 
 
@@ -73,17 +74,27 @@ def workloads(bench, _):
     rare_ttls = small(bench, "rare-ttls", families=[family(keys=100_000, rate=45_000, preload=True),
                                                     family("mortal", rate=5000, ttl="1h")])
     mortal = bench.converted(small(bench, "mortal", families=[family(ttl="1h")]), "mortal.evt")
-    expiring = [scenario, "--maxmemory", "0", "--set", "item.ttl=5s"]
+    expiring = [scenario, *HEAVY_EXPIRY]
     cases = [("generated, not read", [scenario], 1.3),
              *((f"{policy}, every key with a TTL", ["--trace", mortal, "--maxmemory", "32mb", "--maxmemory-policy", policy], 2)
                for policy in POLICIES),
              ("volatile-lru, 1% of keys with a TTL", [rare_ttls, "--maxmemory", "28700kb", "--maxmemory-policy", "volatile-lru"], 2),
              ("heavy expiry", expiring, 2),
-             *((f"heavy expiry on {version}", [*expiring, "--server", version], 2) for version in VERSIONS[:2]),
-             *((version, [*trace, "--server", version], 1.5) for version in VERSIONS)]
+             *((f"heavy expiry on {version}", [*expiring, "--server", version], 2) for version in VERSIONS[:2])]
     for name, words, target in cases:
         base, case = bench.time(bench.job("run", *trace), bench.job("run", *words))
         yield [name, *at_most(case.seconds / base.seconds, target)]
+
+
+def versions(bench, _):
+    """Time on one core, as a multiple of Redis 7.2's on the same workload"""
+    yield ["Version", "The LRU case", "Target", "Heavy expiry", "Target"]
+    scenario = small(bench)
+    cases = (["--trace", bench.converted(scenario, "small.evt"), *flags(lru("32mb"))], [scenario, *HEAVY_EXPIRY])
+    timings = [bench.time(*(bench.job("run", *words, "--server", version) for version in ["redis-7.2", *VERSIONS]))
+               for words in cases]
+    for place, version in enumerate(VERSIONS, 1):
+        yield [version, *(cell for times in timings for cell in at_most(times[place].seconds / times[0].seconds, 1.5))]
 
 
 def awkward(bench, _):
@@ -184,7 +195,7 @@ def studies(bench, options):
 
 
 def main():
-    tables = {table.__name__: table for table in (peer, workloads, awkward, scale, studies)}
+    tables = {table.__name__: table for table in (peer, workloads, versions, awkward, scale, studies)}
     arguments = parser(__doc__)
     arguments.add_argument("--peer", type=lambda path: Path(path).resolve(), required=True, help="libCacheSim's cachesim")
     arguments.add_argument("--work", default=Path(tempfile.gettempdir(), "evictsim-benchmark"), help="keeps the inputs")
