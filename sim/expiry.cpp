@@ -156,7 +156,7 @@ EVICTSIM_HOT_LOOP Expirer::Batch Expirer::walk_buckets(Database& database, ScanP
     const Hash start = visited.next();
     const BucketArray& array = table.array_of(start);
     const Hash within = array.within;
-    table.slots().prefetch<3>(fetched.next() & ~within);
+    table.slots().prefetch<5>(fetched.next() & ~within);
     table.slots()
         .walk_from(start & ~within)
         .visit_up_to<2>(array.last_in_bucket_of(start), [&](const TtlEntry& ttl, bool in_chain) {

@@ -72,6 +72,7 @@ void HashTable<Slot>::finish_rehash(TableHost& host) {
   for (const BucketChain& emptied : current_.chains) charge(host.overflow_bucket * -emptied.overflow_buckets(), host);
   current_ = std::exchange(next_, {});
   front_ = 0;
+  looks_back_ = host.kind == TableKind::chained_compact ? current_.within : 0;
   grow_at_ = table_rules::capacity(host.kind, current_.buckets);
   insist_at_ = table_rules::grows_past_maxmemory_at(*host.version, current_.buckets);
   doubled_array_ = array_bytes(2 * current_.buckets, host);

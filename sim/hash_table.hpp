@@ -69,6 +69,12 @@ class HashTable {
       step_unless_paused(host);
   }
 
+  /// Fetches what a command for `hash` will read. In a compact table an insertion looks from the start of its bucket.
+  template <int Lines>
+  void prefetch(Hash hash) const {
+    slots_.template prefetch<Lines>(hash & ~looks_back_);
+  }
+
   /// A command's lookup.
   Slot* find(Hash hash, std::size_t guess, TableHost& host) {
     step(host);
@@ -143,7 +149,7 @@ class HashTable {
 
   bool needs_node(Hash hash, TableHost& host) {
     const BucketArray& array = array_of(hash);
-    const bool occupied = slots_.walk_from(hash & ~array.within).next().hash <= array.last_in_bucket_of(hash);
+    const bool occupied = slots_.has_any(hash & ~array.within, array.last_in_bucket_of(hash));
     charge(host.chain_node * int{occupied}, host);
     return occupied;
   }
@@ -180,6 +186,7 @@ class HashTable {
   BucketArray current_;
   BucketArray next_;
   Hash front_ = 0;
+  Hash looks_back_ = 0;
   std::int64_t grow_at_ = 0;
   std::int64_t insist_at_ = 0;  // Below this, maxmemory holds growth back.
   Bytes doubled_array_;

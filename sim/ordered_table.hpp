@@ -114,6 +114,14 @@ class OrderedTable {
 
   [[nodiscard]] Walk walk_from(Hash hash) const { return {*this, position(hash)}; }
 
+  /// Whether a hash lies from `first` to `last`. Unlike a walk, it does not fetch a slot that is too far off to hold
+  /// one.
+  [[nodiscard]] bool has_any(Hash first, Hash last) const {
+    const std::size_t index = position(first);
+    const auto next = static_cast<std::size_t>(&Walk{*this, index}.peek() - slots());
+    return slots()[std::min(next, std::max(index, home(last)))].hash <= last;
+  }
+
   void for_each(auto&& visit) const {
     Walk walk{*this, 0};
     for (Slot* slot = &walk.next(); slot->hash != no_hash; slot = &walk.next()) visit(*slot);

@@ -54,8 +54,8 @@ EVICTSIM_HOT_LOOP void Server::run_batch(std::span<const Request> batch, const s
   Cpu& cpu = store_.cpu;
   Lookahead* ahead = lookahead_.data();
   const auto prefetch = [](const Lookahead& coming) {
-    coming.database->keys.slots().prefetch<4>(coming.hash);
-    if (!coming.database->ttls.empty()) coming.database->ttls.slots().prefetch<2>(coming.hash);
+    coming.database->keys.prefetch<4>(coming.hash);
+    if (!coming.database->ttls.empty()) coming.database->ttls.prefetch<3>(coming.hash);
   };
   std::for_each_n(ahead, prefetch_distance, prefetch);
 
