@@ -137,7 +137,8 @@ bool draw_rough_curves(Laboratory& laboratory, const Criteria& criteria, std::ve
 void look_higher_if_full(SizeSearch& search) {
   constexpr double leap = 1.25;
   const SizePoint& largest = search.exact.back();
-  if (largest.maxmemory == search.most && first_passing(search.exact) == nullptr && largest.run.fills_memory())
+  if (largest.maxmemory == search.most && first_passing(search.exact) == nullptr && largest.run.fills_memory() &&
+      !search.rough.back().run.fills_memory())
     search.most = rounded_size(leap * bytes_of(search.most));
 }
 

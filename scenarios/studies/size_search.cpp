@@ -103,7 +103,8 @@ std::vector<Bytes> SizeSearch::next_sizes() const {
     const SizePoint* lossy = last_sure_failure(rough);
     if (lossy == nullptr) return likely_sizes(1);
     const double start = rung_of(lossy->maxmemory);
-    return sizes_between(rung_of(least), rung_of(most) + 1, {start, start + 3}, most);
+    const double end = std::max<double>(start + 3, rung_of(first_passing(rough)->maxmemory));
+    return sizes_between(rung_of(least), rung_of(most) + 1, {start, end}, most);
   }
   const SizePoint* passing = first_passing(exact);
   const SizePoint* failing = passing == nullptr ? &exact.back() : (passing == exact.data() ? nullptr : passing - 1);

@@ -18,6 +18,8 @@ SizedWorkload summed_up(const SizeSearch& search, double growth) {
   if (const SizePoint* passing = first_passing(search.exact)) {
     sized.answer = *passing;
     if (passing != search.exact.data()) sized.just_short = *(passing - 1);
+  } else if (!search.exact.empty()) {
+    sized.roomiest.failures = search.exact.back().failures;
   }
   // Near the exact points the rough ones would only add noise.
   constexpr double gap = 1.15;

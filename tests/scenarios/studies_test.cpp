@@ -151,6 +151,18 @@ TEST_CASE("size keeps a protected family whole, and says when no size will do") 
   CHECK_FALSE(answered(find_size, study_of(cache_and_locks, {}, {"hit_rate>=0.99"})).rows[0].maxmemory());
 }
 
+TEST_CASE("size says what fails when no size can stop a loss, be it a first miss or a limit on keys") {
+  for (const auto& [limit, requirement] : {std::pair{"0", "lock.keyspace_misses=0"}, {"1000", "evicted_keys=0"}}) {
+    Study study = study_of(R"({"settings": {"maxmemory-policy": "allkeys-lru"}, "duration": "100s", "warmup": "0s",
+      "families": [{"name": "cache", "keys": 200000, "rate": 10000},
+                   {"name": "lock", "keys": 2, "rate": 1}]})",
+                           {std::string{"max-keys="} + limit}, {requirement});
+    const SizedRow row = answered(find_size, study).rows.front();
+    CHECK_FALSE(row.maxmemory());
+    CHECK(row.main().roomiest.failures == std::vector{std::string{"fails "} + requirement});
+  }
+}
+
 TEST_CASE("a search for the end of losses costs under five runs, though its sample missed them from far below") {
   constexpr double edge = 300e6;
   for (const double seen_up_to : {0.99, 0.9, 0.6, 0.1}) {
