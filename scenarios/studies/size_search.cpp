@@ -55,11 +55,12 @@ std::vector<Bytes> thirds_between(int low, int high, Bytes most) {
 /// Where to start a search for the end of losses, if that is what the rough curve's edge is: at the last size that
 /// surely fails. A sample misses rare losses, but may also have one or two that the whole has not.
 const SizePoint* last_sure_failure(const SizeCurve& rough) {
-  const SizePoint* point = first_passing(rough);
-  if (point == nullptr || point == rough.data() || (--point)->losses == 0) return nullptr;
+  const SizePoint* passing = first_passing(rough);
+  if (passing == nullptr || passing == rough.data() || (passing - 1)->losses == 0) return nullptr;
   const auto may_be_chance = [](const SizePoint& each) {
     return each.slack >= -1 && each.losses > 0 && each.losses <= 2 * static_cast<double>(each.run.sampling);
   };
+  const SizePoint* point = passing - 1;
   while (point != rough.data() && may_be_chance(*point)) --point;
   return point;
 }
