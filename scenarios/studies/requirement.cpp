@@ -101,10 +101,12 @@ Criteria::Criteria(const Scenario& scenario, const std::vector<std::string>& req
 // The times of the first losses are used because, unlike the counts, they include the warm-up.
 std::vector<BrokenRule> Criteria::broken_rules(const Measurement& run) const {
   std::vector<BrokenRule> rules;
-  const auto note = [&](std::string_view first, const std::string& family, const std::string& what) {
-    if (const Quantity time = run.get(first, family); !std::isnan(time.value)) rules.push_back({what, time});
+  const auto note = [&](std::string_view first, std::string_view count, const std::string& family,
+                        const std::string& what) {
+    if (const Quantity time = run.get(first, family); !std::isnan(time.value))
+      rules.push_back({what, time, run.get(count, family).value});
   };
-  if (!allows_refusals_) note("first_rejected_write_s", "", "refuses writes");
+  if (!allows_refusals_) note("first_rejected_write_s", "rejected_writes", "", "refuses writes");
   // With nothing to evict or no write yet, a server sits over its limit and seems to do well. One that evicts is only
   // over by its last write.
   const double overshoot = run.fills_memory() ? 1.02 : 1;
@@ -112,8 +114,9 @@ std::vector<BrokenRule> Criteria::broken_rules(const Measurement& run) const {
       std::isnan(run["first_rejected_write_s"]))
     rules.push_back({"ends over its maxmemory"});
   for (const std::string& family : protected_) {
-    note("first_live_eviction_s", family, fmt::format("evicts protected {} keys", family));
-    if (allows_refusals_) note("first_rejected_write_s", family, fmt::format("refuses protected {} writes", family));
+    note("first_live_eviction_s", "evicted_live", family, fmt::format("evicts protected {} keys", family));
+    if (allows_refusals_)
+      note("first_rejected_write_s", "rejected_writes", family, fmt::format("refuses protected {} writes", family));
   }
   return rules;
 }
@@ -125,9 +128,12 @@ void Criteria::check_families(const Measurement& run) const {
 }
 
 std::vector<std::string> Criteria::failures(const Measurement& run) const {
-  if (run.is_cut_short) return losses(run);
-  check_families(run);
   std::vector<std::string> phrases;
+  if (run.is_cut_short) {
+    for (const Loss& loss : losses(run)) phrases.push_back(loss.phrase);
+    return phrases;
+  }
+  check_families(run);
   for (const BrokenRule& rule : broken_rules(run)) phrases.push_back(rule.phrase());
   for (const Requirement& requirement : requirements_) {
     if (requirement.is_met(run)) continue;
@@ -151,22 +157,14 @@ bool Criteria::forbids_losses() const {
   return !allows_refusals_ || !protected_.empty() || std::ranges::any_of(requirements_, &Requirement::allows_none);
 }
 
-std::vector<std::string> Criteria::losses(const Measurement& run) const {
-  std::vector<std::string> phrases;
+std::vector<Loss> Criteria::losses(const Measurement& run) const {
+  std::vector<Loss> all;
   for (const BrokenRule& rule : broken_rules(run))
-    if (!std::isnan(rule.since.value)) phrases.push_back(rule.phrase());
+    if (!std::isnan(rule.since.value)) all.push_back({rule.phrase(), rule.count});
   for (const Requirement& requirement : requirements_)
-    if (requirement.allows_none() && !requirement.is_met(run)) phrases.push_back("fails " + requirement.text);
-  return phrases;
-}
-
-double Criteria::count_losses(const Measurement& run) const {
-  double most = allows_refusals_ ? 0 : run["rejected_writes"];
-  for (const std::string& family : protected_)
-    most = std::max({most, run.get("evicted_live", family).value, run.get("rejected_writes", family).value});
-  for (const Requirement& requirement : requirements_)
-    if (requirement.allows_none()) most = std::max(most, requirement.value_in(run).value);
-  return most;
+    if (requirement.allows_none() && !requirement.is_met(run))
+      all.push_back({"fails " + requirement.text, requirement.value_in(run).value});
+  return all;
 }
 
 double Criteria::coarsest_sampling() const {
@@ -177,7 +175,7 @@ double Criteria::coarsest_sampling() const {
 
 bool Criteria::counts_every_key() const {
   return !protected_.empty() || std::ranges::any_of(requirements_, [](const Requirement& requirement) {
-    return !requirement.family.empty() && requirement.allows_none();
+    return !requirement.family.empty() && requirement.metric->unit == Unit::count && requirement.bound == 0;
   });
 }
 

@@ -39,8 +39,15 @@ enum class Refusals : std::uint8_t { fail, pass };
 struct BrokenRule {
   std::string what;  ///< "refuses writes"
   Quantity since;
+  double count = 0;  ///< Of the keys or writes that it lost after the warm-up.
 
   [[nodiscard]] std::string phrase() const;
+};
+
+/// A failure that the rest of a run cannot undo.
+struct Loss {
+  std::string phrase;
+  double count = 0;  ///< As in BrokenRule.
 };
 
 /// What a run must do to pass: meet the user's requirements, keep every protected family whole, and refuse no write.
@@ -60,10 +67,7 @@ class Criteria {
   [[nodiscard]] double slack(const Measurement& run) const;
   /// Whether a run can fail for good before its end, by losing something of which it must lose none.
   [[nodiscard]] bool forbids_losses() const;
-  /// Those of failures() that the rest of a run cannot undo.
-  [[nodiscard]] std::vector<std::string> losses(const Measurement& run) const;
-  /// How many keys or writes those are, after the warm-up.
-  [[nodiscard]] double count_losses(const Measurement& run) const;
+  [[nodiscard]] std::vector<Loss> losses(const Measurement& run) const;
 
   /// The largest sampling at which every requirement can still be judged.
   [[nodiscard]] double coarsest_sampling() const;

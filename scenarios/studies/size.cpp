@@ -26,6 +26,12 @@ std::vector<StudyTrial> trials_at(const Plan& plan, const std::vector<SizeSubjec
   return trials;
 }
 
+SizePoint point_at(Bytes size, const Measurement& run, const Criteria& criteria) {
+  SizePoint point{size, run, criteria.failures(run), criteria.slack(run)};
+  for (const Loss& loss : criteria.losses(run)) point.losses = std::max({point.losses, loss.count, 1.0});
+  return point;
+}
+
 /// Measures each subject at the sizes that `sizes_for` gives, into one of its curves. False if there were none.
 bool extend(Laboratory& laboratory, const Plan& plan, const Criteria& criteria, std::vector<SizeSubject>& subjects,
             SizeCurve SizeSearch::* curve, const SizeChooser& sizes_for) {
@@ -35,9 +41,7 @@ bool extend(Laboratory& laboratory, const Plan& plan, const Criteria& criteria, 
     SizeCurve& points = subject.search.*curve;
     for (const Bytes size : sizes_for(subject.search)) {
       const auto place = std::ranges::lower_bound(points, size, {}, &SizePoint::maxmemory);
-      if (place == points.end() || place->maxmemory != size)
-        points.insert(place, {size, *run, criteria.failures(*run), criteria.slack(*run),
-                              criteria.losses(*run).empty() ? 0 : std::max(1.0, criteria.count_losses(*run))});
+      if (place == points.end() || place->maxmemory != size) points.insert(place, point_at(size, *run, criteria));
       ++run;
     }
   }
@@ -64,21 +68,19 @@ std::vector<Bytes> sizes_at_the_edge(const SizeSearch& search) {
 
 /// Likewise, once more, where the slack jumps and so says nothing of where the edge lies.
 std::vector<Bytes> sizes_at_a_jump(const SizeSearch& search) {
-  const SizePoint* passing = first_passing(search.rough);
-  const bool jumps = passing != nullptr && passing != search.rough.data() && (passing - 1)->losses > 0;
-  return jumps ? sizes_at_the_edge(search) : std::vector<Bytes>{};
+  return passes_where_losses_end(search.rough) ? sizes_at_the_edge(search) : std::vector<Bytes>{};
 }
 
 /// Runs with no limit say how much memory there is to use, and so where to look and how thin a sample will do.
 std::vector<SizeSubject> survey(Laboratory& laboratory, const std::vector<Changes>& rows, Sizing& sizing) {
   constexpr double curve_requests = 1e5;
   constexpr double curve_keys = 12'000;
-  constexpr double fewest_curve_keys = 3000;
+  constexpr double fewest_curve_keys = 300;
   constexpr double curve_runs = 16;
   constexpr double headroom = 1.03;
   const Scenario& scenario = laboratory.scenario();
-  const std::vector<Measurement> pilots = pilot(laboratory, {at_size(rows.front(), {})}, curve_requests, curve_keys);
-  sizing.plan.warmup = choose_warmup(scenario, pilots);
+  const std::vector<Measurement> pilots =
+      pilot(laboratory, {at_size(rows.front(), {})}, curve_requests, fewest_curve_keys);
   // The whole curve should cost no more than one run, even if that leaves it fewer keys.
   const double keys = pilots.front().most_keys;
   sizing.curve_sampling = std::max(
@@ -96,6 +98,7 @@ std::vector<SizeSubject> survey(Laboratory& laboratory, const std::vector<Change
     }
   }
   const std::vector<Measurement> runs = laboratory.measure(unlimited);
+  sizing.plan.warmup = choose_warmup(scenario, {runs.front()});
   for (std::size_t index = 0; index < subjects.size(); ++index) {
     const Scenario row = with_changes(scenario, subjects[index].changes);
     SizeSearch& search = subjects[index].search;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <set>
 
 namespace evictsim::scenarios {
@@ -10,6 +11,8 @@ namespace {
 /// Neighbouring rungs of the ladder are within 2% of each other, even once they are rounded.
 constexpr double rungs_per_doubling = 45;
 constexpr double most_rounding = 0.26;
+/// Losses that seem to fall more slowly than this, in rungs for a factor of e, are too few in the sample to tell.
+constexpr double slowest_fall = 6;
 
 double height_of(Bytes size) { return rungs_per_doubling * std::log2(bytes_of(size)); }
 int rung_of(Bytes size) { return static_cast<int>(std::ceil(height_of(size) - most_rounding)); }
@@ -32,14 +35,6 @@ double slope_at_edge(const SizeCurve& curve) {
   return passing != nullptr && passing != curve.data() ? slope_between(*(passing - 1), *passing) : no_value;
 }
 
-/// The height at which the rough curve comes to pass, or that of `most` if it never does.
-double first_guess(const SizeSearch& search) {
-  const SizePoint* passing = first_passing(search.rough);
-  if (passing == nullptr) return height_of(search.most);
-  const double slope = slope_at_edge(search.rough);
-  return std::isnan(slope) ? height_of(passing->maxmemory) : crossing(*passing, slope);
-}
-
 /// Those of the rungs at or below `heights` that lie between two others, or else the nearest that do.
 std::vector<Bytes> sizes_between(int low, int high, const std::vector<double>& heights, Bytes most) {
   std::set<Bytes> sizes;
@@ -52,38 +47,66 @@ std::vector<Bytes> thirds_between(int low, int high, Bytes most) {
   return sizes_between(low, high, {low + (high - low + 1) / 3.0, low + 2 * (high - low + 1) / 3.0}, most);
 }
 
-/// Where to start a search for the end of losses, if that is what the rough curve's edge is: at the last size that
-/// surely fails. A sample misses rare losses, but may also have one or two that the whole has not.
-const SizePoint* last_sure_failure(const SizeCurve& rough) {
+/// How fast losses fall where the rough curve comes to pass: the rungs that it takes to divide them by e.
+double rungs_per_e_fold(const SizeCurve& rough) {
   const SizePoint* passing = first_passing(rough);
-  if (passing == nullptr || passing == rough.data() || (passing - 1)->losses == 0) return nullptr;
-  const auto may_be_chance = [](const SizePoint& each) {
-    return each.slack >= -1 && each.losses > 0 && each.losses <= 2 * static_cast<double>(each.run.sampling);
+  const auto sampled_losses = [](const SizePoint* point) {
+    return point->losses / static_cast<double>(point->run.sampling);
   };
-  const SizePoint* point = passing - 1;
-  while (point != rough.data() && may_be_chance(*point)) --point;
-  return point;
+  // One or two losses in the sample say little of the slope.
+  const SizePoint* lossy = passing - 1;
+  while (lossy != rough.data() && sampled_losses(lossy) <= 2 && (lossy - 1)->losses > 0) --lossy;
+  const double rungs = height_of(passing->maxmemory) - height_of(lossy->maxmemory);
+  return rungs / std::log(2 + 2 * sampled_losses(lossy));
 }
 
-/// What the exact runs have cost, in whole runs.
-double runs_spent(const SizeSearch& search) {
-  double seconds = 0;
-  for (const SizePoint& point : search.exact) seconds += to_seconds(point.run.duration);
-  return seconds / to_seconds(search.rough.back().run.duration);
+/// A sample misses the last few losses, so their fall is carried on towards where all the keys would have none.
+double expected_end_of_losses(const SizeCurve& rough) {
+  const SizePoint* passing = first_passing(rough);
+  const double in_sample = std::midpoint(height_of((passing - 1)->maxmemory), height_of(passing->maxmemory));
+  return in_sample +
+         std::min(slowest_fall, rungs_per_e_fold(rough)) * std::log(static_cast<double>(passing->run.sampling)) / 2;
 }
 
-/// The next sizes in a search for where losses end, between rungs `low` and `high`. A run that loses is cut short and
-/// one that passes is not, so it climbs from below, in widening steps.
-std::vector<Bytes> sizes_past_losses(const SizeSearch& search, int low, int high) {
-  constexpr int chance_rungs = 6;  // Under 10%.
-  constexpr double affordable_runs = 3.3;
-  if (first_passing(search.exact) != nullptr)
-    return high - low <= chance_rungs && runs_spent(search) >= affordable_runs ? std::vector<Bytes>{}
-                                                                               : thirds_between(low, high, search.most);
-  // Two runs cut a step into thirds, and the widest leaves a gap that chance excuses.
-  const double effort = std::max(static_cast<double>(search.exact.size()) / 2, 2 * runs_spent(search));
-  const double step = 3 * std::min<double>(std::ceil(effort), chance_rungs);
-  return sizes_between(low, high, {low + step, low + 2 * step}, search.most);
+/// The height at which the rough curve comes to pass, or that of `most` if it never does.
+double first_guess(const SizeSearch& search) {
+  const SizePoint* passing = first_passing(search.rough);
+  if (passing == nullptr) return height_of(search.most);
+  if (passes_where_losses_end(search.rough)) return expected_end_of_losses(search.rough);
+  const double slope = slope_at_edge(search.rough);
+  return std::isnan(slope) ? height_of(passing->maxmemory) : crossing(*passing, slope);
+}
+
+/// In whole runs.
+double cost_of(const SizePoint& point, const SizeSearch& search) {
+  constexpr double least = 0.1;  // Filling the tables is the slowest part of a run.
+  return std::max(least, to_seconds(point.run.duration) / to_seconds(search.rough.back().run.duration));
+}
+
+/// How far to go next from the side on which all exact runs so far have fallen, with `room` rungs to go in.
+double widening_step(const SizeSearch& search, double room) {
+  if (!passes_where_losses_end(search.rough)) return room / 2;
+  // A run that loses is cut short, so too long a step down costs little.
+  const double fall = std::min(rungs_per_e_fold(search.rough), search.exact.back().passes() ? room : slowest_fall);
+  return std::min(room / 2, std::max(2.0, 1.5 * fall) * std::pow(2.5, static_cast<double>(search.exact.size() - 1)));
+}
+
+/// The next size in a search for where losses end, between rungs `low` and `high`. A run says only whether it lost
+/// anything, so they go one at a time: out from the expected end, and then into the gap.
+std::vector<Bytes> size_at_loss_edge(const SizeSearch& search, int low, int high) {
+  constexpr double affordable_runs = 4;  // The rough curve takes most of a fifth.
+  constexpr double chance_rungs = 14;    // A quarter.
+  const auto only = [&](double height) { return sizes_between(low, high, {height}, search.most); };
+  double runs_left = affordable_runs;
+  for (const SizePoint& point : search.exact) runs_left -= cost_of(point, search);
+  const double gap = high - low;
+  const SizePoint* passing = first_passing(search.exact);
+  if (passing == nullptr) return only(low + std::max(widening_step(search, gap), runs_left < 2 ? chance_rungs : 0));
+  // The further another run might overspend, the wider the gap that it takes to be worth one.
+  if (gap <= chance_rungs * std::min(1.0, 1.5 * (1 - runs_left))) return {};
+  if (passing == search.exact.data()) return only(high - widening_step(search, gap));
+  // The less that a run which loses costs, the lower the best place to cut.
+  return only(low + std::round(gap / 2 * std::sqrt(cost_of(*(passing - 1), search))));
 }
 
 }  // namespace
@@ -93,6 +116,11 @@ const SizePoint* first_passing(const SizeCurve& curve) {
   return found == curve.end() ? nullptr : &*found;
 }
 
+bool passes_where_losses_end(const SizeCurve& curve) {
+  const SizePoint* passing = first_passing(curve);
+  return passing != nullptr && passing != curve.data() && (passing - 1)->losses > 0;
+}
+
 Bytes rounded_size(double bytes) {
   constexpr double least_steps = 256;
   const double step = std::exp2(std::floor(std::log2(std::max(bytes / least_steps, 1024.0))));
@@ -100,20 +128,14 @@ Bytes rounded_size(double bytes) {
 }
 
 std::vector<Bytes> SizeSearch::next_sizes() const {
-  if (exact.empty()) {
-    const SizePoint* lossy = last_sure_failure(rough);
-    if (lossy == nullptr) return likely_sizes(1);
-    const double start = rung_of(lossy->maxmemory);
-    const double end = std::max<double>(start + 3, rung_of(first_passing(rough)->maxmemory));
-    return sizes_between(rung_of(least), rung_of(most) + 1, {start, end}, most);
-  }
+  if (exact.empty()) return likely_sizes(1);
   const SizePoint* passing = first_passing(exact);
   const SizePoint* failing = passing == nullptr ? &exact.back() : (passing == exact.data() ? nullptr : passing - 1);
   const int low = rung_of(failing != nullptr ? failing->maxmemory : least);
   const int high = passing != nullptr ? rung_of(passing->maxmemory) : rung_of(most) + 1;
   if (high - low <= 1) return {};
-  if (failing != nullptr && (failing->losses > 0 || (passing == nullptr && last_sure_failure(rough) != nullptr)))
-    return sizes_past_losses(*this, low, high);
+  if (failing != nullptr ? failing->losses > 0 : passes_where_losses_end(rough))
+    return size_at_loss_edge(*this, low, high);
 
   const bool is_bracketed = passing != nullptr && failing != nullptr;
   const double guess = crossing(passing != nullptr ? *passing : *failing, slope_at_edge(is_bracketed ? exact : rough));

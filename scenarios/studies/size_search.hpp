@@ -13,7 +13,7 @@ struct SizePoint {
   Measurement run;
   std::vector<std::string> failures;
   double slack = 0;
-  double losses = 0;  ///< See Criteria::losses. At least one if there are any.
+  double losses = 0;  ///< The largest count of Criteria::losses, and at least one if there are any.
 
   [[nodiscard]] bool passes() const { return failures.empty(); }
 };
@@ -30,7 +30,7 @@ struct SizeSearch {
   SizeCurve exact;
 
   /// Empty once `most` has failed, or a passing size lies within 2% of a failing one. Where the last few losses end is
-  /// chance, so a search for that settles for 10% rather than cost more than about five whole runs.
+  /// chance, so a search for that also stops before it would cost five whole runs.
   [[nodiscard]] std::vector<Bytes> next_sizes() const;
   /// The sizes that the search is most likely to ask for, judged by the rough curve alone.
   [[nodiscard]] std::vector<Bytes> likely_sizes(int count) const;
@@ -47,6 +47,9 @@ struct SizeSubject {
 
 /// Null if none passes.
 [[nodiscard]] const SizePoint* first_passing(const SizeCurve& curve);
+
+/// Whether the size before the first that passes has losses.
+[[nodiscard]] bool passes_where_losses_end(const SizeCurve& curve);
 
 /// Up to a figure that reads well in redis.conf, by under half a per cent.
 [[nodiscard]] Bytes rounded_size(double bytes);
