@@ -14,7 +14,7 @@
 namespace evictsim::scenarios {
 namespace {
 
-constexpr std::size_t block_size = 1 << 16;
+constexpr std::size_t block_size = 2048;  // Once unpacked, it stays in the processor's cache.
 
 class ReplayedSource final : public workloads::RequestSource {
  public:
@@ -23,7 +23,8 @@ class ReplayedSource final : public workloads::RequestSource {
 
   std::span<const sim::Request> next_batch() override {
     if (next_block_ == recording_->blocks.size()) return {};
-    return recording_->blocks[next_block_++];
+    recording_->blocks[next_block_++].unpack(batch_);
+    return batch_;
   }
   std::span<const sim::StoredKey> next_stored_keys() override { return std::exchange(stored_keys_, {}); }
   [[nodiscard]] std::vector<std::string> family_names() const override { return recording_->family_names; }
@@ -37,60 +38,95 @@ class ReplayedSource final : public workloads::RequestSource {
   std::shared_ptr<const Recording> recording_;
   std::span<const sim::StoredKey> stored_keys_;
   std::size_t next_block_ = 0;
+  std::vector<sim::Request> batch_;
 };
 
-/// Drops half of the keys, from what is held and from what the feed has yet to give.
-void halve(Recording& recording, Feed& feed) {
-  const KeySample sample{.salt = feed.salt, .parts = 2 * recording.sampling};
-  const auto ledger = std::make_shared<ReadLedger>();
-  const auto is_dropped = [&](const auto& item) { return !sample.holds(item); };
-  std::erase_if(recording.stored_keys, is_dropped);
-  for (std::vector<sim::Request>& block : recording.blocks) {
-    const Instant end = block.back().at;
-    ledger->add(block, recording.sampling);
-    recording.requests -= static_cast<std::int64_t>(std::erase_if(block, is_dropped));
-    block.shrink_to_fit();
-    ledger->add(block, -sample.parts);
-    ledger->mark(end);
+/// Fills a recording from a feed.
+class Tape {
+ public:
+  Tape(Feed feed, std::int64_t sampling)
+      : feed_{std::move(feed)}, recording_{.sampling = sampling, .salt = feed_.salt} {}
+
+  [[nodiscard]] workloads::RequestSource& source() const { return *feed_.source; }
+  [[nodiscard]] std::int64_t items() const { return recording_.requests + std::ssize(recording_.stored_keys); }
+  [[nodiscard]] Bytes bytes() const {
+    return packed_ + Bytes{sizeof(sim::StoredKey)} * std::ssize(recording_.stored_keys);
   }
-  std::erase_if(recording.blocks, [](const auto& block) { return block.empty(); });
-  feed.source = sampled(std::move(feed.source), recording.sampling, sample, ledger);
-  feed.ledgers.push_back(ledger);
-  recording.sampling = sample.parts;
-}
+
+  void add(std::span<const sim::StoredKey> keys) {
+    recording_.stored_keys.insert(recording_.stored_keys.end(), keys.begin(), keys.end());
+  }
+
+  void add(std::span<const sim::Request> requests) {
+    recording_.requests += std::ssize(requests);
+    while (!requests.empty()) {
+      const auto some = requests.first(std::min(requests.size(), block_size - loose_.size()));
+      loose_.insert(loose_.end(), some.begin(), some.end());
+      requests = requests.subspan(some.size());
+      if (loose_.size() == block_size) pack();
+    }
+  }
+
+  /// Drops half of the keys, from what is held and from what the feed has yet to give.
+  void halve() {
+    const KeySample sample{.salt = feed_.salt, .parts = 2 * recording_.sampling};
+    const auto ledger = std::make_shared<ReadLedger>();
+    std::erase_if(recording_.stored_keys, [&](const sim::StoredKey& key) { return !sample.holds(key); });
+    pack();
+    recording_.requests = 0;
+    packed_ = {};
+    std::vector<sim::Request> all;
+    std::vector<sim::Request> kept;
+    for (PackedRequests& block : std::exchange(recording_.blocks, {})) {
+      PackedRequests{std::move(block)}.unpack(all);  // Freed at once, so that the halves need no more memory.
+      add(sample.filter<sim::Request>(all, kept));
+      ledger->add(all, recording_.sampling);
+      ledger->add(kept, -sample.parts);
+      ledger->mark(all.back().at);
+    }
+    feed_.source = sampled(std::move(feed_.source), recording_.sampling, sample, ledger);
+    feed_.ledgers.push_back(ledger);
+    recording_.sampling = sample.parts;
+  }
+
+  Recording finish() {
+    pack();
+    recording_.family_names = source().family_names();
+    recording_.notes = source().notes();
+    recording_.unix_time_at_zero = source().unix_time_at_zero();
+    recording_.ledgers = std::move(feed_.ledgers);
+    return std::move(recording_);
+  }
+
+ private:
+  void pack() {
+    if (!loose_.empty()) packed_ += recording_.blocks.emplace_back(loose_).bytes();
+    loose_.clear();
+  }
+
+  Feed feed_;
+  Recording recording_;
+  std::vector<sim::Request> loose_;
+  Bytes packed_;
+};
 
 }  // namespace
 
 std::shared_ptr<const Recording> record(Feed feed, std::int64_t sampling, const Progress& progress,
                                         std::int64_t most_requests) {
-  auto recording = std::make_shared<Recording>(Recording{.sampling = sampling, .salt = feed.salt});
-  auto& stored_keys = recording->stored_keys;
-  auto& blocks = recording->blocks;
-  const auto keep_within_memory = [&, budget = machine_memory() / 2] {
-    if (recording->requests + std::ssize(stored_keys) > most_requests) halve(*recording, feed);
-    const Bytes held =
-        Bytes{sizeof(sim::Request)} * recording->requests + Bytes{sizeof(sim::StoredKey)} * std::ssize(stored_keys);
-    if (held > budget || recording->requests >= std::numeric_limits<std::int32_t>::max())
+  Tape tape{std::move(feed), sampling};
+  const auto add = [&, budget = machine_memory() / 2](auto items) {
+    tape.add(items);
+    if (tape.items() > most_requests) tape.halve();
+    if (tape.bytes() > budget || tape.items() >= std::numeric_limits<std::int32_t>::max())
       throw workloads::InputError{"--sample", fmt::format("the requests must be held in memory and take over {}; "
                                                           "choose a smaller share, such as 0.01",
-                                                          human(held))};
-    if (progress) progress(feed.source->progress());
+                                                          human(tape.bytes()))};
+    if (progress) progress(tape.source().progress());
   };
-  for (auto keys = feed.source->next_stored_keys(); !keys.empty(); keys = feed.source->next_stored_keys()) {
-    stored_keys.insert(stored_keys.end(), keys.begin(), keys.end());
-    keep_within_memory();
-  }
-  for (auto batch = feed.source->next_batch(); !batch.empty(); batch = feed.source->next_batch()) {
-    if (blocks.empty() || blocks.back().size() + batch.size() > block_size) blocks.emplace_back().reserve(block_size);
-    blocks.back().insert(blocks.back().end(), batch.begin(), batch.end());
-    recording->requests += std::ssize(batch);
-    keep_within_memory();
-  }
-  recording->family_names = feed.source->family_names();
-  recording->notes = feed.source->notes();
-  recording->unix_time_at_zero = feed.source->unix_time_at_zero();
-  recording->ledgers = std::move(feed.ledgers);
-  return recording;
+  for (auto keys = tape.source().next_stored_keys(); !keys.empty(); keys = tape.source().next_stored_keys()) add(keys);
+  for (auto batch = tape.source().next_batch(); !batch.empty(); batch = tape.source().next_batch()) add(batch);
+  return std::make_shared<Recording>(tape.finish());
 }
 
 Feed replay(const std::shared_ptr<const Recording>& recording) {
@@ -103,7 +139,9 @@ std::vector<std::uint32_t> next_uses_in(const Recording& recording) {
   std::vector<std::uint32_t> next_uses(recording.requests);
   boost::unordered_flat_map<sim::KeyId, std::uint32_t> next_reads;
   auto position = static_cast<std::uint32_t>(recording.requests);
-  for (const auto& block : std::views::reverse(recording.blocks)) {
+  std::vector<sim::Request> block;
+  for (const PackedRequests& packed : std::views::reverse(recording.blocks)) {
+    packed.unpack(block);
     for (const sim::Request& request : std::views::reverse(block)) {
       std::uint32_t& next =
           next_reads.try_emplace(workloads::key_in_database(request.key, request.database), none).first->second;

@@ -5,6 +5,7 @@
 #include <string>
 #include <vector>
 
+#include "scenarios/packed_requests.hpp"
 #include "scenarios/runner.hpp"
 #include "scenarios/sampling.hpp"
 #include "workloads/request_source.hpp"
@@ -21,7 +22,7 @@ struct Feed {
 /// All that a feed gave, held in memory so that many runs can replay it.
 struct Recording {
   std::vector<sim::StoredKey> stored_keys;
-  std::vector<std::vector<sim::Request>> blocks;
+  std::vector<PackedRequests> blocks;
   std::int64_t requests = 0;
   std::vector<std::string> family_names;
   std::vector<std::string> notes;

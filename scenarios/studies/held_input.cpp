@@ -10,7 +10,7 @@
 namespace evictsim::scenarios {
 namespace {
 
-/// 1.4 GB. A fixed number, so that every machine thins a trace alike.
+/// 1.4 GB at most. A fixed number, so that every machine thins a trace alike.
 constexpr std::int64_t most_held_requests = 30'000'000;
 
 void expect_files(const Scenario& scenario) {
