@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <optional>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "scenarios/scenario.hpp"
@@ -16,6 +17,12 @@ struct HostSizing {
   Bytes peak_used_memory;  ///< Of the fullest node.
   Bytes needed;
   std::optional<bool> fits;  ///< If the scenario gives the host's RAM.
+};
+
+/// Half the width of the 95% interval that sampling puts around a metric, as a share of it.
+struct SamplingMargin {
+  std::string_view metric;
+  double share = 0;
 };
 
 /// One run of one scenario.
@@ -34,6 +41,7 @@ struct Result {
 
   /// Half the width of the 95% interval that sampling puts around the hit rate; zero without sampling.
   double sampling_error = 0;
+  std::vector<SamplingMargin> sampling_margins;  ///< Of evictions, expiries and dead bytes, if the sample has any.
 
   HostSizing host;
   std::vector<Result> alternatives;  ///< A run of each of the scenario's other fitted workloads.

@@ -11,8 +11,8 @@
 #include "scenarios/feed.hpp"
 #include "scenarios/human.hpp"
 #include "scenarios/job_size.hpp"
+#include "scenarios/sampling_error.hpp"
 #include "scenarios/settling.hpp"
-#include "scenarios/statistics.hpp"
 #include "sim/simulation.hpp"
 #include "workloads/input_error.hpp"
 
@@ -21,6 +21,9 @@ namespace {
 
 /// A sample is split into this many parts, whose scatter tells its error.
 constexpr std::int64_t error_parts = 8;
+
+/// A cutoff is asked at fixed places in the requests, so that how they are batched changes nothing.
+constexpr std::size_t requests_between_looks = 1 << 18;
 
 /// One of the servers that a pass over the requests feeds.
 struct Lane {
@@ -98,9 +101,7 @@ class Pass {
     return std::ranges::any_of(lanes_, [](const Lane& lane) { return lane.simulation.has_value(); });
   }
 
-  /// The cutoff is asked at fixed places in the requests, so that how they are batched changes nothing.
   void serve(std::span<const sim::Request> batch) {
-    constexpr std::size_t requests_between_looks = 1 << 18;
     if (!cutoff_) return serve_lanes(batch);
     while (!batch.empty()) {
       const std::size_t count = std::min(batch.size(), requests_between_looks - requests_ % requests_between_looks);
@@ -150,7 +151,8 @@ class Pass {
     std::vector<sim::Request> current;
     std::vector<sim::Request> coming;
     for (read_into(current); !current.empty() && is_running(); current.swap(coming)) {
-      if (cutoff_) family_names_ = source().family_names();
+      if (cutoff_ && (requests_ + current.size()) / requests_between_looks != requests_ / requests_between_looks)
+        family_names_ = source().family_names();
       if (progress_) progress_(source().progress());
       tbb::task_group reader;
       reader.run([&] { read_into(coming); });
@@ -230,12 +232,10 @@ Result run_workload(const Scenario& scenario, RunOptions options, const Progress
   // Trace readers fetch ahead by themselves.
   pass.run(scenario.end(), scenario.trace.empty() ? options.fetching : Fetching::in_turn);
   Result result = pass.result_of(scenario, lanes.front());
-  if (const auto reads = static_cast<double>(result.outcome.totals.counters.reads()); lanes.size() > 1 && reads > 0) {
-    std::vector<double> miss_rates;
-    for (const Lane& lane : std::span{lanes}.subspan(1))
-      miss_rates.push_back(static_cast<double>(lane.outcome.totals.counters.keyspace_misses) / reads);
-    result.sampling_error = estimate_from(miss_rates).margin;
-  }
+  std::vector<Result> parts;
+  for (Lane& lane : std::span{lanes}.subspan(1))
+    parts.push_back({.setup = std::move(lane.setup), .outcome = std::move(lane.outcome), .duration = result.duration});
+  if (!parts.empty()) add_sampling_errors(result, parts);
   return result;
 }
 

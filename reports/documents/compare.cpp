@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "reports/documents/parts.hpp"
 #include "reports/documents/studies.hpp"
 #include "reports/documents/study_parts.hpp"
 #include "sim/settings.hpp"

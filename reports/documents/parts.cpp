@@ -1,9 +1,16 @@
 #include "reports/documents/parts.hpp"
 
+#include <fmt/format.h>
+
 #include "scenarios/metrics.hpp"
 #include "workloads/quantities.hpp"
 
 namespace evictsim::reports {
+
+std::string listed(const std::vector<std::string>& phrases) {
+  if (phrases.size() < 2) return phrases.empty() ? "" : phrases.front();
+  return fmt::format("{} and {}", fmt::join(phrases.begin(), phrases.end() - 1, ", "), phrases.back());
+}
 
 Record totals_data(const scenarios::Result& result) {
   Record record{{"time", result.outcome.totals.time}};

@@ -22,4 +22,7 @@ namespace evictsim::reports {
 
 [[nodiscard]] List findings_data(std::span<const scenarios::Finding> findings);
 
+/// "a", "a and b", "a, b and c".
+[[nodiscard]] std::string listed(const std::vector<std::string>& phrases);
+
 }  // namespace evictsim::reports

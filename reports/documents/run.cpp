@@ -119,6 +119,10 @@ std::vector<std::string> run_assumptions(const Result& result) {
         "understates brief peaks of misses and the tail of latency.",
         human(result.setup.sampling), human(points(result.sampling_error))));
   }
+  std::vector<std::string> margins;
+  for (const auto& [metric, margin] : result.sampling_margins)
+    margins.push_back(fmt::format("±{} to {}", human(share(margin)), metric));
+  if (!margins.empty()) notes.push_back(fmt::format("It adds up to {}.", listed(margins)));
   const scenarios::Host& host = result.scenario.host;
   notes.push_back(fmt::format(
       "A node needs about {} of RAM, assuming a fragmentation ratio of {} and a fork that copies {}.",
@@ -141,6 +145,8 @@ List nodes_data(const sim::Outcome& outcome) {
 Record run_data(const Result& result) {
   const sim::Setup& setup = result.setup;
   const scenarios::Host& host = result.scenario.host;
+  Record margins;
+  for (const auto& [metric, margin] : result.sampling_margins) margins.push_back({std::string{metric}, margin});
   Record data{{"server", setup.version->name},
               {"allocator", sim::allocator_names[static_cast<std::size_t>(setup.allocator)]},
               {"settings", settings_data(setup.config, *setup.version)},
@@ -150,6 +156,7 @@ Record run_data(const Result& result) {
               {"settled_at", result.settled_at},
               {"sample", share(1, setup.sampling)},
               {"sampling_error", result.sampling_error},
+              {"sampling_margins", margins},
               {"totals", totals_data(result)},
               {"host", Record{{"peak_used_memory", result.host.peak_used_memory},
                               {"fragmentation", host.fragmentation},

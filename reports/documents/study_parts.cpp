@@ -208,11 +208,6 @@ Chart trade_off_chart(const std::vector<const Row*>& rows, const Row* chosen, co
   return chart;
 }
 
-std::string listed(const std::vector<std::string>& phrases) {
-  if (phrases.size() < 2) return phrases.empty() ? "" : phrases.front();
-  return fmt::format("{} and {}", fmt::join(phrases.begin(), phrases.end() - 1, ", "), phrases.back());
-}
-
 Record changes_data(const scenarios::Changes& changes) {
   Record record;
   for (const scenarios::Change& change : changes) record.push_back({change.name, change.value});

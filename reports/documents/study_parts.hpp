@@ -52,9 +52,6 @@ void doubt_move_to_lfu(Document& document, const scenarios::Scenario& scenario, 
 [[nodiscard]] Chart trade_off_chart(const std::vector<const scenarios::Row*>& rows, const scenarios::Row* chosen,
                                     const scenarios::Criteria& criteria, std::string_view cost_name);
 
-/// "a", "a and b", "a, b and c".
-[[nodiscard]] std::string listed(const std::vector<std::string>& phrases);
-
 [[nodiscard]] Record changes_data(const scenarios::Changes& changes);
 [[nodiscard]] Record metrics_data(const scenarios::Figures& figures, bool of_family = false);
 [[nodiscard]] Record totals_data(const scenarios::Measurement& run);

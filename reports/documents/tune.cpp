@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "reports/documents/parts.hpp"
 #include "reports/documents/studies.hpp"
 #include "reports/documents/study_parts.hpp"
 

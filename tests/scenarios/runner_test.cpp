@@ -8,6 +8,7 @@
 #include "scenarios/feed.hpp"
 #include "scenarios/fields.hpp"
 #include "scenarios/job_size.hpp"
+#include "scenarios/packed_requests.hpp"
 #include "tests/scenarios/refusal.hpp"
 #include "tests/support/scratch_folder.hpp"
 
@@ -138,6 +139,34 @@ TEST_CASE("a sample that keeps 50,000 keys agrees with the whole run") {
   CHECK(is_near(static_cast<double>(found.gauges.stale_bytes.count),
                 static_cast<double>(expected.gauges.stale_bytes.count), 0.05));
   CHECK(is_near(static_cast<double>(part.requests), static_cast<double>(whole.requests) / 4, 0.01));
+}
+
+TEST_CASE("the margin that a sample gives a rare count is that of counting so few") {
+  Scenario scenario = checked(R"({"duration": "100s", "sample": 0.0625, "families": [
+    {"name": "rare", "popularity": "unique", "mix": {"set": 1}, "rate": 100, "ttl": "1s"}]})");
+  constexpr int seeds = 20;
+  double mean_margin = 0;
+  for (scenario.seed = 1; scenario.seed <= seeds; ++scenario.seed) {
+    const Result result = run(scenario);
+    REQUIRE(result.sampling_margins.front().metric == "expired_keys");
+    mean_margin += result.sampling_margins.front().share / seeds;
+  }
+  // A Poisson count, by Student's t with seven degrees of freedom.
+  CHECK(is_near(mean_margin, 2.365 / std::sqrt(100.0 * 99 / 16), 0.2));
+}
+
+TEST_CASE("packed requests come back as they were, in less room") {
+  std::vector<sim::Request> requests(1000, sim::Request{.ttl = -5s, .key_bytes = 9, .family = 3, .fill = true});
+  for (std::uint32_t number = 0; sim::Request & request : requests) {
+    request.at += 1us * ++number;
+    request.key = sim::KeyId{sim::scramble(number)};
+  }
+  requests.back().value.longest_bytes = 70;
+  const PackedRequests packed{requests};
+  std::vector<sim::Request> unpacked(3);
+  packed.unpack(unpacked);
+  CHECK(unpacked == requests);
+  CHECK(packed.bytes() < Bytes{21} * 1000);
 }
 
 TEST_CASE("a very hot key does not swing a sample of a trace, whether it falls in it or not") {

@@ -1,0 +1,23 @@
+#include "scenarios/sampling_error.hpp"
+
+#include <algorithm>
+
+#include "scenarios/metrics.hpp"
+#include "scenarios/statistics.hpp"
+
+namespace evictsim::scenarios {
+
+void add_sampling_errors(Result& result, std::span<const Result> parts) {
+  const auto margin_of = [&](std::string_view name) {
+    std::vector<double> values(parts.size());
+    std::ranges::transform(parts, values.begin(), [&](const Result& part) { return metric(name).of(part).value; });
+    return estimate_from(values).margin;
+  };
+  if (const auto reads = static_cast<double>(result.outcome.totals.counters.reads()); reads > 0)
+    result.sampling_error = margin_of("keyspace_misses") / reads;
+  for (const std::string_view name : {"evicted_keys", "expired_keys", "mean_stale_bytes"})
+    if (const double value = metric(name).of(result).value; value > 0)
+      result.sampling_margins.push_back({name, margin_of(name) / value});
+}
+
+}  // namespace evictsim::scenarios
