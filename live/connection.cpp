@@ -6,6 +6,7 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include <array>
 #include <thread>
 
 #include "workloads/input_error.hpp"
@@ -37,6 +38,17 @@ Connection::Connection(ServerProcess& server)
     : server_{server}, context_{redisConnectUnix(server.socket().c_str()), redisFree} {
   if (context_ == nullptr || context_->err != 0) server_.fail(stopped_answering);
   fcntl(context_->fd, F_SETFD, FD_CLOEXEC);
+  redisSetTimeout(context_.get(), {server.patience() / 1s, server.patience() % 1s / 1us});
+}
+
+std::size_t Connection::persist(const std::function<ssize_t()>& transfer) {
+  while (true) {
+    const Duration worked = server_.cpu_time();
+    const ssize_t moved = transfer();
+    if (moved > 0) return static_cast<std::size_t>(moved);
+    if (moved == 0 || (errno != EINTR && errno != EAGAIN)) server_.fail(stopped_answering);
+    if (errno == EAGAIN && server_.cpu_time() == worked) server_.fail("the server has hung");
+  }
 }
 
 Reply Connection::call(Words command) {
@@ -68,17 +80,19 @@ Reply Connection::receive() {
   write(pipeline_);
   pipeline_.clear();
   void* raw = nullptr;
-  if (redisGetReply(context_.get(), &raw) != REDIS_OK) server_.fail(stopped_answering);
+  while (redisReaderGetReply(context_->reader, &raw) == REDIS_OK && raw == nullptr) {
+    std::array<char, largest_pipeline> bytes;
+    const std::size_t count = persist([&] { return recv(context_->fd, bytes.data(), bytes.size(), 0); });
+    redisReaderFeed(context_->reader, bytes.data(), count);
+  }
+  if (raw == nullptr) server_.fail(stopped_answering);
   const std::unique_ptr<void, void (*)(void*)> owner{raw, freeReplyObject};
   return copy_of(*static_cast<redisReply*>(raw));
 }
 
 void Connection::write(std::string_view bytes) {
-  while (!bytes.empty()) {
-    const ssize_t sent = ::send(context_->fd, bytes.data(), bytes.size(), MSG_NOSIGNAL);
-    if (sent < 0 && errno != EINTR) server_.fail(stopped_answering);
-    bytes.remove_prefix(std::max<ssize_t>(sent, 0));
-  }
+  while (!bytes.empty())
+    bytes.remove_prefix(persist([&] { return ::send(context_->fd, bytes.data(), bytes.size(), MSG_NOSIGNAL); }));
 }
 
 void Connection::await_delivery() {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <initializer_list>
 #include <memory>
 #include <span>
@@ -24,7 +25,7 @@ struct Reply {
   std::vector<Reply> elements;
 };
 
-/// A client of a server that this program started. If the server dies, any call throws workloads::InputError.
+/// A client of a server that this program started. If the server dies or hangs, any call throws workloads::InputError.
 class Connection {
  public:
   using Words = std::initializer_list<std::string_view>;
@@ -48,6 +49,9 @@ class Connection {
   void await_delivery();
 
  private:
+  /// Repeats `transfer`, a call of send or recv, until it moves some bytes, and returns how many.
+  std::size_t persist(const std::function<ssize_t()>& transfer);
+
   ServerProcess& server_;
   std::unique_ptr<redisContext, void (*)(redisContext*)> context_;
   std::string pipeline_;

@@ -23,6 +23,8 @@ struct ServerOptions {
   Directives settings;
   Duration unix_time_at_zero = 1'800'000'000s;
   Instant starts_at = time_zero;
+  /// A server that owes an answer, and for this long in real time does not even read its clock, has hung.
+  Duration patience = 2min;
   /// Called with the server's folder before it starts, to put a dump.rdb there.
   std::function<void(const std::filesystem::path&)> prepare;
 };
@@ -63,6 +65,7 @@ class ServerProcess {
   /// Kills the server, and starts it again from the files in its folder.
   void restart(Instant at, Directives settings);
 
+  [[nodiscard]] Duration patience() const { return options_.patience; }
   /// Reports that the server stopped answering, with how it ended and what it last logged.
   [[noreturn]] void fail(std::string_view what);
 

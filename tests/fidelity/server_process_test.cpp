@@ -50,6 +50,17 @@ TEST_CASE("a server that dies is reported with its signal") {
                        workloads::InputError);
 }
 
+TEST_CASE("a server that hangs is reported and removed, and one that is only slow is waited for") {
+  live::ServerProcess server{{.binary = debian_server().binary, .patience = 1s}};
+  live::Connection client{server};
+  server.advance_to(time_zero + 6h);  // Some seconds of ticks come before the answer.
+  CHECK(client.call({"PING"}).text == "PONG");
+  const pid_t process = server.pid();
+  kill(process, SIGSTOP);
+  CHECK_THROWS_WITH_AS(client.call({"PING"}), doctest::Contains{"has hung"}, workloads::InputError);
+  CHECK(kill(process, 0) == -1);
+}
+
 TEST_CASE("a program that is missing, is no server or refuses a setting is named with the cause") {
   const auto start = [](const live::ServerOptions& options) { const live::ServerProcess server{options}; };
   CHECK_THROWS_WITH(start({.binary = "/no/such/server"}), doctest::Contains{"No such file"});
