@@ -2,9 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <limits>
-#include <ranges>
 #include <utility>
 
 #include "scenarios/human.hpp"
@@ -132,24 +130,6 @@ std::shared_ptr<const Recording> record(Feed feed, std::int64_t sampling, const 
 Feed replay(const std::shared_ptr<const Recording>& recording) {
   return {
       .source = std::make_unique<ReplayedSource>(recording), .ledgers = recording->ledgers, .salt = recording->salt};
-}
-
-std::vector<std::uint32_t> next_uses_in(const Recording& recording) {
-  constexpr std::uint32_t none = std::numeric_limits<std::uint32_t>::max();
-  std::vector<std::uint32_t> next_uses(recording.requests);
-  boost::unordered_flat_map<sim::KeyId, std::uint32_t> next_reads;
-  auto position = static_cast<std::uint32_t>(recording.requests);
-  std::vector<sim::Request> block;
-  for (const PackedRequests& packed : std::views::reverse(recording.blocks)) {
-    packed.unpack(block);
-    for (const sim::Request& request : std::views::reverse(block)) {
-      std::uint32_t& next =
-          next_reads.try_emplace(workloads::key_in_database(request.key, request.database), none).first->second;
-      next_uses[--position] = next;
-      if (request.command <= sim::Command::peek) next = position;
-    }
-  }
-  return next_uses;
 }
 
 }  // namespace evictsim::scenarios

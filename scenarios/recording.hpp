@@ -39,7 +39,4 @@ struct Recording {
 
 [[nodiscard]] Feed replay(const std::shared_ptr<const Recording>& recording);
 
-/// For each request, the position of the next read of its key, which is what the belady policy needs to know.
-[[nodiscard]] std::vector<std::uint32_t> next_uses_in(const Recording& recording);
-
 }  // namespace evictsim::scenarios

@@ -11,6 +11,7 @@
 #include "scenarios/feed.hpp"
 #include "scenarios/human.hpp"
 #include "scenarios/job_size.hpp"
+#include "scenarios/next_uses.hpp"
 #include "scenarios/sampling_error.hpp"
 #include "scenarios/settling.hpp"
 #include "sim/simulation.hpp"

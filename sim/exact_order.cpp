@@ -2,46 +2,74 @@
 
 #include <algorithm>
 #include <limits>
-#include <vector>
 
 namespace evictsim::sim {
 
 ExactOrder::ExactOrder(Ranking ranking, Keyspace& keyspace, const Stamps& stamps)
-    : by_next_use_{ranking == Ranking::belady} {
+    : by_next_use_{ranking == Ranking::belady}, keyspace_{keyspace} {
+  constexpr std::size_t spare_slots = 250'000;
+  current_.allow_spare_slots(spare_slots);
   std::vector<std::pair<Duration, KeyAddress>> resident;
   keyspace.for_each([&](const Database& database, const Entry& entry) {
     resident.emplace_back(stamps.idle(entry), KeyAddress{entry.hash, database.number});
   });
-  std::ranges::stable_sort(resident, std::greater{}, &std::pair<Duration, KeyAddress>::first);
+  // Keys that came in the order of their hashes would all crowd into the start of a table that is still small.
+  std::ranges::sort(resident, std::greater{},
+                    [](const auto& each) { return std::pair{each.first, scramble(identity(each.second))}; });
   for (const auto& [idle, key] : resident) use(key, std::numeric_limits<std::uint32_t>::max());
 }
 
 void ExactOrder::use(KeyAddress key, std::uint32_t next_use) {
-  current_[identity(key)] = ++issued_;
-  tickets_.push_back({key, next_use, issued_});
+  const Ticket ticket{identity(key), by_next_use_ ? next_use : ++issued_, key.database};
+  if (Ticket* earlier = current_.find(ticket.hash))
+    earlier->rank = ticket.rank;
+  else
+    current_.insert(ticket);
+  tickets_.push_back(ticket);
   if (by_next_use_) std::push_heap(tickets_.begin(), tickets_.end());
-  if (tickets_.size() < 4 * current_.size() + 1024) return;
-  std::erase_if(tickets_, [&](const Ticket& ticket) { return is_void(ticket); });
-  if (by_next_use_) std::make_heap(tickets_.begin(), tickets_.end());
+  if (tickets_.size() >= 4 * current_.size() + 1024) drop_void_tickets();
+}
+
+void ExactOrder::forget(KeyAddress key) {
+  if (Ticket* ticket = current_.find(identity(key))) current_.erase(*ticket);
 }
 
 std::optional<KeyAddress> ExactOrder::pop() {
-  while (!tickets_.empty()) {
-    const Ticket ticket = tickets_.front();
-    if (by_next_use_) {
-      std::pop_heap(tickets_.begin(), tickets_.end());
-      tickets_.pop_back();
-    } else {
-      tickets_.pop_front();
-    }
-    if (!is_void(ticket)) return ticket.key;
-  }
+  while (taken_ < tickets_.size())
+    if (const Ticket ticket = take_first(); !is_void(ticket))
+      return KeyAddress{identity({ticket.hash, ticket.database}), ticket.database};
   return std::nullopt;
 }
 
+ExactOrder::Ticket ExactOrder::take_first() {
+  constexpr std::size_t queue_lead = 16;
+  const Ticket first = tickets_[taken_];
+  if (by_next_use_) {
+    std::pop_heap(tickets_.begin(), tickets_.end());
+    tickets_.pop_back();
+  } else if (++taken_ + queue_lead < tickets_.size()) {
+    const Ticket& coming = tickets_[taken_ + queue_lead];
+    current_.prefetch<2>(coming.hash);
+    keyspace_.databases()[coming.database].keys.slots().prefetch<2>(identity({coming.hash, coming.database}));
+  }
+  return first;
+}
+
 bool ExactOrder::is_void(const Ticket& ticket) const {
-  const auto found = current_.find(identity(ticket.key));
-  return found == current_.end() || found->second != ticket.number;
+  const Ticket* current = current_.find(ticket.hash);
+  return current == nullptr || current->rank != ticket.rank;
+}
+
+void ExactOrder::drop_void_tickets() {
+  if (by_next_use_) {
+    // A key that is written twice before it is read has two tickets that look valid.
+    tickets_.clear();
+    current_.for_each([&](const Ticket& ticket) { tickets_.push_back(ticket); });
+    std::make_heap(tickets_.begin(), tickets_.end());
+    return;
+  }
+  tickets_.erase(tickets_.begin(), tickets_.begin() + static_cast<std::ptrdiff_t>(std::exchange(taken_, 0)));
+  if (tickets_.size() > 3 * current_.size()) std::erase_if(tickets_, [&](const Ticket& each) { return is_void(each); });
 }
 
 }  // namespace evictsim::sim

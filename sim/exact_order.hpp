@@ -1,9 +1,8 @@
 #pragma once
 
-#include <boost/unordered/unordered_flat_map.hpp>
 #include <cstdint>
-#include <deque>
 #include <optional>
+#include <vector>
 
 #include "sim/eviction_pool.hpp"
 #include "sim/keyspace.hpp"
@@ -19,26 +18,33 @@ class ExactOrder {
   /// Takes in the keys that are already there.
   ExactOrder(Ranking ranking, Keyspace& keyspace, const Stamps& stamps);
 
+  /// Fetches what use() will need.
+  void prefetch(KeyAddress key) const { current_.prefetch<2>(identity(key)); }
   void use(KeyAddress key, std::uint32_t next_use);
-  void forget(KeyAddress key) { current_.erase(identity(key)); }
+  void forget(KeyAddress key);
   std::optional<KeyAddress> pop();
 
  private:
   struct Ticket {
-    KeyAddress key;
-    std::uint32_t next_use;
-    std::uint64_t number;
+    Hash hash = no_hash;     ///< See identity().
+    std::uint32_t rank = 0;  ///< The position of the next use, or the number of the last.
+    std::uint8_t database = 0;
 
-    friend bool operator<(const Ticket& a, const Ticket& b) { return a.next_use < b.next_use; }
+    friend bool operator<(const Ticket& a, const Ticket& b) { return a.rank < b.rank; }
   };
 
-  static std::uint64_t identity(KeyAddress key) { return key.hash ^ scramble(key.database); }
+  /// Tells apart the same key in two databases. It is its own inverse.
+  static Hash identity(KeyAddress key) { return key.hash ^ (scramble(key.database) & ~Hash{1}); }
   [[nodiscard]] bool is_void(const Ticket& ticket) const;
+  Ticket take_first();
+  void drop_void_tickets();
 
   bool by_next_use_;
-  std::deque<Ticket> tickets_;  // A heap if by next use, else a queue.
-  boost::unordered_flat_map<std::uint64_t, std::uint64_t> current_;
-  std::uint64_t issued_ = 0;
+  Keyspace& keyspace_;
+  std::vector<Ticket> tickets_;  // A heap if by next use, else a queue.
+  std::size_t taken_ = 0;        // From the front of the queue.
+  OrderedTable<Ticket> current_;
+  std::uint32_t issued_ = 0;  // Void tickets are dropped long before it wraps round.
 };
 
 }  // namespace evictsim::sim

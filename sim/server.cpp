@@ -1,6 +1,7 @@
 #include "sim/server.hpp"
 
 #include "sim/cron.hpp"
+#include "sim/exact_order.hpp"
 #include "sim/instruction_set.hpp"
 
 namespace evictsim::sim {
@@ -67,8 +68,9 @@ EVICTSIM_HOT_LOOP void Server::run_batch(std::span<const Request> batch, const s
     const Instant start = std::max(cpu.now(), request.at);
     // Requests that share a timestamp, as in a trace of whole seconds, were not sent at once, but one after another.
     const Instant sent = request.at == std::exchange(last_arrival_, request.at) ? start : request.at;
-    if (start >= store_.timers.wake_at() || request.untimed || next_uses != nullptr) [[unlikely]] {
+    if (start >= store_.timers.wake_at() || request.untimed || store_.exact_order() != nullptr) [[unlikely]] {
       if (next_uses != nullptr) store_.next_use = next_uses[&request - batch.data()];
+      if (const ExactOrder* order = store_.exact_order()) order->prefetch({soon.hash, soon.database->number});
       if (start >= store_.timers.wake_at() && !wake_up(request, start)) continue;
       if (request.untimed) {
         preload(request, *database, hash);

@@ -77,8 +77,6 @@ void Store::choose_exact_order() {
   watched_ = replica_ || exact_order_ || followed_ != no_hash;
 }
 
-std::optional<KeyAddress> Store::pop_exact_victim() { return exact_order_->pop(); }
-
 KeyState Store::state_of(const Database& database, const Entry& entry) const {
   KeyState state{.bytes = keyspace.model().bytes_of(entry), .idle = stamps.idle(entry)};
   if (stamps.counts_frequency()) state.lfu_counter = stamps.counter(entry);

@@ -2,10 +2,8 @@
 
 #include <cstdint>
 #include <memory>
-#include <optional>
 
 #include "sim/cpu.hpp"
-#include "sim/eviction_pool.hpp"
 #include "sim/keyspace.hpp"
 #include "sim/replica.hpp"
 #include "sim/setup.hpp"
@@ -120,7 +118,8 @@ class Store {
   bool collect_freed();
 
   [[nodiscard]] Replica* replica() { return replica_.get(); }
-  [[nodiscard]] std::optional<KeyAddress> pop_exact_victim();
+  /// Null unless the policy is a yardstick.
+  [[nodiscard]] ExactOrder* exact_order() { return exact_order_.get(); }
   /// After the keys were replaced wholesale: a replica syncs afresh, and a yardstick takes stock.
   void start_over();
 

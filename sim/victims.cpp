@@ -1,5 +1,6 @@
 #include "sim/victims.hpp"
 
+#include "sim/exact_order.hpp"
 #include "sim/random_pick.hpp"
 #include "sim/rankings.hpp"
 #include "sim/samples.hpp"
@@ -175,7 +176,7 @@ bool Victims::choose_at_random() {
 }
 
 bool Victims::choose_exactly() {
-  const std::optional<KeyAddress> key = store_.pop_exact_victim();
+  const std::optional<KeyAddress> key = store_.exact_order()->pop();
   if (key) chosen_[end_++] = {key->hash, &store_.keyspace.databases()[key->database]};
   return key.has_value();
 }

@@ -144,5 +144,51 @@ TEST_CASE("on the textbook's reference string with three frames, LRU faults 12 t
   }
 }
 
+bool is_same_key(const Request& a, const Request& b) { return a.key == b.key && a.database == b.database; }
+
+/// The misses of a cache that always drops the key whose latest request has the highest `rank`.
+std::int64_t misses_by_search(const std::vector<Request>& requests, std::size_t capacity, const auto& rank) {
+  std::vector<std::size_t> held;  // Each key's latest request.
+  std::int64_t misses = 0;
+  for (std::size_t number = 0; number < requests.size(); ++number) {
+    const Request& request = requests[number];
+    const bool was_held =
+        std::erase_if(held, [&](std::size_t each) { return is_same_key(requests[each], request); }) > 0;
+    misses += request.command == Command::get && !was_held ? 1 : 0;
+    if (request.command == Command::del) continue;
+    if (held.size() == capacity) held.erase(std::ranges::max_element(held, {}, rank));
+    held.push_back(number);
+  }
+  return misses;
+}
+
+TEST_CASE("the yardsticks evict as a search of every key would, among writes, deletions and databases") {
+  constexpr std::array commands{Command::get, Command::get, Command::set, Command::set, Command::del};
+  Random random{3};
+  std::vector<Request> requests;
+  for (int count = 0; count < 20'000; ++count) {
+    const std::uint64_t keys = count / 4000 % 2 == 0 ? 60 : 10;  // With few, nothing is evicted for a long time.
+    const Command command = commands[random() % commands.size()];
+    requests.push_back(request_for(command, random() % keys, {.database = static_cast<std::uint8_t>(count % 2)}));
+    requests.back().fill = true;
+  }
+  std::vector<std::uint32_t> next_uses;
+  for (auto request = requests.begin(); request != requests.end(); ++request) {
+    const auto reads_it = [&](const Request& later) {
+      return later.command == Command::get && is_same_key(later, *request);
+    };
+    next_uses.push_back(
+        static_cast<std::uint32_t>(std::find_if(request + 1, requests.end(), reads_it) - requests.begin()));
+  }
+  const auto misses_under = [&](const char* policy) {
+    Simulation simulation{setup_for("redis-7.2", {{"max-keys", "40"}, {"maxmemory-policy", policy}})};
+    simulation.serve(requests, next_uses);
+    return simulation.finish(time_zero + 1s).totals.counters.keyspace_misses;
+  };
+  CHECK(misses_under("exact-lru") == misses_by_search(requests, 40, [](std::size_t number) { return ~number; }));
+  CHECK(misses_under("belady") ==
+        misses_by_search(requests, 40, [&](std::size_t number) { return next_uses[number]; }));
+}
+
 }  // namespace
 }  // namespace evictsim::testing
