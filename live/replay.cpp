@@ -152,8 +152,7 @@ void Replay::run_agenda_until(Instant time) {
 
 void Replay::enqueue(const sim::Request& request) {
   if (request.at < up_at_) {
-    const bool is_read = request.command == sim::Command::get || request.command == sim::Command::peek;
-    carried_.keyspace_misses += is_read ? 1 : 0;
+    carried_.keyspace_misses += is_read(request.command) ? 1 : 0;
     return;
   }
   if (pipeline_.size() >= (sent_ < single_until_ ? 1 : pipeline_requests) ||

@@ -34,7 +34,8 @@ sim::CostTable read_unit_costs(const CostJson& units, const std::string& name) {
   for (std::size_t index = 0; index < costs.size(); ++index) {
     const std::string_view unit = sim::work_units[index].name;
     const auto cost = units.find(unit);
-    if (cost == units.end() || !cost->is_number() || *cost < 0 || *cost > max_unit_cost.count())
+    if (cost == units.end()) refuse(unit, "is missing; `evictsim calibrate` writes a whole cost table");
+    if (!cost->is_number() || *cost < 0 || *cost > max_unit_cost.count())
       refuse(unit, fmt::format("expected a number of nanoseconds from 0 to {}", max_unit_cost.count()));
     costs[index] = from_seconds(cost->get<double>() / 1e9);
   }

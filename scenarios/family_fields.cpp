@@ -163,21 +163,12 @@ Codec<std::vector<workloads::MixShare>> mix() {
 }
 
 Codec<workloads::Jitter> jitter() {
-  return {
-      json::any_form({json::number(0, 1).form, json::duration().form}),
-      [](const Node& node) {
-        return node.parsed([](const std::string& text) -> workloads::Jitter {
-          if (!text.empty() && std::isalpha(static_cast<unsigned char>(text.back())) != 0)
-            return workloads::parse_duration(text);
-          if (workloads::parse_number(text, 0, largest_weight) > 1)
-            throw std::invalid_argument{"expected a share up to 1, such as 0.2, or a time with its unit, such as 30s"};
-          return workloads::parse_number(text, 0, 1);
-        });
-      },
-      [](const workloads::Jitter& spread) {
-        const auto* time = std::get_if<Duration>(&spread);
-        return time != nullptr ? json::duration().write(*time) : fmt::to_string(std::get<double>(spread));
-      }};
+  return {json::any_form({json::number(0, 1).form, json::duration().form}),
+          [](const Node& node) { return node.parsed(workloads::parse_jitter); },
+          [](const workloads::Jitter& spread) {
+            const auto* time = std::get_if<Duration>(&spread);
+            return time != nullptr ? json::duration().write(*time) : fmt::to_string(std::get<double>(spread));
+          }};
 }
 
 Codec<workloads::Burst> burst() {

@@ -23,7 +23,7 @@ class Commands {
   /// Runs `request`, which the client sent at `sent`, and any fill that follows at once. `guess` is for
   /// Store::lookup().
   void run(const Request& request, Database& database, Hash hash, std::size_t guess, Instant sent) {
-    if (request.command > Command::peek) {
+    if (!is_read(request.command)) {
       write(request, database, hash);
       return answer(request, sent);
     }

@@ -36,6 +36,7 @@ enum class Command : std::uint8_t {
 
 inline constexpr int command_count = static_cast<int>(Command::flush_all) + 1;
 
+constexpr bool is_read(Command command) { return command <= Command::peek; }
 constexpr bool is_flush(Command command) { return command >= Command::flush_db; }
 
 /// The existence test of a write: SET NX and SET XX, or memcached's add and replace.

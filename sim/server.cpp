@@ -112,7 +112,7 @@ bool Server::wake_up(const Request& request, Instant time) {
   advance_to(time);
   if (request.at < down_until_) {
     ++store_.tally.server.unavailable_requests;
-    if (request.command <= Command::peek) ++store_.tally.families[request.family].counters.keyspace_misses;
+    if (is_read(request.command)) ++store_.tally.families[request.family].counters.keyspace_misses;
     return false;
   }
   down_until_ = Instant::min();

@@ -107,13 +107,23 @@ Bytes parse_size(std::string_view text) {
   const auto amount = only_amount(text);
   if (!amount || amount->number < 0) throw refusal();
   double bytes = amount->number;
+  std::string unit = amount->unit == "bytes" || amount->unit == "byte" ? "" : amount->unit;
+  if (unit.size() == 3 && unit.ends_with("ib")) unit.erase(1, 1);
   try {
-    bytes *= static_cast<double>(sim::parse_memory("1" + amount->unit).count);
+    bytes *= static_cast<double>(sim::parse_memory("1" + unit).count);
   } catch (const std::invalid_argument&) {
     throw refusal();
   }
   if (bytes > largest) throw refusal();
   return {std::llround(bytes)};
+}
+
+Jitter parse_jitter(std::string_view text) {
+  const std::optional<Amount> amount = only_amount(text);
+  if (!amount || (!amount->unit.empty() && amount->unit != "%")) return parse_duration(text);
+  if (amount->unit.empty() && amount->number > 1)
+    throw std::invalid_argument{"expected a share up to 1, such as 0.2, or a time with its unit, such as 30s"};
+  return parse_number(text, 0, 1);
 }
 
 std::string duration_text(Duration duration) {

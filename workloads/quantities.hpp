@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <variant>
 
 #include "sim/units.hpp"
 
@@ -16,8 +17,12 @@ namespace evictsim::workloads {
 /// "250ms", "1.5h" or "1h 30m". A bare number is seconds, as in EXPIRE.
 [[nodiscard]] Duration parse_duration(std::string_view text);
 
-/// "400", "1.5kb" or "4 GB", with the units of redis.conf.
+/// "400", "1.5kb", "4 GiB" or "200 bytes", with the units of redis.conf.
 [[nodiscard]] Bytes parse_size(std::string_view text);
+
+/// How far each TTL strays: by a share of itself, "0.2", or by a time, "30s".
+using Jitter = std::variant<double, Duration>;
+[[nodiscard]] Jitter parse_jitter(std::string_view text);
 
 /// The shortest text that parses back to exactly this.
 [[nodiscard]] std::string duration_text(Duration duration);

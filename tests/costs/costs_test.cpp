@@ -33,7 +33,7 @@ TEST_CASE("a faulty table is refused with the place and the cause") {
   CHECK_THROWS_WITH(edited("\"command\"", "\"comand\""),
                     Contains{R"(/nanoseconds/comand: unknown unit of work; did you mean "command")"});
   CHECK_THROWS_WITH(edited("1000,", "-1,"), Contains{"/nanoseconds/command: expected a number"});
-  CHECK_THROWS_WITH(edited("\"command\": 1000,", ""), Contains{"/nanoseconds/command: expected a number"});
+  CHECK_THROWS_WITH(edited("\"command\": 1000,", ""), Contains{"/nanoseconds/command: is missing"});
   CHECK_THROWS_WITH(edited("\"format\": 1", "\"format\": 2"), Contains{"/format: this release reads format 1"});
   CHECK_THROWS_WITH(edited("\"A test\"", "A test"), Contains{"costs.json:4: not valid JSON"});
   CHECK_THROWS_AS(static_cast<void>(scenarios::load_costs("/no/such/file")), workloads::InputError);

@@ -44,6 +44,20 @@ TEST_CASE("settings read the same in every form that redis-cli prints or people 
   CHECK_FALSE(looks_like_config("time,op,key\n1.5,get,databases:1\n2,get,maxmemory:2\n"));
 }
 
+TEST_CASE("a list's value is read whole or refused, and a line that grep found in a comment is none") {
+  for (const char* text :
+       {"12:maxmemory 4gb\n13:# maxmemory 1gb\n", "/etc/redis.conf:maxmemory 4gb\n/etc/redis.conf:#maxmemory 1\n",
+        "maxmemory: 4 gb\n", "maxmemory,\"4 GB\"\n"}) {
+    CAPTURE(text);
+    CHECK(config_facts(text).find("maxmemory")->value == "4gb");
+  }
+  CHECK(config_facts("maxmemory,\"104,857,600\"\n").find("maxmemory")->value == "104857600");
+  CHECK(config_facts("maxmemory_policy=allkeys-lfu\n").find("maxmemory-policy")->value == "allkeys-lfu");
+  CHECK_THROWS_WITH(config_facts("1) \"maxmemory\"\n2) \"1048"),
+                    doctest::Contains{"redis.conf:2: the value of maxmemory"});
+  CHECK_THROWS_WITH(config_facts("used_memory:5\nmaxmemory:1024\n"), doctest::Contains{"--info"});
+}
+
 TEST_CASE("an include is read in place, also from beside a config that was copied off its host") {
   const testing::ScratchFolder folder;
   std::filesystem::create_directory(folder.path() / "conf.d");

@@ -53,6 +53,14 @@ TEST_CASE("replies from before a restart or a reset are left out, and those of t
                     doctest::Contains{"different servers"});
 }
 
+TEST_CASE("a reply that is cut short is left out, not taken to count zero") {
+  const std::string first = reply_text("a", 1000, 100, 50);
+  const InfoHistory info = info_of(first.substr(0, first.find("keyspace_hits")) + reply_text("a", 1060, 160, 80));
+  CHECK(info.span() == 160s);
+  CHECK(info.rise("keyspace_hits") == 80);
+  CHECK(info.facts.notes.size() == 1);
+}
+
 TEST_CASE("a release maps to the modelled one that behaves like it") {
   const auto modelled = [](const std::string& lines) { return info_of(lines).facts.version->name; };
   CHECK(modelled("redis_version:7.2.4\nvalkey_version:9.1.0") == "valkey-9.1");

@@ -1,8 +1,10 @@
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/global_control.h>
 
 #include <algorithm>
+#include <array>
+#include <tuple>
 
 #include "tests/traces/reading.hpp"
 
@@ -77,6 +79,45 @@ TEST_CASE("a CSV as people save it reads like the clean one") {
 }
 // NOLINTEND(bugprone-suspicious-missing-comma)
 
+TEST_CASE("a database's or a log search's export reads like the clean file") {
+  const auto table = [](const char* header, std::array<const char*, 3> ends, const char* footer = "") {
+    return fmt::format("{}\n1700000000.25,get,user:1,{}\n1700000000.5,set,user:2,{}\n1700000002,del,user:1,{}\n{}",
+                       header, ends[0], ends[1], ends[2], footer);
+  };
+  const ReadTrace clean = read_trace(clean_csv);
+  for (const std::string& text : {
+           table("time,op,key,size,pttl", {"1200,3600000", "40,1500", ",-2"}, "3 rows in set (0.01 sec)\n"),
+           table("time,op,key,size,ttl", {"1.171875 KiB,0 days 01:00:00", "40 bytes,1.5", ",<NA>"}, "Time: 1.2 ms\n"),
+           table("time,op,key,size,ttl", {"1200,1700003600.25", "40,1700000002000", ","}),
+           table("time,op,key,size,expires_at", {"1200,2023-11-14T23:13:20.25Z", "40,1700000002", ",0"}),
+           table("time,op,key,size,ttl\nDateTime64(3),String,String,UInt32,Float32", {"1200,3600", "40,1.5", ","}),
+           table("timestamp,op,key,size,ttl,time_ms", {"1200,3600,0.4", "40,1.5,0.9", ",,0.2"}),
+           table("date,op,key,size,ttl", {"1200,3600", "40,1.5", ","}),
+       }) {
+    CAPTURE(text);
+    REQUIRE(refusal_of(text) == "accepted");
+    CHECK(read_trace(text).requests == clean.requests);
+  }
+  CHECK(read_trace("key,expiryMs\na,1500\n", {{"column", "ttl=expiryMs"}}).requests[0].ttl == 1500ms);
+  const ReadTrace mixed = read_trace("op,key,ttl\npsetex,a,1500\nsetex,a,2\n", {{"ttl-unit", "command"}});
+  CHECK(mixed.requests[0].ttl == 1500ms);
+  CHECK(mixed.requests[1].ttl == 2s);
+}
+
+TEST_CASE("a table with its newest row first reads as it does the other way up, though many rows share a second") {
+  std::vector<std::string> rows;
+  for (int row = 0; row < 150'000; ++row)
+    rows.push_back(fmt::format("{},{},k{},5\n", row / 9000, std::array{"set", "get", "getdel"}[row % 3], row / 3));
+  const std::string oldest_first = fmt::format("time,op,key,size\n{}", fmt::join(rows, ""));
+  std::ranges::reverse(rows);
+  const auto keys_and_commands = [](const std::string& text) {
+    std::vector<std::tuple<Instant, sim::KeyId, Command>> seen;
+    for (const sim::Request& each : read_trace(text).requests) seen.emplace_back(each.at, each.key, each.command);
+    return seen;
+  };
+  CHECK(keys_and_commands(fmt::format("time,op,key,size\n{}", fmt::join(rows, ""))) == keys_and_commands(oldest_first));
+}
+
 TEST_CASE("a quoted key may hold separators, quotes and line breaks, wherever a chunk ends") {
   std::string text = "key,size\n";
   for (int row = 0; row < 10'000; ++row) text += "\"a,\"\"b\"\"\nc\",5\nd\"e,6\n";
@@ -148,6 +189,14 @@ TEST_CASE("a bad or ambiguous CSV is refused with its line and cause, and withou
            {"key;ttl\nsecret;3.600\n", "t:2: a number's comma or point"},
            {"time,key\n45244.925926,secret\n", "--time-unit s or days"},
            {"time,key\n1.7E+09,secret\n", "t:2: a spreadsheet has rounded"},
+           {"time,key\n1.76723e+09,secret\n", "t:2: a spreadsheet has rounded"},
+           {fmt::format("time,key\n{}", fmt::join(std::vector<std::string>(30, "1/13/2026 0:00,secret\n"), "")),
+            "no seconds"},
+           {"time,key\n1700000000,a\n0,secret\n1700000001,a\n", "t:3: the time is over a month before"},
+           {"time,key\n2026-01-01 00:00:00 CST,secret\n", "t:2: the time's zone"},
+           {"op,key,ttl\npsetex,secret,1500\n", "--ttl-unit"},
+           {"2026-01-01T00:00:00Z,GET,secret,cache-key\n2026-01-01T00:00:01Z,GET,b,cache-key\n", "--column key="},
+           {"secret,GET,database\nb,GET,cache\n", "--column key="},
            {head + "#N/A,get,secret,5,\n", "t:3: time"},
            {R"({"time": 1, "key": "secret"})", "is JSON"},
            {"maxmemory 1gb\nrequirepass secret\n", "--config"},

@@ -73,6 +73,8 @@ TEST_CASE("a capture reads the same through redis-cli's other formats, a logger,
            std::string{R"("1700000000.000123 [0 10.0.0.1:6000] ""SET"" ""a\""b"" ""\x00z""")"} + '\r',
            "Nov 14 22:13:20 OK\nNov 14 22:13:20 " + line,
            "[pod/cache-0] 2023-11-14T22:13:20.000456Z " + line,
+           line + "\n" + line.substr(0, line.size() - 3) + "^C\nme@host:~$ ",
+           line + "\ncommand terminated with exit code 130",
            "$ redis-cli monitor\nOK\n" + line + "\n^C\nme@host:~$ exit\n10.0.0.2:6379> ",
        }) {
     CAPTURE(text);

@@ -11,6 +11,7 @@
 
 #include "sim/request.hpp"
 #include "workloads/generators/distribution.hpp"
+#include "workloads/quantities.hpp"
 
 namespace evictsim::workloads {
 
@@ -87,8 +88,6 @@ struct MixShare {
   double weight = 1;
 };
 
-/// How far each TTL strays: by a share of itself, or by a time.
-using Jitter = std::variant<double, Duration>;
 enum class JitterDirection : std::uint8_t { both, shorter, longer };
 
 enum class Arrivals : std::uint8_t { poisson, even };

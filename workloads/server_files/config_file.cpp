@@ -11,7 +11,9 @@
 
 #include "sim/spelling.hpp"
 #include "workloads/input_error.hpp"
+#include "workloads/server_files/info.hpp"
 #include "workloads/server_files/text_lines.hpp"
+#include "workloads/traces/cells.hpp"
 
 namespace evictsim::workloads {
 namespace {
@@ -75,20 +77,42 @@ bool has_directive_lines(std::string_view text) {
   return found;
 }
 
-/// Every other form of CONFIG GET is names and values in turn, among numbering, quotes and punctuation.
+constexpr std::string_view list_punctuation = " \t\"',;:=>[]{}";
+
+/// The value that starts `text`: up to its closing quote if one opened it, or else a word and any unit after it.
+/// Empty if it is cut short.
+std::string listed_value(std::string_view text, char before) {
+  if (before == '"' || before == '\'') {
+    const std::size_t close = text.find(before);
+    std::string value{text.substr(0, close == std::string_view::npos ? 0 : close)};
+    if (const auto number = read_decimal(value, '.'); number && number->billionths == 0)
+      value = std::to_string(number->whole);
+    std::erase(value, ' ');
+    return value;
+  }
+  const std::size_t end = std::min(text.find_first_of(list_punctuation), text.size());
+  const std::string_view next = Directive{without_edges(text.substr(end))}.name;
+  const bool is_unit = !next.empty() && next.size() <= 3 && next.find_first_not_of("kmgib") == std::string_view::npos;
+  return fmt::format("{}{}", text.substr(0, end), is_unit ? next : "");
+}
+
+/// Every other form of CONFIG GET is names and values in turn, among numbering, quotes and punctuation. So are a
+/// config's lines as grep prints them.
 void for_each_listed_pair(std::string_view text, auto visit) {
-  constexpr std::string_view punctuation = " \t\"',;:=>[]{}";
   std::string name;
-  for_each_stated_line(text, [&](std::string_view line, std::int64_t number) {
-    if (sim::lower_case(line).find("config get ") != std::string::npos) return;  // The prompt.
-    while (!(line = without_edges(line, punctuation)).empty()) {
-      const std::string word = sim::lower_case(line.substr(0, line.find_first_of(punctuation)));
-      line.remove_prefix(word.size());
+  for_each_stated_line(text, [&](std::string_view stated, std::int64_t number) {
+    const std::string line = ' ' + sim::lower_case(stated);
+    if (line.find("config get ") != std::string::npos) return;  // The prompt.
+    for (std::size_t end = 0, start = 0; (start = line.find_first_not_of(list_punctuation, end)) < line.size();) {
+      end = line.find_first_of(list_punctuation, start);
+      std::string word = line.substr(start, end - start);
+      if (word.starts_with('#') && line[start - 1] != '"') return;
       if (word.ends_with(')') || word.ends_with('#') || word.starts_with('$')) continue;
+      std::ranges::replace(word, '_', '-');
       if (is_known_directive(word)) {
         name = word;
       } else if (!name.empty()) {
-        visit(std::exchange(name, {}), word, number);
+        visit(std::exchange(name, {}), listed_value(std::string_view{line}.substr(start), line[start - 1]), number);
       }
     }
   });
@@ -118,9 +142,13 @@ class ConfigReader {
     config_.facts.origin = file.name();
     const std::string text = read_server_file(file);
     config_.is_config_get = !has_directive_lines(text);
+    if (config_.is_config_get && looks_like_info(text))
+      throw InputError{file.name(), "is an INFO reply, not a config; give it as --info"};
     if (config_.is_config_get)
       for_each_listed_pair(text, [&](const std::string& name, std::string_view value, std::int64_t line) {
         if (line == 0) throw InputError{file.name(), fmt::format("ends before the value of {}", name)};
+        if (value.empty() && server_setting(name) != nullptr)
+          throw InputError{file.name(), line, fmt::format("the value of {} is cut short", name)};
         take(name, value, file.name(), line);
       });
     else

@@ -171,9 +171,22 @@ void note_server(const InfoReply& reply, ServerFacts& facts) {
     facts.notes.emplace_back("The INFO is a replica's; its primary does the expiring and evicting.");
 }
 
+/// A reply of some sections only, or one that is cut short, would seem to count zero of the rest.
+void keep_fullest(InfoHistory& history) {
+  const auto fullness = [](const InfoReply& reply) {
+    constexpr std::array needed{"uptime_in_seconds", "used_memory",   "expired_keys",
+                                "evicted_keys",      "keyspace_hits", "keyspace_misses"};
+    return std::ranges::count_if(needed, [&](const char* name) { return reply.fields.contains(name); });
+  };
+  const auto most = fullness(*std::ranges::max_element(history.replies, {}, fullness));
+  if (std::erase_if(history.replies, [&](const InfoReply& reply) { return fullness(reply) < most; }) > 0)
+    history.facts.notes.emplace_back("An INFO reply lacks counters that another has, so it is left out.");
+}
+
 InfoHistory history_of(std::vector<InfoReply> replies) {
-  sort_by_time(replies);
   InfoHistory history{.replies = std::move(replies)};
+  keep_fullest(history);
+  sort_by_time(history.replies);
   keep_last_stretch(history);
   note_server(history.last(), history.facts);
   return history;

@@ -26,6 +26,13 @@ struct Decimal {
   }
 };
 
+/// Unix time in any unit has one plausible size: 10^11 seconds is the year 5138, and 10^11 milliseconds is 1973.
+[[nodiscard]] inline Duration unix_unit_of(const Decimal& time) {
+  Duration unit = 1s;
+  for (std::int64_t size = time.whole; size >= 100'000'000'000; size /= 1000) unit /= 1000;
+  return unit;
+}
+
 inline constexpr std::array<std::int64_t, 10> powers_of_ten{1,       10,        100,        1'000,       10'000,
                                                             100'000, 1'000'000, 10'000'000, 100'000'000, 1'000'000'000};
 

@@ -92,7 +92,7 @@ void refuse_keyless_table(InputFile& file) {
     throw InputError{
         file.name(), rows.front().line,
         fmt::format("the header lies past the limit of {} rows; remove those above it", max_rows_above_header)};
-  if (std::ranges::any_of(first, is_column_name) && std::ranges::none_of(first, is_number))
+  if (std::ranges::any_of(first, is_column_name) && std::ranges::none_of(first, is_data))
     throw InputError{file.name(), rows.front().line, advice_for_header(rows)};
   throw InputError{
       file.name(), rows.front().line,

@@ -13,6 +13,7 @@
 #include "workloads/traces/csv_sample.hpp"
 #include "workloads/traces/csv_spelling.hpp"
 #include "workloads/traces/csv_splitter.hpp"
+#include "workloads/traces/dates.hpp"
 
 namespace evictsim::workloads {
 namespace {
@@ -106,16 +107,58 @@ std::size_t place_columns(CsvLayout& layout, const SampleRow& row, const TraceOp
   return named;
 }
 
+/// As "ms" in "ttl_ms", "TTL (ms)" and "expiryMs".
+bool ends_with_word(std::string_view name, std::string_view word) {
+  name = name.substr(0, name.find_last_not_of(")]") + 1);
+  if (name.size() <= word.size() || !sim::lower_case(name).ends_with(word)) return false;
+  const auto first = static_cast<unsigned char>(name[name.size() - word.size()]);
+  const auto before = static_cast<unsigned char>(name[name.size() - word.size() - 1]);
+  return std::isalpha(before) == 0 || (std::islower(before) != 0 && std::isupper(first) != 0);
+}
+
 /// The unit that a header name ends with, or that a row of units gives.
 UnitSuffix stated_unit(std::string_view name, std::string_view unit_cell, std::string_view aliases) {
   for (const UnitSuffix& suffix : unit_suffixes) {
-    const std::string lower = sim::lower_case(name.substr(0, name.find_last_not_of(")]") + 1));
-    const bool is_own_word =
-        lower.size() > suffix.text.size() && lower.ends_with(suffix.text) &&
-        std::isalpha(static_cast<unsigned char>(lower[lower.size() - suffix.text.size() - 1])) == 0;
-    if (!suffix.text.empty() && (is_own_word || bare_name(unit_cell) == suffix.text)) return suffix;
+    if (!suffix.text.empty() && (ends_with_word(name, suffix.text) || bare_name(unit_cell) == suffix.text))
+      return suffix;
   }
+  if (std::ranges::count(std::array{"pttl", "px", "pexpire"}, bare_name(name)) > 0) return {.time = 1ms};
   return fit_of(name, aliases).unit;
+}
+
+/// Whether a column holds times that mostly move one way.
+bool keeps_time(std::span<const SampleRow> rows, std::size_t place) {
+  std::array<std::size_t, 2> moves{};
+  std::optional<Duration> previous;
+  for (const SampleRow& row : rows) {
+    const std::optional<Decimal> number = read_decimal(row.at(place), '.');
+    const auto time = number ? number->times(unix_unit_of(*number)) : read_date(row.at(place), false);
+    if (time && previous && *time != *previous) ++moves[*time > *previous ? 1 : 0];
+    if (time) previous = time;
+  }
+  return std::ranges::min(moves) * 5 < std::ranges::max(moves);
+}
+
+/// A column called "time_ms" may be how long each request took, beside another that says when.
+void choose_clock(CsvLayout& layout, std::span<const SampleRow> rows) {
+  if (!layout.has(Column::time) || keeps_time(rows, layout.place(Column::time))) return;
+  for (std::size_t place = 0; place < layout.header.size(); ++place) {
+    const bool is_date = place == layout.place(Column::date);
+    const bool fits = is_date ? rows.front().at(place).find(':') != std::string_view::npos
+                              : fit_of(layout.header[place], column_names.front().aliases).rank != SIZE_MAX;
+    if (!fits || !keeps_time(rows, place)) continue;
+    layout.place(Column::time) = place;
+    if (is_date) layout.place(Column::date) = CsvLayout::absent;
+    return;
+  }
+}
+
+/// A second row of the header, with units or a database's types.
+bool describes_columns(const SampleRow& row, const CsvLayout& layout) {
+  const std::string_view key = row.at(layout.place(Column::key));
+  if (key.empty()) return std::ranges::none_of(row.cells, has_digit);
+  return (key == "String" || key.ends_with("(String)")) && row.cells.size() > 1 &&
+         std::ranges::none_of(row.cells, is_data);
 }
 
 void check_columns(const CsvLayout& layout, const TraceInput& input) {
@@ -148,14 +191,14 @@ std::optional<CsvLayout> find_csv_layout(const TextSample& sample, const TraceOp
       layout.width = row.cells.size();
       const std::size_t named = place_columns(layout, row, options);
       if (!layout.has(Column::key)) continue;
-      const bool has_numbers = std::ranges::any_of(row.cells, is_number);
+      const bool has_data = std::ranges::any_of(row.cells, is_data);
       const bool lacks_numbers = std::ranges::any_of(std::array{Column::time, Column::size}, [&](Column column) {
         return !row.at(layout.place(column)).empty() && !has_digit(row.at(layout.place(column)));
       });
       const auto key_option = options.columns.find("key");
       const bool is_numbered = key_option != options.columns.end() && numbered_place(key_option->second);
       const bool is_header =
-          !has_numbers && (named > 0 || lacks_numbers || bare_name(row.at(layout.place(Column::key))) == "key");
+          !has_data && (named > 0 || lacks_numbers || bare_name(row.at(layout.place(Column::key))) == "key");
       // A title can hold the word "key" too, and so can a row of data.
       if (!is_header && (!is_numbered || !is_first || named > 0)) continue;
       if (separator == ' ' && (named < 2 || named < layout.width) && !is_numbered) continue;
@@ -179,19 +222,23 @@ void settle_csv_layout(CsvLayout& layout, const TextSample& sample, const TraceI
   if (!rows.empty()) refuse_misspelt_columns(layout, rows.front(), input);
 
   SampleRow units;
-  if (!rows.empty() && rows[0].at(layout.place(Column::key)).empty() &&
-      std::ranges::none_of(rows[0].cells, has_digit)) {
+  if (!rows.empty() && describes_columns(rows[0], layout)) {
     units = rows[0];
     layout.lines_before_rows = units.last_line;
     rows.erase(rows.begin());
   }
+  if (!rows.empty() && !input.options.columns.contains("time")) choose_clock(layout, rows);
   const auto unit_of = [&](Column column) {
     const std::size_t place = layout.place(column);
     return place < layout.header.size() ? stated_unit(layout.header[place], units.at(place),
                                                       column_names[static_cast<std::size_t>(column)].aliases)
                                         : UnitSuffix{};
   };
-  if (unit_of(Column::ttl).time > 0s) layout.ttl_unit = unit_of(Column::ttl).time;
+  const Duration ttl_unit = input.options.ttl_unit.value_or(unit_of(Column::ttl).time);
+  layout.states_ttl_unit = ttl_unit > 0s;
+  if (layout.states_ttl_unit) layout.ttl_unit = ttl_unit;
+  if (const std::size_t place = layout.place(Column::ttl); place < layout.header.size())
+    layout.has_deadlines = ends_with_word(layout.header[place], "at") || bare_name(layout.header[place]) == "expireat";
   layout.size_unit = unit_of(Column::size).bytes;
   settle_csv_spelling(layout, rows, unit_of(Column::time).time, input);
 }

@@ -24,7 +24,7 @@ inline constexpr std::array<ColumnNames, 12> column_names{{
     {"op", " op operation command cmd "},
     {"key", " key keyname rediskey cachekey objid objectid "},
     {"size", " size valuesize objsize objectsize valuelength valuelen bytes "},
-    {"ttl", " ttl timetolive expiresin maxage "},
+    {"ttl", " ttl timetolive expiresin maxage pttl expiresat expireat "},
     {"key_size", " keysize keylength keylen "},
     {"db", " db database "},
     {"type", " valuetype "},
@@ -55,6 +55,8 @@ struct CsvLayout {
   std::array<char, column_names.size()> decimal_marks{};  ///< Zero where the first rows do not tell.
   Duration time_unit = 1s;
   Duration ttl_unit = 1s;
+  bool states_ttl_unit = false;  ///< By the header or a flag.
+  bool has_deadlines = false;    ///< The ttl column says when, as "expires_at" does.
   std::int64_t size_unit = 1;
   bool has_dates = false;
   std::optional<Duration> clock_period;  ///< If the times are those of a clock: 23:59:58.

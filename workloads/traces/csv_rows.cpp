@@ -20,13 +20,15 @@ namespace evictsim::workloads {
 namespace {
 
 constexpr std::int64_t max_op_count = 1'000'000;
+constexpr Duration first_deadline = 1'000'000'000s;  // 2001 as a Unix time, and 32 years as a TTL.
 constexpr RecordedCommand plain_get{.name = "get", .syntax = Syntax::key};
 constexpr RecordedCommand plain_expire{.name = "expire", .syntax = Syntax::time, .command = sim::Command::expire};
 
 /// How databases and scripts export an empty cell.
 bool is_null(std::string_view cell) {
   const std::string word = sim::lower_case(cell);
-  return std::ranges::count(std::array{"null", "none", "nil", "(nil)", "nan", "na", "n/a", "-", "\\n"}, word) > 0;
+  return std::ranges::count(std::array{"null", "none", "nil", "(nil)", "nan", "na", "n/a", "<na>", "nat", "-", "\\n"},
+                            word) > 0;
 }
 
 /// Each step returns false once it has set the chunk's fault.
@@ -89,9 +91,11 @@ class CsvRows {
     if (op.syntax == Syntax::rename || op.syntax == Syntax::copy)
       return fail(fmt::format("{} has two keys, and a row has one; write it as a set of the new key", op.name));
     const bool reads_first = op.syntax == Syntax::get_set || op.syntax == Syntax::get_del;
+    const bool expires_after = op.syntax == Syntax::get_expire && ttl.value_or(0s) != 0s;
+    if (reads_first || expires_after) chunk_.pairs.push_back(static_cast<std::uint32_t>(chunk_.requests.size()));
     if (reads_first && !add(key, time, plain_get, 0, std::nullopt)) return false;
     if (!add(key, time, op, size, ttl)) return false;
-    return op.syntax != Syntax::get_expire || ttl.value_or(0s) == 0s || add(key, time, plain_expire, 0, ttl);
+    return !expires_after || add(key, time, plain_expire, 0, ttl);
   }
 
   [[gnu::always_inline]] bool add(std::string_view key, Duration time, const RecordedCommand& op, std::int64_t size,
@@ -173,24 +177,30 @@ class CsvRows {
       if (!read && text.find_first_of("-/:") == std::string_view::npos && text.ends_with('s'))
         read = read_span(Column::time, 1s);
     }
+    if (!read && (text.ends_with(" CST") || text.ends_with(" IST")))
+      return fail(
+          "the time's zone has that name in several countries; write its offset, such as +08:00, or leave it out");
     if (!read) return fail("time is neither a number of seconds, such as 12.5, nor a date like those before it");
     time = *read;
     return std::chrono::abs(time) < max_recorded_time ||
            fail("time is after the year 2100; if it is not in seconds, use --time-unit");
   }
 
-  /// EXPIREAT and PEXPIREAT give a Unix time, as they do to the server.
   bool read_ttl(const RecordedCommand& op, Duration now, std::optional<Duration>& ttl) {
     Decimal number;
-    const Duration unit = op.is_deadline && op.in_milliseconds ? 1ms : layout_.ttl_unit;
     const bool is_plain = read_plain_decimal(cell(Column::ttl), layout_.decimal_mark(Column::ttl), number);
     if (!is_plain && !check_mark(Column::ttl)) return false;
+    Duration unit = layout_.ttl_unit;
+    if (op.in_milliseconds) [[unlikely]] {
+      if (op.is_deadline || options_.ttl_unit == 0s)
+        unit = 1ms;
+      else if (is_plain && !layout_.states_ttl_unit)
+        return fail("this command's ttl may be milliseconds or seconds; say which with --ttl-unit command or s");
+    }
     ttl = is_plain ? number.times(unit) : read_span(Column::ttl, unit);
-    if (!ttl && is_null(cell(Column::ttl))) return true;
-    if (!ttl) return fail("ttl is not a number of seconds, such as 10; leave it empty for none");
-    if (op.is_deadline) {
-      if (!layout_.has(Column::time)) return fail("a deadline needs a time column; use expire with the seconds left");
-      ttl = std::clamp(*ttl, Duration{}, max_recorded_time) - now;
+    if (op.is_deadline || layout_.has_deadlines || !ttl || *ttl >= first_deadline) [[unlikely]] {
+      if (!ttl && is_null(cell(Column::ttl))) return true;
+      if (!read_deadline(op, now, ttl)) return false;
     }
     if (*ttl < 0s && op.command != sim::Command::expire) {
       if (*ttl != -layout_.ttl_unit && *ttl != -2 * layout_.ttl_unit)
@@ -198,6 +208,23 @@ class CsvRows {
       ttl = 0s;  // The TTL command answers -1 if there is none, and -2 if there is no key.
     }
     ttl = std::clamp(*ttl, Duration{}, max_recorded_ttl);
+    return true;
+  }
+
+  /// EXPIREAT gives a Unix time, as it does to the server. So may any row, as for memcached, or it may give a date.
+  [[gnu::noinline]] bool read_deadline(const RecordedCommand& op, Duration now, std::optional<Duration>& ttl) {
+    const std::string_view text = cell(Column::ttl);
+    const std::optional<Decimal> number = read_decimal(text, layout_.decimal_mark(Column::ttl));
+    const bool is_date = !ttl;
+    if (is_date) ttl = read_date(text, layout_.day_first);
+    if (!ttl) return fail("ttl is not a number of seconds, such as 10; leave it empty for none");
+    const Duration deadline = number && *ttl >= first_deadline ? number->times(unix_unit_of(*number)) : *ttl;
+    // Decades that end long before the row are a way of saying "never".
+    const bool is_never = layout_.has_deadlines ? deadline <= 0s : now < first_deadline || deadline < now - 30 * 24h;
+    if (is_never && !op.is_deadline && !is_date) return true;
+    if (!layout_.has(Column::time)) return fail("a deadline needs a time column; use expire with the seconds left");
+    const Duration least = op.command == sim::Command::expire ? 0ms : 1ms;  // For a write, zero would mean none.
+    ttl = std::max(std::clamp(deadline, Duration{}, max_recorded_time) - now, least);
     return true;
   }
 
@@ -212,9 +239,13 @@ class CsvRows {
     const std::string_view text = cell(column);
     if (const std::optional<Decimal> number = read_decimal(text, layout_.decimal_mark(column)))
       return number->times(unit);
-    if (std::ranges::count(text, ':') == 2 && clock_period(text)) return read_date(text, false);
+    // Before a clock's "01:00:00" may come "2 days ".
+    const std::size_t clock = std::ranges::count(text, ':') == 2 ? text.rfind(' ') + 1 : text.size();
     try {
-      return parse_duration(text);
+      const Duration days = clock > 0 ? parse_duration(text.substr(0, clock)) : 0s;
+      if (clock == text.size()) return text.empty() ? std::nullopt : std::optional{days};
+      const auto rest = clock_period(text.substr(clock)) ? read_date(text.substr(clock), false) : std::nullopt;
+      return rest ? std::optional{days + *rest} : std::nullopt;
     } catch (const std::invalid_argument&) {
       return std::nullopt;
     }

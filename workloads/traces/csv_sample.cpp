@@ -1,12 +1,14 @@
 #include "workloads/traces/csv_sample.hpp"
 
 #include <algorithm>
+#include <array>
 #include <cctype>
 
 #include "sim/spelling.hpp"
 #include "workloads/traces/cells.hpp"
 #include "workloads/traces/commands.hpp"
 #include "workloads/traces/csv_splitter.hpp"
+#include "workloads/traces/dates.hpp"
 
 namespace evictsim::workloads {
 
@@ -27,6 +29,11 @@ bool has_digit(std::string_view cell) { return cell.find_first_of("0123456789") 
 
 bool is_number(std::string_view cell) { return read_decimal(cell, '.').has_value(); }
 
+bool is_data(std::string_view cell) {
+  return is_number(cell) || read_date(cell, false) || read_date(cell, true) ||
+         std::ranges::count(std::array{"get", "set", "del"}, sim::lower_case(cell)) > 0;
+}
+
 bool is_command(std::string_view cell) {
   const std::string padded = std::string{cell} + std::string(text_padding, '\0');
   return find_command({padded.data(), cell.size()}) != nullptr;
@@ -37,8 +44,10 @@ bool is_remark(std::string_view first, std::string_view second) {
   const bool is_spreadsheet_error =
       text == "#n/a" || (text.find(' ') == std::string::npos && (text.ends_with('!') || text.ends_with('?')));
   const bool is_ruled = text.size() > 2 && text.find_first_not_of("-+=:| ") == std::string::npos;
+  const bool is_footer = text.ends_with(" rows)") || text.find(" rows in set") != std::string::npos ||
+                         (text.starts_with("time: ") && text.find(" ms") != std::string::npos);
   return is_ruled || (!first.empty() && ((text.starts_with('#') && !is_spreadsheet_error) || text.starts_with("```") ||
-                                         text == "total" || text.ends_with(" rows)")));
+                                         text == "total" || is_footer));
 }
 
 std::string bare_name(std::string_view name) {

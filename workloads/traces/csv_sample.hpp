@@ -28,6 +28,8 @@ struct SampleRow {
 
 [[nodiscard]] bool has_digit(std::string_view cell);
 [[nodiscard]] bool is_number(std::string_view cell);
+/// No header has such a cell, though a row of data may have another that reads like a column's name.
+[[nodiscard]] bool is_data(std::string_view cell);
 [[nodiscard]] bool is_command(std::string_view cell);
 
 /// Whether a row that starts with these cells is a comment, a ruled line or a footer.

@@ -45,10 +45,11 @@ void refuse_rounded_numbers(const CsvLayout& layout, std::span<const SampleRow> 
   for (const SampleRow& row : rows)
     for (const Column column : {Column::time, Column::key})
       if (const std::string_view cell = row.at(layout.place(column));
-          cell.find("E+") <= longest_mantissa && read_decimal(cell, '.').value_or(Decimal{}).whole >= 1'000'000'000)
+          std::min(cell.find("E+"), cell.find("e+")) <= longest_mantissa &&
+          read_decimal(cell, '.').value_or(Decimal{}).whole >= 1'000'000'000)
         throw InputError{
             file.name(), row.line,
-            "a spreadsheet has rounded a time or a key; show all the digits of its column, and save again"};
+            "a spreadsheet has rounded a time or a key, or a script has; write all the digits of its column"};
 }
 
 /// A count of days since 1900 that falls in these decades, with a time of day as its fraction.
@@ -75,11 +76,15 @@ bool find_day_first(std::span<const SampleRow> rows, std::size_t place, const In
   return false;
 }
 
-/// Unix time in any unit has one plausible size: 10^11 seconds is the year 5138, and 10^11 milliseconds is 1973.
-Duration unit_by_size(const Decimal& time) {
-  Duration unit = 1s;
-  for (std::int64_t size = time.whole; size >= 100'000'000'000; size /= 1000) unit /= 1000;
-  return unit;
+/// A spreadsheet saves a date as it shows it, which by default is without the seconds.
+void refuse_whole_minutes(std::span<const SampleRow> rows, std::size_t place, const InputFile& file) {
+  constexpr std::ptrdiff_t too_many_at_once = 20;
+  const auto time_in = [place](const SampleRow& row) { return row.at(place); };
+  const std::string_view middle = time_in(rows[rows.size() / 2]);
+  if (std::ranges::count(middle, ':') == 1 && !clock_period(middle) &&
+      std::ranges::count(rows, middle, time_in) >= too_many_at_once)
+    throw InputError{file.name(), rows.front().line,
+                     "the times have no seconds; save them with seconds, or use --column time=none with --rate"};
 }
 
 }  // namespace
@@ -99,6 +104,7 @@ void settle_csv_spelling(CsvLayout& layout, std::span<const SampleRow> rows, Dur
     layout.has_dates = true;
     if (!layout.has(Column::date)) layout.clock_period = clock_period(first_time);
     const std::size_t place = layout.place(layout.has(Column::date) ? Column::date : Column::time);
+    refuse_whole_minutes(rows, layout.place(Column::time), input.file);
     layout.day_first = options.day_first ? *options.day_first : find_day_first(rows, place, input.file);
     return;
   }
@@ -106,7 +112,7 @@ void settle_csv_spelling(CsvLayout& layout, std::span<const SampleRow> rows, Dur
   if (time_unit == 0s && may_be_spreadsheet_dates(rows, layout.place(Column::time)))
     throw InputError{input.file.name(), rows.front().line,
                      "the time may be seconds or a spreadsheet's date; say which with --time-unit s or days"};
-  layout.time_unit = time_unit > 0s ? time_unit : unit_by_size(*first);
+  layout.time_unit = time_unit > 0s ? time_unit : unix_unit_of(*first);
   layout.has_dates = layout.time_unit == 24h;
 }
 

@@ -23,7 +23,8 @@ class CsvFormat : public TextFormat {
             .line_end = line_end_,
             .has_times = layout_.has(Column::time),
             .has_sizes = layout_.has(Column::size),
-            .spreads_seconds = dialect_ != Dialect::own && layout_.has(Column::time)};
+            .spreads_seconds = dialect_ != Dialect::own && layout_.has(Column::time),
+            .may_run_backwards = layout_.has(Column::time)};
   }
 
   [[nodiscard]] std::size_t whole_rows(std::string_view text) const override {

@@ -51,8 +51,7 @@ const DumpSizes::Entry* DumpSizes::find(sim::KeyId key, std::uint8_t database) c
 const DumpSizes::Entry* DumpSizes::example_for(const sim::Request& request) const {
   if (request.family >= families_.size() || families_[request.family].examples.empty()) return nullptr;
   const std::vector<Entry>& examples = families_[request.family].examples;
-  return &examples[sim::scale_to(static_cast<std::uint64_t>(key_in_database(request.key, request.database)),
-                                 examples.size())];
+  return &examples[sim::scale_to(hash_in_database(request), examples.size())];
 }
 
 Duration DumpSizes::longest_ttl(std::uint16_t family) const {

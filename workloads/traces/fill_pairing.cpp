@@ -80,13 +80,9 @@ class FillPairing : public TraceReader {
     SizeSource source = SizeSource::none;
   };
 
-  static std::uint64_t identity(const sim::Request& request) {
-    return static_cast<std::uint64_t>(key_in_database(request.key, request.database));
-  }
-
   /// A key that is not remembered starts from what the dump says of it.
   KeyMemory& recall(const sim::Request& request) {
-    const std::uint64_t id = identity(request);
+    const std::uint64_t id = hash_in_database(request);
     const auto [key, is_new] = recent_.recall(id);
     if (!is_new || dump_.sizes == nullptr) return key;
 
@@ -109,8 +105,8 @@ class FillPairing : public TraceReader {
     ended_ = requests.empty();
     for (std::size_t i = 0; i < requests.size(); ++i) {
       if (i + 2 * lead < requests.size()) {
-        recent_.prefetch_set(identity(requests[i + 2 * lead]));
-        recent_.prefetch_memory(identity(requests[i + lead]));
+        recent_.prefetch_set(hash_in_database(requests[i + 2 * lead]));
+        recent_.prefetch_memory(hash_in_database(requests[i + lead]));
       }
       take(requests[i]);
     }
@@ -233,7 +229,7 @@ class FillPairing : public TraceReader {
       key.ttl = write.ttl;
       key.deadline = write.ttl > 0s ? write.at + write.ttl : never;
     };
-    written_[identity(write) % written_key_bits] = true;
+    written_[hash_in_database(write) % written_key_bits] = true;
     if (write.command == set || (!is_live && (write.command == update || write.command == append))) {
       key.state = State::present;
       key.value = write.value;
@@ -254,7 +250,7 @@ class FillPairing : public TraceReader {
       key.value = {.value_bytes = std::min(key.value.value_bytes + write.value.value_bytes, sim::max_value_bytes)};
     }
     if (key.state == State::present && key.source == SizeSource::recorded && key.ttl >= 0s)
-      families_[write.family].add({identity(write), key.value, key.ttl});
+      families_[write.family].add({hash_in_database(write), key.value, key.ttl});
   }
 
   /// Guesses are made this late so that they can draw on the writes that follow the read.
@@ -275,7 +271,7 @@ class FillPairing : public TraceReader {
     const Duration longest_ttl = dump_.sizes != nullptr ? dump_.sizes->longest_ttl(read.family) : Duration{};
     FamilyMemory::Example example{.value = read.value, .ttl = options_.ttl.value_or(Duration{})};
     if (!written.empty()) {
-      example = written[sim::scale_to(identity(read), written.size())];
+      example = written[sim::scale_to(hash_in_database(read), written.size())];
     } else if (stored != nullptr) {
       example = {.value = stored->value,
                  .ttl = stored->deadline_s == DumpSizes::no_deadline ? Duration{} : longest_ttl};

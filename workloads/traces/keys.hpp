@@ -19,6 +19,11 @@ namespace evictsim::workloads {
   return sim::KeyId{sim::scramble(static_cast<std::uint64_t>(key) + (std::uint64_t{database} << 56))};
 }
 
+/// The same as a well-mixed number, for a request or a stored key.
+[[nodiscard]] std::uint64_t hash_in_database(const auto& item) {
+  return static_cast<std::uint64_t>(key_in_database(item.key, item.database));
+}
+
 /// CRC16 of the key, or of its {hash tag}, as keyHashSlot computes it.
 [[nodiscard]] std::uint16_t cluster_slot(std::string_view key);
 

@@ -16,7 +16,7 @@ void MemberMemory::correct(std::span<sim::Request> requests, std::span<const Mem
   keeps_scores_ = keeps_scores_ || std::ranges::count(changes, 0, &MemberChange::names) > 0;
   for (std::size_t place = 0; place < requests.size(); ++place) {
     sim::Request& request = requests[place];
-    const auto id = static_cast<std::uint64_t>(key_in_database(request.key, request.database));
+    const auto id = hash_in_database(request);
     std::uint8_t& deletions = deletions_[id % deletions_.size()];
     if (request.command == sim::Command::del || request.command == sim::Command::unlink) ++deletions;
     if (sim::is_flush(request.command)) ++flushes_;

@@ -114,8 +114,9 @@ bool is_monitor_chatter(std::string_view line) {
   };
   const bool has_command = line.find("] \"") != std::string_view::npos;
   return line.empty() ||
-         std::ranges::any_of(std::array{"OK", "Error", "Warning", "Terminated", "Script ", "^C", "(", "#", "```"},
-                             starts_so) ||
+         std::ranges::any_of(
+             std::array{"OK", "Error", "Warning", "Terminated", "command terminated", "Script ", "^C", "(", "#", "```"},
+             starts_so) ||
          (!has_command && (line.ends_with(" OK") || std::ranges::any_of(std::string_view{">$#%"}, has_prompt)));
 }
 

@@ -29,6 +29,13 @@ std::string printable_command(std::string_view name) {
   return is_name ? printable : "others";
 }
 
+/// Whether `text` starts as a command does, and nothing but a terminal's chatter follows it in `rest`.
+bool is_interrupted(std::span<char> text, std::span<const char> rest) {
+  for (std::string_view left{rest.data(), rest.size()}; !left.empty(); left.remove_prefix(left.find('\n') + 1))
+    if (!is_monitor_chatter(left.substr(0, left.find('\n')))) return false;
+  return MonitorLine{}.read_head(text) != nullptr;
+}
+
 class MonitorFormat : public TextFormat {
  public:
   explicit MonitorFormat(Traits traits) : traits_{traits} {}
@@ -45,13 +52,13 @@ class MonitorFormat : public TextFormat {
         text = without_outer_quotes(text);
       if (!line.read(text)) {
         if (is_monitor_chatter({text.data(), text.size()})) continue;
-        if (rest.empty() && chunk.is_cut) {
-          chunk.tallies[cut_line_tally] = 1;
-          break;
-        }
         if (line.arguments.size() == max_monitor_arguments) {
           chunk.fault = fmt::format("the command has more than the limit of {} arguments", max_monitor_arguments);
           return;
+        }
+        if (chunk.is_last && ((rest.empty() && chunk.is_cut) || is_interrupted(text, rest))) {
+          chunk.tallies[cut_line_tally] = 1;
+          break;
         }
         chunk.fault = R"(not a line of MONITOR output, such as 1700000000.000001 [0 10.0.0.1:6000] "GET" "key")";
         return;

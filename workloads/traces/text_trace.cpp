@@ -3,11 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <functional>
 #include <utility>
 
 #include "workloads/input_error.hpp"
 #include "workloads/traces/family_table.hpp"
 #include "workloads/traces/read_ahead.hpp"
+#include "workloads/traces/reversal.hpp"
 #include "workloads/traces/time_order.hpp"
 
 namespace evictsim::workloads {
@@ -18,6 +20,13 @@ constexpr std::size_t lines_per_chunk = 4096;
 constexpr std::size_t min_chunk_bytes = 8 << 10;
 constexpr std::size_t max_chunk_bytes = 256 << 10;
 constexpr std::size_t max_tallies = 500;
+
+/// Sorting would make such a row the start of the trace.
+bool has_stray_time(const TextChunk& chunk) {
+  const auto is_far_later = [&](const sim::Request& request) { return request.at - 30 * 24h > chunk.earliest; };
+  return chunk.requests.size() > 2 && is_far_later(chunk.requests.back()) && is_far_later(chunk.requests.front()) &&
+         std::ranges::count_if(chunk.requests, std::not_fn(is_far_later)) == 1;
+}
 
 /// Cuts a file into chunks that depend on its content alone, parses them in parallel, and takes them in order.
 class TextTrace : public TraceReader {
@@ -54,7 +63,7 @@ class TextTrace : public TraceReader {
  private:
   bool load(TextChunk& chunk) {
     chunk.fault.clear();
-    chunk.is_cut = false;
+    chunk.is_cut = chunk.is_last = false;
     if (chunk.buffer.size() > 4 * max_chunk_bytes) chunk.buffer = std::string{}, chunk.buffer.shrink_to_fit();
     std::size_t size = partial_row_.size();
     for (std::size_t wanted = size + chunk_bytes_;; wanted = std::min(wanted * 2, traits_.max_line_bytes + 1)) {
@@ -79,6 +88,7 @@ class TextTrace : public TraceReader {
     chunk.is_cut = size > 0 && chunk.buffer[size - 1] != '\n';
     if (chunk.is_cut) chunk.buffer[size++] = '\n';
     chunk.size = size;
+    chunk.is_last = true;
     return size > 0;
   }
 
@@ -87,6 +97,7 @@ class TextTrace : public TraceReader {
     chunk.earliest = never;
     chunk.requests.clear();
     chunk.repeats.clear();
+    chunk.pairs.clear();
     chunk.member_changes.clear();
     chunk.tallies.clear();
     chunk.undecided_keys.clear();
@@ -95,12 +106,16 @@ class TextTrace : public TraceReader {
 
   /// Passes some more requests to `order_`. False at the end.
   bool advance() {
+    if (reversal_.has_next()) {
+      std::vector<sim::Request> requests = reversal_.next();
+      return sort_in(requests), true;
+    }
     if (repeating_ == nullptr) {
       const std::optional<std::size_t> slot = read_ahead_.next();
-      if (!slot) return false;
+      if (!slot) return reversal_.note_end(), reversal_.has_next();
       TextChunk& chunk = chunks_[*slot];
       review(chunk);
-      if (chunk.repeats.empty()) return pass_on(chunk.requests), true;
+      if (chunk.repeats.empty()) return pass_on(chunk.requests, chunk.pairs), true;
       repeating_ = &chunk;
       repeated_rows_ = 0;
     }
@@ -119,6 +134,9 @@ class TextTrace : public TraceReader {
       throw InputError{input_.file.name(), line_ + chunk.earliest_line,
                        fmt::format("time goes back by more than {:.0f} s; sort the file by time",
                                    to_seconds(order_.passed() - chunk.earliest))};
+    if (traits_.has_times && has_stray_time(chunk))
+      throw InputError{input_.file.name(), line_ + chunk.earliest_line,
+                       "the time is over a month before those around it; mend or remove the row"};
     line_ += chunk.lines;
     if (!chunk.undecided_keys.empty()) {
       input_.keys.learn(chunk.undecided_keys);
@@ -131,7 +149,17 @@ class TextTrace : public TraceReader {
       if (tallies_.size() < max_tallies || tallies_.contains(name)) tallies_[name] += count;
   }
 
-  void pass_on(std::vector<sim::Request>& requests) {
+  void pass_on(std::vector<sim::Request>& requests, const std::vector<std::uint32_t>& pairs = {}) {
+    if (!traits_.may_run_backwards || !reversal_.is_holding()) return sort_in(requests);
+    reversal_.add(std::exchange(requests, {}), pairs);
+    if (reversal_.is_past_limit())
+      throw InputError{input_.file.name(), line_,
+                       fmt::format("the newest row is first, and there are more than the limit of {} million to turn "
+                                   "round; export them oldest first",
+                                   Reversal::max_requests / 1'000'000)};
+  }
+
+  void sort_in(std::vector<sim::Request>& requests) {
     if (!traits_.has_times) {
       const double step_ns = 1e9 / input_.options.rate.value_or(default_trace_rate);
       if (static_cast<double>(untimed_rows_ + std::ssize(requests)) * step_ns >
@@ -158,6 +186,7 @@ class TextTrace : public TraceReader {
   TextChunk* repeating_ = nullptr;
   std::size_t repeated_rows_ = 0;
   std::vector<sim::Request> expanded_;
+  Reversal reversal_;
   TimeOrder order_{traits_.spreads_seconds};
   ReadAhead read_ahead_{[this](std::size_t slot) { return load(chunks_[slot]); },
                         [this](std::size_t slot) { parse(chunks_[slot]); }};

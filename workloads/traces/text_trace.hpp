@@ -41,11 +41,13 @@ struct TextChunk {
   std::string buffer;  ///< The text ends with '\n'.
   std::size_t size = 0;
   bool is_cut = false;  ///< The file ended without that '\n'.
+  bool is_last = false;
 
   std::int64_t lines = 0;  ///< Before the one being parsed.
   std::string fault;       ///< Why parsing stopped there, if it did.
   std::vector<sim::Request> requests;
   std::vector<std::uint32_t> repeats;  ///< How often each request stands; empty for once.
+  std::vector<std::uint32_t> pairs;    ///< Where a row of a table became two requests.
   std::vector<MemberChange> member_changes;
   std::map<std::string, std::int64_t> tallies;
   Instant earliest;
@@ -76,6 +78,7 @@ class TextFormat {
     bool has_times = true;
     bool has_sizes = true;
     bool spreads_seconds = false;
+    bool may_run_backwards = false;
   };
 
   virtual ~TextFormat() = default;

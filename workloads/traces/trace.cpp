@@ -202,7 +202,7 @@ class Trace : public RequestSource {
   void leave_uncounted(std::span<sim::Request> requests) const {
     for (sim::Request& request : requests) {
       if (request.at >= dump_surely_saved_) return;
-      if (request.command != sim::Command::get && request.command != sim::Command::peek) continue;
+      if (!is_read(request.command)) continue;
       request.command = request.fill ? sim::Command::set : sim::Command::update;
       request.condition = request.fill ? sim::Condition::if_absent : sim::Condition::if_present;
       request.fill = false;

@@ -35,6 +35,7 @@ struct TraceOptions {
   std::string format;                          ///< Empty to recognise it.
   std::map<std::string, std::string> columns;  ///< From "time", "key"... to a header name or a number from 1.
   std::optional<Duration> time_unit;
+  std::optional<Duration> ttl_unit;  ///< Zero for that of each row's command.
   std::optional<bool> day_first;
   std::optional<char> decimal_mark;
   std::optional<double> rate;
@@ -65,10 +66,6 @@ struct TraceFlag {
 };
 
 [[nodiscard]] std::span<const TraceFlag> trace_flags();
-
-/// What --rewrite FAMILY.FIELD=TEXT does, for --vary and tune too. The fields are ttl, ttl_scale, ttl_jitter (a share
-/// or a time), jitter_direction (both, shorter, longer) and size_scale. Throws InputError.
-void change_family(TraceOptions& options, std::string_view family, std::string_view field, std::string_view text);
 
 /// The dump that a trace follows. Make `keys` from TraceOptions::patterns, read the dump with it, `add` each batch of
 /// its keys to `sizes`, and then open the trace.

@@ -48,9 +48,10 @@ void set_change_field(FamilyChange& change, std::string_view field, std::string_
   if (field == "ttl_scale") change.ttl_scale = parse_number(text, 1e-6, 1e6);
   if (field == "size_scale") change.size_scale = parse_number(text, 1e-6, 1e6);
   if (field == "ttl_jitter") {
-    const bool is_time = !text.empty() && text.back() >= 'A';
-    change.jitter_time = is_time ? parse_duration(text) : Duration{};
-    change.jitter_share = is_time ? 0 : parse_number(text, 0, 1);
+    const Jitter jitter = parse_jitter(text);
+    const bool is_time = std::holds_alternative<Duration>(jitter);
+    change.jitter_time = is_time ? std::get<Duration>(jitter) : Duration{};
+    change.jitter_share = is_time ? 0 : std::get<double>(jitter);
   }
   if (field == "jitter_direction") {
     const std::size_t direction = choose_word(text, {"both", "shorter", "longer"});
@@ -123,6 +124,10 @@ std::span<const TraceFlag> trace_flags() {
                   o.time_unit =
                       std::array<Duration, 5>{1s, 1ms, 1us, 1ns, 24h}[choose_word(t, {"s", "ms", "us", "ns", "days"})];
                 }},
+      TraceFlag{"ttl-unit", "UNIT", "Of a CSV's TTLs: s, ms, or command for ms on PSETEX and PEXPIRE and s on the rest",
+                [](TraceOptions& o, Text t) {
+                  o.ttl_unit = std::array<Duration, 3>{1s, 1ms, 0s}[choose_word(t, {"s", "ms", "command"})];
+                }},
       TraceFlag{"date-order", "ORDER", "Whether 01/02/2024 is dmy or mdy",
                 [](TraceOptions& o, Text t) { o.day_first = choose_word(t, {"dmy", "mdy"}) == 0; }},
       TraceFlag{"decimal-mark", "MARK", "Whether a CSV's decimals follow a point or a comma",
@@ -151,14 +156,6 @@ std::span<const TraceFlag> trace_flags() {
                 [](TraceOptions& o, Text t) { o.traffic_scale = parse_number(t, 1e-3, 1e6); }},
   };
   return rows;
-}
-
-void change_family(TraceOptions& options, std::string_view family, std::string_view field, std::string_view text) {
-  try {
-    set_change_field(change_of(options, family), field, text);
-  } catch (const std::invalid_argument& error) {
-    throw InputError{fmt::format("{}.{}", family, field), error.what()};
-  }
 }
 
 }  // namespace evictsim::workloads

@@ -95,16 +95,12 @@ class TraceMeter {
     sampled_ids_.resize(requests.size());
     std::size_t count = 0;
     for (const sim::Request& request : requests) {
-      const std::uint64_t id = sampled_ids_[count] = id_of(request);
+      const std::uint64_t id = sampled_ids_[count] = hash_in_database(request);
       __builtin_prefetch(&hot_keys_[id % hot_key_slots]);
       count += request.family < families_.size() && std::countl_zero(id) >= families_[request.family].halvings ? 1 : 0;
     }
     for (const std::uint64_t id : std::span{sampled_ids_}.first(count))
       if (const auto found = sample_.find(id); found != sample_.end()) __builtin_prefetch(&found->second.database);
-  }
-
-  static std::uint64_t id_of(const sim::Request& request) {
-    return static_cast<std::uint64_t>(key_in_database(request.key, request.database));
   }
 
   void add(const sim::Request& request) {
@@ -116,7 +112,7 @@ class TraceMeter {
     while (request.at - time_zero >= moment_step_ * static_cast<std::int64_t>(live_set_moments - 1)) halve_moments();
     if (sim::is_flush(request.command)) return note_flush(request);
 
-    const std::uint64_t id = id_of(request);
+    const std::uint64_t id = hash_in_database(request);
     hot_keys_[id % hot_key_slots].vote(id, request.family);
 
     if (std::countl_zero(id) < family.halvings) return;

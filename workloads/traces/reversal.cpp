@@ -1,0 +1,37 @@
+#include "workloads/traces/reversal.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "workloads/traces/time_order.hpp"
+
+namespace evictsim::workloads {
+
+void Reversal::add(std::vector<sim::Request> requests, std::vector<std::uint32_t> pairs) {
+  constexpr std::int64_t falls_per_rise = 4;
+  if (requests.empty()) return;
+  Instant previous = blocks_.empty() ? requests.front().at : blocks_.back().requests.back().at;
+  for (const sim::Request& request : requests) {
+    rises_ += request.at > previous ? 1 : 0;
+    falls_ += request.at < previous ? 1 : 0;
+    previous = request.at;
+  }
+  held_ += requests.size();
+  blocks_.push_back({std::move(requests), std::move(pairs)});
+  is_holding_ = falls_ >= falls_per_rise * rises_ && (falls_ > 0 || held_ < TimeOrder::window);
+}
+
+// One fall is only a row out of place.
+void Reversal::note_end() { is_backwards_ = is_backwards_ || (std::exchange(is_holding_, false) && falls_ > 1); }
+
+std::vector<sim::Request> Reversal::next() {
+  Block block = std::move(is_backwards_ ? blocks_.back() : blocks_.front());
+  is_backwards_ ? blocks_.pop_back() : blocks_.pop_front();
+  if (is_backwards_) {
+    for (const std::size_t first : block.pairs) std::swap(block.requests[first], block.requests[first + 1]);
+    std::ranges::reverse(block.requests);
+  }
+  return std::move(block.requests);
+}
+
+}  // namespace evictsim::workloads
