@@ -138,9 +138,9 @@ Feed open_recorded(const Scenario& scenario) {
   if (scenario.recording) feed.source = rewritten(std::move(feed.source), scenario);
   const std::int64_t thinned = scenario.recording ? scenario.recording->sampling : 1;
   if (scenario.sampling() > thinned) {
-    const auto ledger = std::make_shared<ReadLedger>();
-    feed.source = sampled(std::move(feed.source), thinned, {.salt = feed.salt, .parts = scenario.sampling()}, ledger);
-    feed.ledgers.push_back(ledger);
+    Sampler sampler{thinned, {.salt = feed.salt, .parts = scenario.sampling()}};
+    feed.ledgers.push_back(sampler.ledger());
+    feed.source = sampled(std::move(feed.source), std::move(sampler));
   }
   return feed;
 }

@@ -15,9 +15,7 @@ struct NextRead {
   std::uint32_t position = std::numeric_limits<std::uint32_t>::max();
 };
 
-sim::Hash hash_of(const sim::Request& request) {
-  return static_cast<sim::Hash>(workloads::key_in_database(request.key, request.database)) & ~sim::Hash{1};
-}
+sim::Hash hash_of(const sim::Request& request) { return workloads::hash_in_database(request) & ~sim::Hash{1}; }
 
 }  // namespace
 
@@ -39,7 +37,7 @@ std::vector<std::uint32_t> next_uses_in(const Recording& recording) {
       NextRead* known = next_reads.find(hashes[index]);
       NextRead& next = known != nullptr ? *known : next_reads.insert({hashes[index]});
       next_uses[--position] = next.position;
-      if (block[index].command <= sim::Command::peek) next.position = position;
+      if (is_read(block[index].command)) next.position = position;
     }
   }
   return next_uses;

@@ -67,24 +67,19 @@ class Tape {
 
   /// Drops half of the keys, from what is held and from what the feed has yet to give.
   void halve() {
-    const KeySample sample{.salt = feed_.salt, .parts = 2 * recording_.sampling};
-    const auto ledger = std::make_shared<ReadLedger>();
-    std::erase_if(recording_.stored_keys, [&](const sim::StoredKey& key) { return !sample.holds(key); });
+    Sampler sampler{recording_.sampling, {.salt = feed_.salt, .parts = 2 * recording_.sampling}};
+    recording_.sampling *= 2;
+    add(sampler.take(std::exchange(recording_.stored_keys, {})));
     pack();
     recording_.requests = 0;
     packed_ = {};
-    std::vector<sim::Request> all;
-    std::vector<sim::Request> kept;
+    std::vector<sim::Request> requests;
     for (PackedRequests& block : std::exchange(recording_.blocks, {})) {
-      PackedRequests{std::move(block)}.unpack(all);  // Freed at once, so that the halves need no more memory.
-      add(sample.filter<sim::Request>(all, kept));
-      ledger->add(all, recording_.sampling);
-      ledger->add(kept, -sample.parts);
-      ledger->mark(all.back().at);
+      PackedRequests{std::move(block)}.unpack(requests);  // Freed at once, so that the halves need no more memory.
+      add(sampler.take(requests));
     }
-    feed_.source = sampled(std::move(feed_.source), recording_.sampling, sample, ledger);
-    feed_.ledgers.push_back(ledger);
-    recording_.sampling = sample.parts;
+    feed_.ledgers.push_back(sampler.ledger());
+    feed_.source = sampled(std::move(feed_.source), std::move(sampler));
   }
 
   Recording finish() {

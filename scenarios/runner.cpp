@@ -36,15 +36,18 @@ struct Lane {
   std::optional<Result> cut_short;  ///< Its simulation is then gone.
 };
 
-bool looks_ahead(const Lane& lane) {
-  const auto is_belady = [](const sim::Config& config) {
-    return config.maxmemory_policy.ranking == sim::Ranking::belady;
-  };
-  return is_belady(lane.setup.config) || std::ranges::any_of(lane.setup.events, [&](const sim::Event& event) {
-           const auto* change = std::get_if<sim::ChangeSettings>(&event.action);
-           return change != nullptr && is_belady(change->config);
-         });
+/// The settings at time zero, and after each change.
+template <class Setup>
+auto configs_in(Setup& setup) {
+  std::vector configs{&setup.config};
+  for (auto& event : setup.events)
+    if (auto* change = std::get_if<sim::ChangeSettings>(&event.action)) configs.push_back(&change->config);
+  return configs;
 }
+
+bool is_belady(const sim::Config* config) { return config->maxmemory_policy.ranking == sim::Ranking::belady; }
+
+bool looks_ahead(const Lane& lane) { return std::ranges::any_of(configs_in(lane.setup), is_belady); }
 
 /// Reads a feed once and serves it to every lane.
 class Pass {
@@ -131,7 +134,7 @@ class Pass {
     if (!next_uses.empty()) next_uses = next_uses.subspan(requests_, batch.size());
     for_each_lane([&](Lane& lane) {
       lane.simulation->serve(lane.part ? lane.part->filter(batch, lane.kept) : batch,
-                             looks_ahead(lane) ? next_uses : next_uses.first(0));
+                             !next_uses.empty() && looks_ahead(lane) ? next_uses : next_uses.first(0));
     });
     requests_ += std::ssize(batch);
     end_ = batch.back().at;
@@ -195,7 +198,7 @@ Result Pass::result_of(const Scenario& scenario, Lane& lane) const {
     throw workloads::InputError{"warmup", fmt::format("it leaves nothing of a trace of {}", human(result.duration))};
   result.outcome.families.resize(result.family_names.size());
   for (const auto& ledger : feed_.ledgers)
-    ledger->correct(result.outcome, time_zero + result.setup.warmup, workloads::owner_names(scenario.families).size());
+    ledger->correct(result.outcome, result.setup, workloads::owner_names(scenario.families).size());
   const Settling settling = settling_of(result.outcome);
   result.settled_at = settling.at;
   result.settled_hit_rate = settling.hit_rate;
@@ -208,6 +211,9 @@ Result Pass::result_of(const Scenario& scenario, Lane& lane) const {
     result.notes.push_back(
         fmt::format("In its {}, the trace never fills this maxmemory, so it cannot say what a full server would do.",
                     human(result.duration)));
+  if (std::ranges::any_of(scenario.events, [&](const Event& event) { return event.at >= end_; }))
+    result.notes.push_back(
+        fmt::format("An event is due after the run's {}, and so never happens.", human(result.duration)));
   if (!scenario.costs) result.notes.push_back(default_costs_note(*scenario.version));
   return result;
 }
@@ -221,10 +227,8 @@ Result run_workload(const Scenario& scenario, RunOptions options, const Progress
     Lane lane{.setup = lanes.front().setup};
     lane.setup.sampling *= error_parts;
     // A part cannot look ahead, as positions count the whole sample's requests. Exact LRU scatters much the same.
-    if (looks_ahead(lane)) {
-      sim::apply_setting(lane.setup.config, *scenario.version, "maxmemory-policy", "exact-lru");
-      lane.setup.events.clear();
-    }
+    for (sim::Config* config : configs_in(lane.setup))
+      if (is_belady(config)) sim::apply_setting(*config, *scenario.version, "maxmemory-policy", "exact-lru");
     for (std::int64_t part = 0; part < error_parts; ++part)
       lanes.push_back(
           {.setup = lane.setup, .part = KeySample{sim::seed_for(scenario.seed, "parts"), error_parts, part}});

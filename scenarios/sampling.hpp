@@ -5,7 +5,8 @@
 #include <span>
 #include <vector>
 
-#include "sim/outcome.hpp"
+#include "scenarios/absent_keys.hpp"
+#include "scenarios/ledger.hpp"
 #include "sim/random.hpp"
 #include "workloads/request_source.hpp"
 
@@ -38,36 +39,27 @@ struct KeySample {
   }
 };
 
-/// The reads that a sample of recorded keys lacks, or has too many of, once it is scaled up.
-///
-/// A very hot key falls in the sample or not, and so swings its count of reads. It hardly ever misses, so the misses
-/// are left as simulated and the difference goes to the hits.
-class ReadLedger {
+/// Takes a sample of a recording that already has only one key in `thinned`, and keeps its ledger.
+class Sampler {
  public:
-  /// Each read in `requests` counts `weight` times.
-  void add(std::span<const sim::Request> requests, std::int64_t weight);
-  /// All that was added so far happened by `time`.
-  void mark(Instant time);
+  Sampler(std::int64_t thinned, KeySample sample) : thinned_{thinned}, sample_{sample} {}
 
-  void correct(sim::Outcome& outcome, Instant counted_from, std::size_t first_family) const;
+  /// Each returns those that the sample holds, until its next call. It must see all the keys, then all the requests.
+  std::span<const sim::StoredKey> take(std::span<const sim::StoredKey> keys);
+  std::span<const sim::Request> take(std::span<const sim::Request> requests);
+
+  [[nodiscard]] std::shared_ptr<const Ledger> ledger() const { return ledger_; }
 
  private:
-  struct Mark {
-    Instant time;
-    std::vector<std::int64_t> by_family;
-  };
-
-  [[nodiscard]] std::vector<double> balances_at(Instant time) const;
-
-  Mark latest_;
-  std::vector<Mark> marks_{Mark{}};
-  std::int64_t calls_ = 0;
-  std::int64_t calls_per_mark_ = 1;
+  std::int64_t thinned_;
+  KeySample sample_;
+  AbsentKeys absent_;
+  std::shared_ptr<Ledger> ledger_ = std::make_shared<Ledger>();
+  std::vector<sim::StoredKey> keys_;
+  std::vector<sim::Request> requests_;
 };
 
-/// The sample's share of a source that already has only one key in `thinned`. It keeps `ledger` up as it is read.
 [[nodiscard]] std::unique_ptr<workloads::RequestSource> sampled(std::unique_ptr<workloads::RequestSource> source,
-                                                                std::int64_t thinned, KeySample sample,
-                                                                std::shared_ptr<ReadLedger> ledger);
+                                                                Sampler sampler);
 
 }  // namespace evictsim::scenarios

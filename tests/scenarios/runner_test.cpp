@@ -181,6 +181,21 @@ TEST_CASE("a very hot key does not swing a sample of a trace, whether it falls i
   CHECK((with_hot_key > 0 && with_hot_key < 6));
 }
 
+TEST_CASE("nor does one that is deleted before every read, or one that is never written") {
+  std::string text = "time,op,key,size\n";
+  for (int row = 0; row < 20'000; ++row)
+    text += fmt::format("{0},get,k{1},50\n{0},del,hot,\n{0},get,hot,50\n{0},get,absent,\n", row / 100.0, row % 4000);
+  const testing::ScratchFolder folder;
+  Scenario scenario{.sample = 0.25, .trace = folder.write("t.csv", text)};
+  for (scenario.seed = 1; scenario.seed <= 6; ++scenario.seed) {
+    const sim::Summary totals = run(scenario).outcome.totals;
+    CHECK(totals.counters.keyspace_hits == 16'000);
+    CHECK(totals.counters.keyspace_misses == 44'000);
+    CHECK(totals.counters.writes == 24'000);
+    CHECK(totals.server.work[sim::Work::command] == 104'000);
+  }
+}
+
 TEST_CASE("a trace that is thinned while it is held gives what sampling it from the start does") {
   const testing::ScratchFolder folder;
   Scenario scenario{.trace = folder.write("t.csv", trace_with_a_hot_key())};

@@ -1,0 +1,78 @@
+#include "scenarios/ledger.hpp"
+
+#include <algorithm>
+#include <cmath>
+
+namespace evictsim::scenarios {
+namespace {
+
+void raise(std::int64_t& count, double amount) { count = std::max<std::int64_t>(0, count + std::llround(amount)); }
+
+void settle(sim::KeyCounters& counters, const SureCounts<double>& balance) {
+  const std::int64_t tried = counters.writes + counters.rejected_writes;
+  const double refused = tried == 0 ? 0 : static_cast<double>(counters.rejected_writes) / static_cast<double>(tried);
+  const double reads = static_cast<double>(counters.reads()) + balance.reads;
+  raise(counters.keyspace_misses, std::min(balance.misses, reads - static_cast<double>(counters.keyspace_misses)));
+  counters.keyspace_hits = std::max<std::int64_t>(0, std::llround(reads) - counters.keyspace_misses);
+  raise(counters.fills, balance.fills * (1 - refused));
+  raise(counters.writes, balance.writes * (1 - refused));
+  raise(counters.rejected_writes, balance.writes * refused);
+}
+
+void settle(sim::ServerCounters& server, const SureCounts<double>& balance, const sim::CostTable& costs) {
+  for (const auto& [work, units] :
+       {std::pair{sim::Work::command, balance.commands}, {sim::Work::write, balance.writes}}) {
+    const std::int64_t before = server.work[work];
+    raise(server.work[work], units);
+    server.cpu[static_cast<std::size_t>(sim::Cause::commands)] += costs[work] * (server.work[work] - before);
+  }
+}
+
+}  // namespace
+
+void Ledger::mark(Instant time) {
+  constexpr std::size_t most_marks = 512;
+  latest_.time = time;
+  if (++calls_ % calls_per_mark_ != 0) return;
+  marks_.push_back(latest_);
+  if (marks_.size() <= most_marks) return;
+  for (std::size_t kept = 1; kept <= most_marks / 2; ++kept) marks_[kept] = std::move(marks_[2 * kept]);
+  marks_.resize(most_marks / 2 + 1);
+  calls_per_mark_ *= 2;
+}
+
+std::vector<SureCounts<double>> Ledger::balances_at(Instant time) const {
+  std::vector<SureCounts<double>> balances(latest_.by_family.size());
+  if (time == time_zero) return balances;
+  const auto later = std::ranges::upper_bound(marks_, time, {}, &Mark::time);
+  const Mark& before = *(later - 1);
+  const Mark& after = later == marks_.end() ? latest_ : *later;
+  const double way = time >= after.time ? 1 : to_seconds(time - before.time) / to_seconds(after.time - before.time);
+  for (const auto& [each, weight] : {std::pair{&before, 1 - way}, std::pair{&after, way}})
+    for (std::size_t family = 0; family < each->by_family.size(); ++family)
+      balances[family].add(each->by_family[family], weight);
+  return balances;
+}
+
+void Ledger::correct(sim::Outcome& outcome, const sim::Setup& setup, std::size_t first_family) const {
+  for (sim::Reading& row : outcome.series) {
+    SureCounts<double> all;
+    for (const SureCounts<double>& balance : balances_at(row.time)) all.add(balance, 1);
+    settle(row.counters, all);
+    settle(row.server, all, setup.costs);
+  }
+  const std::vector<SureCounts<double>> at_start = balances_at(time_zero + setup.warmup);
+  std::vector<SureCounts<double>> balances = balances_at(never);
+  SureCounts<double> all;
+  for (std::size_t family = 0; family < balances.size() && first_family + family < outcome.families.size(); ++family) {
+    balances[family].add(at_start[family], -1);
+    all.add(balances[family], 1);
+    sim::KeyCounters& counters = outcome.families[first_family + family].counters;
+    outcome.totals.counters.add(counters, -1);
+    settle(counters, balances[family]);
+    outcome.totals.counters.add(counters);
+  }
+  settle(outcome.totals.server, all, setup.costs);
+}
+
+}  // namespace evictsim::scenarios

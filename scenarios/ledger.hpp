@@ -1,0 +1,59 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "sim/outcome.hpp"
+#include "sim/setup.hpp"
+
+namespace evictsim::scenarios {
+
+/// What requests do on any server, however large.
+template <class Number>
+struct SureCounts {
+  Number commands{};
+  Number reads{};
+  Number misses{};  ///< Of keys that were never written, or have been deleted.
+  Number fills{};   ///< That follow those.
+  Number writes{};  ///< Fills included.
+
+  void add(const auto& other, Number times) {
+    commands += static_cast<Number>(other.commands) * times;
+    reads += static_cast<Number>(other.reads) * times;
+    misses += static_cast<Number>(other.misses) * times;
+    fills += static_cast<Number>(other.fills) * times;
+    writes += static_cast<Number>(other.writes) * times;
+  }
+};
+
+/// The SureCounts that a sample of recorded keys lacks, or has too many of, once it is scaled up.
+///
+/// A very hot key falls in the sample or not, and so swings them. It is hardly ever evicted, so they are all that it
+/// swings, and they can be counted for every key without simulating any.
+class Ledger {
+ public:
+  void add(std::uint16_t family, const SureCounts<std::int64_t>& request, std::int64_t weight) {
+    if (family >= latest_.by_family.size()) latest_.by_family.resize(family + 1U);
+    latest_.by_family[family].add(request, weight);
+  }
+  /// All that was added so far happened by `time`.
+  void mark(Instant time);
+
+  /// The outcome's recorded families start at `first_family`.
+  void correct(sim::Outcome& outcome, const sim::Setup& setup, std::size_t first_family) const;
+
+ private:
+  struct Mark {
+    Instant time;
+    std::vector<SureCounts<std::int64_t>> by_family;
+  };
+
+  [[nodiscard]] std::vector<SureCounts<double>> balances_at(Instant time) const;
+
+  Mark latest_;
+  std::vector<Mark> marks_{Mark{}};
+  std::int64_t calls_ = 0;
+  std::int64_t calls_per_mark_ = 1;
+};
+
+}  // namespace evictsim::scenarios
