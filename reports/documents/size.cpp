@@ -19,10 +19,7 @@ using scenarios::Study;
 
 /// The answer, or else the size that comes closest.
 const SizePoint& featured_point(const SizedWorkload& sized) {
-  constexpr double noise = 0.005;
-  if (sized.answer) return *sized.answer;
-  const SizePoint& closest = *std::ranges::max_element(sized.curve, {}, &SizePoint::slack);
-  return closest.slack > sized.roomiest.slack + noise ? closest : sized.roomiest;
+  return sized.answer ? *sized.answer : closest_of(sized.curve, sized.roomiest);
 }
 
 /// The least that any of the fitted workloads needs.
@@ -80,11 +77,14 @@ std::string size_verdict(const Study& study, const Sizing& sizing) {
   if (!row.main().answer) return unreachable_verdict(study, sizing.criteria, row);
   const SizePoint& answer = *row.main().answer;
   const sim::Config config = config_of(with_changes(study.scenario, row.changes));
-  std::string text =
-      fmt::format("{}{} is the smallest maxmemory that meets {} with {}{}.", human(answer.maxmemory),
-                  study.scenario.primaries > 1 ? " a node" : "", listed(study.requirements),
-                  row.changes.empty() ? std::string{config.maxmemory_policy.name} : label_of(row.changes),
-                  study.growth == 1 ? "" : fmt::format(", at {} times the workload", study.growth));
+  constexpr double finest_gap = 1.03;
+  const std::optional<SizePoint>& smaller = row.main().just_short;
+  const bool is_close = !smaller || share(answer.maxmemory, smaller->maxmemory).value <= finest_gap;
+  std::string text = fmt::format(
+      "{}{} is the smallest maxmemory {} meets {} with {}{}.", human(answer.maxmemory),
+      study.scenario.primaries > 1 ? " a node" : "", is_close ? "that" : "tried that", listed(study.requirements),
+      row.changes.empty() ? std::string{config.maxmemory_policy.name} : label_of(row.changes),
+      study.growth == 1 ? "" : fmt::format(", at {} times the workload", study.growth));
   if (row.refuses_writes())
     return text + fmt::format(
                       " Do not use it as it is: the server refuses writes from {}. Choose a policy that can evict "
@@ -99,8 +99,9 @@ std::string size_verdict(const Study& study, const Sizing& sizing) {
   const auto is_on_hits = [](const scenarios::Requirement& each) { return each.metric->name.ends_with("hit_rate"); };
   if (std::ranges::none_of(sizing.criteria.requirements(), is_on_hits) && !std::isnan(answer.run["hit_rate"]))
     text += fmt::format(" The hit rate is then {}.", human(answer.run.get("hit_rate")));
-  if (const auto& smaller = row.main().just_short)
-    text += fmt::format(" At {} it {}.", human(smaller->maxmemory), listed(smaller->failures));
+  if (smaller)
+    text += fmt::format(" At {} it {}{}.", human(smaller->maxmemory), listed(smaller->failures),
+                        is_close ? "" : "; sizes between may pass by chance");
   if (!study.scenario.trace.empty() && answer.run["evicted_keys"] == 0)
     text += fmt::format(" This merely holds all that the trace's {} wrote, and a longer one may need more.",
                         human(answer.run.duration));
@@ -143,7 +144,8 @@ std::vector<Highlight> size_highlights(const Study& study, const Sizing& sizing)
   if (row.knee) shown.push_back({"Knee", *row.knee, "past it, each byte buys fewer hits"});
   if (study.scenario.evidence.covers(row.main().roomiest.maxmemory))
     shown.push_back({"Eviction stops", row.main().roomiest.maxmemory,
-                     fmt::format("in a run of {}", human(row.main().roomiest.run.duration))});
+                     fmt::format("{}in a run of {}", row.main().roomiest.run.sampling > 1 ? "roughly, " : "",
+                                 human(row.main().roomiest.run.duration))});
   return shown;
 }
 

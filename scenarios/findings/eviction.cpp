@@ -96,14 +96,19 @@ void wipe_out(const Result& result, Findings& found) {
     if (lost < enough_victims || lost < before.gauges.keys / 4 ||
         after.gauges.data_bytes * 5 > before.gauges.data_bytes * 4)
       continue;
-    const bool limit_fell = after.gauges.maxmemory != before.gauges.maxmemory;
+    std::string cause = "a large value made room for itself";
+    std::string advice = "Split it, or keep it on a node of its own.";
+    if (after.gauges.maxmemory != before.gauges.maxmemory) {
+      cause = "maxmemory fell to " + human(after.gauges.maxmemory);
+      advice = "Lower maxmemory in small steps, at a quiet hour.";
+    } else if (result.outcome.highlights.worst_write_burst.keys * result.setup.sampling < lost / 2) {
+      cause = "buffers and tables took the data's place";
+      advice = "Cap clients with client-output-buffer-limit or maxmemory-clients.";
+    }
     found.push_back({"mass-eviction", Severity::warning,
                      fmt::format("Between {} and {}, eviction took {} of the keys, as {}.", human(before.time),
-                                 human(after.time), human(share(lost, before.gauges.keys)),
-                                 limit_fell ? "maxmemory fell to " + human(after.gauges.maxmemory)
-                                            : "buffers and tables took the data's place"),
-                     limit_fell ? "Lower maxmemory in small steps, at a quiet hour."
-                                : "Cap clients with client-output-buffer-limit or maxmemory-clients."});
+                                 human(after.time), human(share(lost, before.gauges.keys)), cause),
+                     advice});
     return;
   }
 }

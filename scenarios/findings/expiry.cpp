@@ -46,7 +46,9 @@ void mass_expiry(const Result& result, Findings& found) {
     const std::int64_t deaths = deaths_from(row);
     const std::int64_t keys = std::max(row_at(row)->gauges.keys, row_at(row + 1)->gauges.keys);
     const std::int64_t beside = std::max(deaths_from(row - window), deaths_from(row + window));
-    if (deaths < std::max({std::int64_t{1000}, most + 1, keys / 5, 5 * beside})) continue;
+    // A few hundred keys matter only if they are large.
+    const std::int64_t enough = row_at(row)->gauges.data_bytes >= mebibytes(50) ? 100 * result.setup.sampling : 1000;
+    if (deaths < std::max({std::min<std::int64_t>(enough, 1000), most + 1, keys / 5, 5 * beside})) continue;
     worst = row;
     most = deaths;
   }

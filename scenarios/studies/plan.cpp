@@ -16,18 +16,22 @@ double fewest_keys(const std::vector<Measurement>& runs) {
   return std::ranges::min_element(runs, {}, &Measurement::most_keys)->most_keys;
 }
 
-/// The first time that the scenario does something on purpose, which no warm-up may hide.
-Instant first_incident(const Scenario& scenario) {
+/// The first time that the scenario does something on purpose, or the last if it repeats, which no warm-up may hide.
+Instant first_incident(const Scenario& scenario, Instant end) {
   Instant first = never;
   const auto consider = [&](Instant time) {
     if (time > time_zero) first = std::min(first, time);
+  };
+  const auto last_time = [&](Instant at, Duration every) {
+    return at + every * (std::max(end - 1ns - at, 0ns) / every);
   };
   for (const Event& event : scenario.events) first = std::min(first, event.at);
   for (const workloads::Family& family : scenario.families) {
     consider(family.start);
     consider(family.end.value_or(never));
     for (const workloads::Burst& burst : family.bursts)
-      if (!burst.every) first = std::min(first, burst.at);
+      first = std::min(first, burst.every ? last_time(burst.at, *burst.every) : burst.at);
+    if (family.daily) first = std::min(first, last_time(time_zero + (family.daily->peak_at - time_zero) % 24h, 24h));
     // Jitter, which a study may vary, can bring a shared deadline forward to any time.
     if (family.expire_at || (family.preload && workloads::mean_of(family.ttl) > 0)) first = time_zero;
   }
@@ -71,10 +75,10 @@ std::vector<Measurement> pilot(Laboratory& laboratory, const std::vector<Changes
 Duration choose_warmup(const Scenario& scenario, const std::vector<Measurement>& runs) {
   if (scenario.warmup) return *scenario.warmup;
   Duration warmup = std::ranges::max_element(runs, {}, &Measurement::cold_start)->cold_start;
-  warmup = std::min(warmup, std::ranges::min_element(runs, {}, &Measurement::duration)->duration / 2);
+  const Duration duration = std::ranges::min_element(runs, {}, &Measurement::duration)->duration;
   // A dump brings its own warm cache, and its own deadlines, which may well fall early.
   if (!scenario.snapshot.empty()) return 0s;
-  warmup = std::min({warmup, first_incident(scenario) - time_zero,
+  warmup = std::min({warmup, duration / 2, first_incident(scenario, time_zero + duration) - time_zero,
                      std::ranges::min_element(runs, {}, &Measurement::first_surge)->first_surge});
   return warmup < 10s ? std::chrono::floor<std::chrono::milliseconds>(warmup)
                       : Duration{std::chrono::floor<std::chrono::seconds>(warmup)};

@@ -86,7 +86,9 @@ std::string BrokenRule::phrase() const {
 }
 
 Criteria::Criteria(const Scenario& scenario, const std::vector<std::string>& requirements, Refusals refusals)
-    : protected_{scenario.protect}, allows_refusals_{refusals == Refusals::pass} {
+    : protected_{scenario.protect},
+      allows_refusals_{refusals == Refusals::pass},
+      has_own_warmup_{scenario.warmup.has_value()} {
   for (const workloads::Family& family : scenario.families)
     if (family.protect) protected_.push_back(family.owner());
   std::ranges::sort(protected_);
@@ -117,6 +119,14 @@ std::vector<BrokenRule> Criteria::broken_rules(const Measurement& run) const {
     note("first_live_eviction_s", "evicted_live", family, fmt::format("evicts protected {} keys", family));
     if (allows_refusals_)
       note("first_rejected_write_s", "rejected_writes", family, fmt::format("refuses protected {} writes", family));
+  }
+  // A cold start is no cause of eviction, so a warm-up that the study chose must not excuse any.
+  for (const Requirement& requirement : requirements_) {
+    const std::string_view name = requirement.metric->name;
+    if (has_own_warmup_ || !requirement.allows_none() || !requirement.is_met(run)) continue;
+    if (name == "evicted_keys" || name == "evicted_live")
+      note(name == "evicted_keys" ? "first_eviction_s" : "first_live_eviction_s", name, requirement.family,
+           "fails " + requirement.text);
   }
   return rules;
 }

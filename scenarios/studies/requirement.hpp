@@ -81,6 +81,7 @@ class Criteria {
   std::vector<Requirement> requirements_;
   std::vector<std::string> protected_;
   bool allows_refusals_ = false;
+  bool has_own_warmup_ = false;
 };
 
 }  // namespace evictsim::scenarios

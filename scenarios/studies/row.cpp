@@ -1,9 +1,23 @@
 #include "scenarios/studies/row.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <cmath>
 
 namespace evictsim::scenarios {
+namespace {
+
+/// For a row that passes on average: the failures of its worst seed, and how many seeds fail.
+std::vector<std::string> failures_by_chance(const std::vector<Measurement>& seeds, const Criteria& criteria) {
+  const auto failing = std::ranges::count_if(seeds, [&](const auto& run) { return !criteria.failures(run).empty(); });
+  std::vector<std::string> phrases =
+      criteria.failures(*std::ranges::min_element(seeds, {}, [&](const auto& run) { return criteria.slack(run); }));
+  if (!phrases.empty()) phrases.back() += fmt::format(" on {} of {} seeds", failing, seeds.size());
+  return phrases;
+}
+
+}  // namespace
 
 Estimate Row::estimate(std::string_view metric_name) const {
   std::vector<double> samples(seeds.size());
@@ -51,6 +65,8 @@ std::vector<Row> measure_rows(Laboratory& laboratory, const Plan& plan, const Cr
       row.slack = std::min(row.slack, criteria.slack(run));
       if (row.passes()) row.failures = criteria.failures(run);
     }
+    for (const Measurement& run : row.seeds) row.slack = std::min(row.slack, criteria.slack(run));
+    if (row.passes()) row.failures = failures_by_chance(row.seeds, criteria);
     measured.push_back(std::move(row));
   }
   return measured;

@@ -71,41 +71,38 @@ std::vector<Bytes> sizes_at_a_jump(const SizeSearch& search) {
   return passes_where_losses_end(search.rough) ? sizes_at_the_edge(search) : std::vector<Bytes>{};
 }
 
-/// Runs with no limit say how much memory there is to use, and so where to look and how thin a sample will do.
-std::vector<SizeSubject> survey(Laboratory& laboratory, const std::vector<Changes>& rows, Sizing& sizing) {
+/// A thin run with no limit says how many keys there are, and so how thin a sample will do for the curve.
+std::int64_t choose_curve_sampling(Laboratory& laboratory, const std::vector<Changes>& rows) {
   constexpr double curve_requests = 1e5;
   constexpr double curve_keys = 12'000;
   constexpr double fewest_curve_keys = 300;
   constexpr double curve_runs = 16;
-  constexpr double headroom = 1.03;
   const Scenario& scenario = laboratory.scenario();
-  const std::vector<Measurement> pilots =
-      pilot(laboratory, {at_size(rows.front(), {})}, curve_requests, fewest_curve_keys);
+  const double keys =
+      pilot(laboratory, {at_size(rows.front(), {})}, curve_requests, fewest_curve_keys).front().most_keys;
   // The whole curve should cost no more than one run, even if that leaves it fewer keys.
-  const double keys = pilots.front().most_keys;
-  sizing.curve_sampling = std::max(
+  const std::int64_t sampling = std::max(
       laboratory.finest_sampling(),
       std::min({power_of_two_within(std::max(keys / curve_keys, std::min(curve_runs, keys / fewest_curve_keys))),
                 power_of_two_within(laboratory.requests() / curve_requests), coarsest_sampling(scenario, rows)}));
-  refuse_if_too_long(scenario, curve_runs * static_cast<double>(rows.size()) * laboratory.requests() /
-                                   static_cast<double>(sizing.curve_sampling));
-  std::vector<SizeSubject> subjects;
-  std::vector<StudyTrial> unlimited;
-  for (const Changes& changes : rows) {
-    for (std::size_t index = 0; index <= scenario.alternatives.size(); ++index) {
-      subjects.push_back({.changes = changes, .alternative = index});
-      unlimited.push_back({.changes = at_size(changes, {}), .sampling = sizing.curve_sampling, .alternative = index});
-    }
-  }
-  const std::vector<Measurement> runs = laboratory.measure(unlimited);
-  sizing.plan.warmup = choose_warmup(scenario, {runs.front()});
+  refuse_if_too_long(
+      scenario, curve_runs * static_cast<double>(rows.size()) * laboratory.requests() / static_cast<double>(sampling));
+  return sampling;
+}
+
+/// Runs with no limit say how much memory there is to use, and so where to look. Returns the first.
+Measurement survey(Laboratory& laboratory, std::vector<SizeSubject>& subjects, std::int64_t sampling) {
+  constexpr double headroom = 1.03;
+  const auto no_limit = [](const SizeSearch& /*search*/) { return std::vector{Bytes{}}; };
+  const std::vector<Measurement> runs = laboratory.measure(trials_at({.sampling = sampling}, subjects, no_limit));
   for (std::size_t index = 0; index < subjects.size(); ++index) {
-    const Scenario row = with_changes(scenario, subjects[index].changes);
+    const Scenario row = with_changes(laboratory.scenario(), subjects[index].changes);
     SizeSearch& search = subjects[index].search;
     search.least = row.startup_memory.value_or(row.version->startup_memory);
     search.most = rounded_size(headroom * std::max(runs[index].fullest_node_bytes, bytes_of(search.least)));
+    search.has_key_limit = config_of(row).max_keys != 0;
   }
-  return subjects;
+  return runs.front();
 }
 
 /// The first size that passes on the rough curve, or else its largest.
@@ -136,13 +133,18 @@ bool draw_rough_curves(Laboratory& laboratory, const Criteria& criteria, std::ve
   return true;
 }
 
-/// A sample can understate the memory at which eviction stops, most of all where a few values are very large.
-void look_higher_if_full(SizeSearch& search) {
-  constexpr double leap = 1.25;
-  const SizePoint& largest = search.exact.back();
-  if (largest.maxmemory == search.most && first_passing(search.exact) == nullptr && largest.run.fills_memory() &&
-      !search.rough.back().run.fills_memory())
-    search.most = rounded_size(leap * bytes_of(search.most));
+/// Draws the rough curves again from more keys, for as long as the exact runs belie one.
+void mend_rough_curves(Laboratory& laboratory, const Criteria& criteria, std::vector<SizeSubject>& subjects,
+                       Sizing& sizing) {
+  constexpr std::int64_t more_keys = 4;
+  while (sizing.curve_sampling > sizing.plan.sampling &&
+         std::ranges::any_of(subjects, &SizeSearch::belies_rough_curve, &SizeSubject::search)) {
+    sizing.curve_sampling = std::max(sizing.plan.sampling, sizing.curve_sampling / more_keys);
+    survey(laboratory, subjects, sizing.curve_sampling);
+    for (SizeSubject& subject : subjects) subject.search.rough.clear();
+    extend(laboratory, {.sampling = sizing.curve_sampling, .warmup = sizing.plan.warmup}, criteria, subjects,
+           &SizeSearch::rough, sizes_across);
+  }
 }
 
 /// Makes the exact runs. A shard makes those of its own subjects or, if there are too few of these to go round, its
@@ -164,7 +166,7 @@ void close_in(Laboratory& laboratory, const Criteria& criteria, std::vector<Size
 
   subjects = laboratory.own_part(subjects);
   while (extend(laboratory, search, criteria, subjects, &SizeSearch::exact, &SizeSearch::next_sizes))
-    std::ranges::for_each(subjects, look_higher_if_full, &SizeSubject::search);
+    std::ranges::for_each(subjects, &SizeSearch::look_higher_if_full, &SizeSubject::search);
   if (!laboratory.shard()) plan.sampling_error = sampling_error_in(laboratory.measure(error));
 }
 
@@ -223,10 +225,16 @@ std::optional<Sizing> find_size(const Study& study, Laboratory& laboratory) {
   Criteria criteria = sizing.criteria;
   criteria.divide_amounts(growth);
 
-  std::vector<SizeSubject> subjects = survey(laboratory, rows, sizing);
+  std::vector<SizeSubject> subjects;
+  for (const Changes& changes : rows)
+    for (std::size_t index = 0; index <= scenario.alternatives.size(); ++index)
+      subjects.push_back({.changes = changes, .alternative = index});
+  sizing.curve_sampling = choose_curve_sampling(laboratory, rows);
+  sizing.plan.warmup = choose_warmup(scenario, {survey(laboratory, subjects, sizing.curve_sampling)});
   if (!draw_rough_curves(laboratory, criteria, subjects, sizing)) return std::nullopt;
   close_in(laboratory, criteria, subjects, sizing.plan);
   if (laboratory.shard()) return std::nullopt;
+  mend_rough_curves(laboratory, criteria, subjects, sizing);
 
   const std::size_t workloads = 1 + scenario.alternatives.size();
   for (std::size_t first = 0; first < subjects.size(); first += workloads)

@@ -109,7 +109,32 @@ std::vector<Bytes> size_at_loss_edge(const SizeSearch& search, int low, int high
   return only(low + std::round(gap / 2 * std::sqrt(cost_of(*(passing - 1), search))));
 }
 
+/// Where no size passes, the one that seems to come closest, if it has yet to be run.
+std::vector<Bytes> unconfirmed_closest(const SizeSearch& search) {
+  const SizePoint& closest = closest_of(search.rough, search.rough.back());
+  if (&closest == &search.rough.back() ||
+      std::ranges::count(search.exact, closest.maxmemory, &SizePoint::maxmemory) > 0)
+    return {};
+  return {closest.maxmemory};
+}
+
+double keys_held_at(Bytes size, const SizeCurve& curve) {
+  const auto above = std::ranges::lower_bound(curve.begin() + 1, curve.end() - 1, size, {}, &SizePoint::maxmemory);
+  const SizePoint& below = *(above - 1);
+  const double way = share(size - below.maxmemory, above->maxmemory - below.maxmemory).value;
+  return std::lerp(below.run.most_keys, above->run.most_keys, std::clamp(way, 0.0, 1.0));
+}
+
 }  // namespace
+
+const SizePoint& closest_of(const SizeCurve& curve, const SizePoint& roomiest) {
+  constexpr double noise = 0.005;
+  const SizePoint* closest = &roomiest;
+  for (const SizePoint& point : curve)
+    if (point.run.sampling <= roomiest.run.sampling && point.slack > std::max(closest->slack, roomiest.slack + noise))
+      closest = &point;
+  return *closest;
+}
 
 const SizePoint* first_passing(const SizeCurve& curve) {
   const auto found = std::ranges::find_if(curve, &SizePoint::passes);
@@ -133,7 +158,7 @@ std::vector<Bytes> SizeSearch::next_sizes() const {
   const SizePoint* failing = passing == nullptr ? &exact.back() : (passing == exact.data() ? nullptr : passing - 1);
   const int low = rung_of(failing != nullptr ? failing->maxmemory : least);
   const int high = passing != nullptr ? rung_of(passing->maxmemory) : rung_of(most) + 1;
-  if (high - low <= 1) return {};
+  if (high - low <= 1) return passing == nullptr ? unconfirmed_closest(*this) : std::vector<Bytes>{};
   if (failing != nullptr ? failing->losses > 0 : passes_where_losses_end(rough))
     return size_at_loss_edge(*this, low, high);
 
@@ -150,6 +175,23 @@ std::vector<Bytes> SizeSearch::next_sizes() const {
                        passing != nullptr ? std::vector{high - stride / 2, high - 2 * stride}
                                           : std::vector{low + stride / 2, low + 2 * stride},
                        most);
+}
+
+void SizeSearch::look_higher_if_full() {
+  constexpr double leap = 1.5;
+  const SizePoint& largest = exact.back();
+  if (largest.maxmemory == most && first_passing(exact) == nullptr && lacks_room(largest))
+    most = rounded_size(leap * bytes_of(most));
+}
+
+bool SizeSearch::belies_rough_curve() const {
+  constexpr double widest_ratio = 1.2;
+  return rough.size() > 1 && std::ranges::any_of(exact, [&](const SizePoint& point) {
+           if (point.run.is_cut_short || point.maxmemory < rough.front().maxmemory) return false;
+           if (point.maxmemory > rough.back().maxmemory && lacks_room(point)) return true;
+           const double expected = keys_held_at(point.maxmemory, rough);
+           return std::max(expected, point.run.most_keys) > widest_ratio * std::min(expected, point.run.most_keys);
+         });
 }
 
 std::vector<Bytes> SizeSearch::likely_sizes(int count) const {

@@ -28,12 +28,21 @@ struct SizeSearch {
   Bytes most;   ///< Nothing is evicted from here up, so more cannot help.
   SizeCurve rough;
   SizeCurve exact;
+  bool has_key_limit = false;  ///< Then it evicts at any size.
+
+  [[nodiscard]] bool lacks_room(const SizePoint& point) const { return point.run.fills_memory() && !has_key_limit; }
 
   /// Empty once `most` has failed, or a passing size lies within 2% of a failing one. Where the last few losses end is
-  /// chance, so a search for that also stops before it would cost five whole runs.
+  /// chance, so a search for that also stops before it would cost five whole runs, once the gap is under a quarter.
   [[nodiscard]] std::vector<Bytes> next_sizes() const;
   /// The sizes that the search is most likely to ask for, judged by the rough curve alone.
   [[nodiscard]] std::vector<Bytes> likely_sizes(int count) const;
+
+  /// Raises `most` if it has failed for lack of room. A sample can understate it, most of all where a few values are
+  /// very large.
+  void look_higher_if_full();
+  /// Whether an exact run holds far more keys than the rough curve says, or far fewer, as happens for the same reason.
+  [[nodiscard]] bool belies_rough_curve() const;
 };
 
 /// One configuration under one workload.
@@ -47,6 +56,9 @@ struct SizeSubject {
 
 /// Null if none passes.
 [[nodiscard]] const SizePoint* first_passing(const SizeCurve& curve);
+
+/// The point that comes closest to passing: `roomiest`, unless one that has at least as many keys does clearly better.
+[[nodiscard]] const SizePoint& closest_of(const SizeCurve& curve, const SizePoint& roomiest);
 
 /// Whether the size before the first that passes has losses.
 [[nodiscard]] bool passes_where_losses_end(const SizeCurve& curve);

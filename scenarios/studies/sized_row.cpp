@@ -9,9 +9,24 @@
 namespace evictsim::scenarios {
 namespace {
 
-SizedWorkload summed_up(const SizeSearch& search, double growth) {
+/// Sizes closer than this tell the same.
+constexpr double gap = 1.15;
+
+/// The exact runs that were finished, but for any that a misled search made far past the size that holds everything.
+SizeCurve points_to_show(const SizeSearch& search) {
   SizeCurve whole = search.exact;
   std::erase_if(whole, [](const SizePoint& point) { return point.run.is_cut_short; });
+  const Bytes roomy = search.rough.back().maxmemory;
+  const auto refutes_it = [&](const SizePoint& point) { return point.maxmemory >= roomy && point.run.fills_memory(); };
+  if (search.rough.back().run.fills_memory() || std::ranges::any_of(search.exact, refutes_it)) return whole;
+  const SizePoint* passing = first_passing(search.exact);
+  const Bytes last = std::max(rounded_size(gap * bytes_of(roomy)), passing != nullptr ? passing->maxmemory : roomy);
+  std::erase_if(whole, [&](const SizePoint& point) { return point.maxmemory > last; });
+  return whole;
+}
+
+SizedWorkload summed_up(const SizeSearch& search, double growth) {
+  const SizeCurve whole = points_to_show(search);
   SizedWorkload sized{.curve = whole};
   const bool has_exact_most = !whole.empty() && whole.back().maxmemory >= search.rough.back().maxmemory;
   sized.roomiest = has_exact_most ? whole.back() : search.rough.back();
@@ -22,12 +37,13 @@ SizedWorkload summed_up(const SizeSearch& search, double growth) {
     sized.roomiest.failures = search.exact.back().failures;
   }
   // Near the exact points the rough ones would only add noise.
-  constexpr double gap = 1.15;
-  for (const SizePoint& point : search.rough)
-    if (whole.empty() || bytes_of(point.maxmemory) * gap < bytes_of(whole.front().maxmemory) ||
-        bytes_of(point.maxmemory) > gap * bytes_of(whole.back().maxmemory) ||
-        (&point == &search.rough.back() && !has_exact_most))
+  for (const SizePoint& point : search.rough) {
+    const auto is_near = [&](const SizePoint& exact) {
+      return std::abs(std::log(share(exact.maxmemory, point.maxmemory).value)) <= std::log(gap);
+    };
+    if (std::ranges::none_of(whole, is_near) || (&point == &search.rough.back() && !has_exact_most))
       sized.curve.push_back(point);
+  }
   // A sample misses rare losses and brief peaks, so the exact runs overrule its passes.
   for (SizePoint& point : sized.curve)
     if (point.passes() && (!sized.answer || point.maxmemory < sized.answer->maxmemory)) {

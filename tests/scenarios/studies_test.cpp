@@ -163,6 +163,36 @@ TEST_CASE("size says what fails when no size can stop a loss, be it a first miss
   }
 }
 
+TEST_CASE("size is not misled by a sample that lacks the few large values") {
+  const Study study = study_of(R"({"settings": {"maxmemory-policy": "allkeys-lru"}, "duration": "20m", "families": [
+    {"name": "item", "keys": 100000, "popularity": "uniform", "rate": 1500,
+     "value_size": {"weighted": [{"value": 200, "weight": 9995}, {"value": "1mb", "weight": 5}]}}]})",
+                               {}, {"evicted_keys=0"});
+  const double needed = share(run(study.scenario).outcome.totals.peaks.used_memory, Bytes{1}).value;
+  const SizedRow row = answered(find_size, study).rows.front();
+  REQUIRE(row.maxmemory());
+  CHECK(bytes_of(*row.maxmemory()) == doctest::Approx(needed).epsilon(0.1));
+  CHECK(bytes_of(row.main().roomiest.maxmemory) >= needed);
+}
+
+TEST_CASE("a warm-up hides neither the day's only peak nor an eviction") {
+  const Study study = study_of(R"({"settings": {"maxmemory-policy": "allkeys-lru"}, "duration": "1d", "families": [
+    {"name": "a", "keys": 200000, "rate": 5, "ttl": "30m", "daily": {"swing": 0.8, "peak_at": "1h"}}]})",
+                               {}, {"evicted_keys=0"});
+  const Sizing sizing = answered(find_size, study);
+  CHECK(sizing.plan.warmup <= 1h);
+  CHECK_FALSE(sizing.rows.front().main().answer->run.fills_memory());
+}
+
+TEST_CASE("a row that passes on average fails if one of its seeds does") {
+  Study study = study_of(uniform_reads, {"hz=10"});
+  const Row free = answered(compare, study).rows.front();
+  study.requirements = {fmt::format("hit_rate>={}", free.mean()["hit_rate"] - 1e-9)};
+  const Row bound = answered(compare, study).rows.front();
+  REQUIRE(bound.failures.size() == 1);
+  CHECK(bound.failures.front().ends_with("seeds"));
+}
+
 TEST_CASE("a search for the end of losses costs under five runs, though its sample missed them from far below") {
   constexpr double edge = 300e6;
   for (const double seen_up_to : {0.99, 0.9, 0.6, 0.1}) {
