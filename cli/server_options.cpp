@@ -3,7 +3,6 @@
 #include "cli/scenario_options.hpp"
 #include "scenarios/costs.hpp"
 #include "scenarios/fields.hpp"
-#include "sim/spelling.hpp"
 #include "workloads/server_files/config_file.hpp"
 #include "workloads/server_files/info.hpp"
 #include "workloads/server_files/presets.hpp"

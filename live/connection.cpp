@@ -15,6 +15,7 @@ namespace evictsim::live {
 namespace {
 
 constexpr std::string_view stopped_answering = "the server stopped answering";
+constexpr std::string_view has_hung = "the server has hung";
 constexpr std::size_t largest_pipeline = 1 << 16;
 
 Reply copy_of(const redisReply& raw) {
@@ -47,7 +48,7 @@ std::size_t Connection::persist(const std::function<ssize_t()>& transfer) {
     const ssize_t moved = transfer();
     if (moved > 0) return static_cast<std::size_t>(moved);
     if (moved == 0 || (errno != EINTR && errno != EAGAIN)) server_.fail(stopped_answering);
-    if (errno == EAGAIN && server_.cpu_time() == worked) server_.fail("the server has hung");
+    if (errno == EAGAIN && server_.cpu_time() == worked) server_.fail(has_hung);
   }
 }
 
@@ -96,7 +97,14 @@ void Connection::write(std::string_view bytes) {
 }
 
 void Connection::await_delivery() {
-  for (int unread = 0; ioctl(context_->fd, TIOCOUTQ, &unread) == 0 && unread > 0;) std::this_thread::sleep_for(100us);
+  constexpr Duration pause = 100us;
+  Duration waited{};
+  for (int unread = 0; ioctl(context_->fd, TIOCOUTQ, &unread) == 0 && unread > 0;) {
+    const Duration worked = server_.cpu_time();
+    std::this_thread::sleep_for(pause);
+    waited = server_.cpu_time() == worked ? waited + pause : 0s;
+    if (waited > server_.patience()) server_.fail(has_hung);
+  }
 }
 
 }  // namespace evictsim::live

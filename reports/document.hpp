@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <concepts>
 #include <cstdint>
@@ -100,6 +101,10 @@ struct Chart {
   std::vector<Marker> markers;
   std::string note;
   bool in_text = false;  ///< HTML draws every chart; text and Markdown draw a small one of these.
+
+  [[nodiscard]] bool is_scatter() const {
+    return std::ranges::all_of(lines, [](const Line& line) { return line.stroke == Stroke::dots; });
+  }
 };
 
 /// A figure shown large, under the verdict.

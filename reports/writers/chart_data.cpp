@@ -96,9 +96,7 @@ std::optional<Record> chart_data(const Chart& chart) {
     markers.emplace_back(Record{{"label", printable(marker.label)}, {"x", marker.x}, {"y", marker.y}});
   List categories;
   for (const std::string& category : chart.categories) categories.emplace_back(printable(category));
-  const bool is_scatter =
-      std::ranges::all_of(chart.lines, [](const Line& line) { return line.stroke == Stroke::dots; });
-  return Record{{"x", axis_data(chart.x_axis, x_scale(chart), is_scatter)},
+  return Record{{"x", axis_data(chart.x_axis, x_scale(chart), chart.is_scatter())},
                 {"y", axis_data(chart.y_axis, up, true)},
                 {"categories", std::move(categories)},
                 {"lines", std::move(lines)},

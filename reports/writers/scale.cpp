@@ -82,9 +82,7 @@ Scale y_scale(const Chart& chart) {
   Scale scale{chart.y_axis.unit, chart.y_axis.logarithmic};
   std::vector<double> stack;
   // Dots are compared with each other, not with zero.
-  const bool is_scatter =
-      std::ranges::all_of(chart.lines, [](const Line& line) { return line.stroke == Stroke::dots; });
-  bool from_zero = scale.unit != Unit::share && !is_scatter;
+  bool from_zero = scale.unit != Unit::share && !chart.is_scatter();
   for (const Line& line : chart.lines) {
     from_zero = from_zero || line.stroke == Stroke::area || line.stroke == Stroke::bars;
     for (const auto* values : {&line.y, &line.low, &line.high}) take_in(scale, *values);
