@@ -114,10 +114,10 @@ void HashTable<Slot>::move_bucket(Hash first, Hash last, TableHost& host) {
       moving_.push_back(slot);
       continue;
     }
-    // Each key goes to the head of its new chain, which reverses their order. Halving keeps the reversed ages in the
-    // younger half of their range, where they have room to grow.
+    // Each key goes to the head of its new chain, which reverses their order. The reversed ages go in the youngest
+    // quarter of their range, so that they have room to grow before they would pass for newer than a fresh key's.
     if (!host.version->rehashes_own_bucket || !arrived_later(slot->arrival(), last_before_rehash_))
-      slot->set_arrival((latest_arrival() - (arrival_mask - order_of(*slot)) / 2) & arrival_mask);
+      slot->set_arrival((latest_arrival() - (arrival_mask - order_of(*slot)) / 4) & arrival_mask);
     if (host.kind == TableKind::chained_compact)
       set_node(*slot, previous != no_hash && (previous ^ slot->hash) <= next_.within, host);
   }
