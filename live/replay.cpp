@@ -96,8 +96,10 @@ Observation Replay::read(Instant time) {
   flush();
   run_agenda_until(time - 1ns);
   flush();
-  server_.advance_to(time);  // While the server is down, this reads it as it will be once it has loaded.
+  server_.advance_to(time);
+  server_.freeze(time < up_at_);  // While the server is down, this reads it as it will be once it has loaded.
   Observation observed = observe();
+  server_.freeze(false);
   observed.time = time;
   observed.cpu += server_.cpu_time();
   return observed;
@@ -138,9 +140,10 @@ Observation Replay::observe() {
 
 void Replay::schedule(Instant at, std::function<void(Instant)> step) {
   agenda_.emplace(at, [this, at, step = std::move(step)] {
+    if (at < up_at_) return schedule(up_at_, step);
     flush();
-    server_.advance_to(std::max(at, up_at_));
-    step(std::max(at, up_at_));
+    server_.advance_to(at);
+    step(at);
   });
 }
 

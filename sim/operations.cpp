@@ -7,10 +7,13 @@
 namespace evictsim::sim {
 namespace {
 
-std::vector<std::int64_t> keys_by_family(Store& store) {
-  std::vector<std::int64_t> keys(store.tally.families.size());
-  store.keyspace.for_each([&](const Database& /*database*/, const Entry& entry) { ++keys[entry.family()]; });
-  return keys;
+/// Calls `visit` for each key of `own` that `other` lacks.
+void for_each_missing(Keyspace& own, const Keyspace& other, auto visit) {
+  own.for_each([&](const Database& database, const Entry& entry) {
+    if (database.number >= other.databases().size() ||
+        other.databases()[database.number].keys.slots().find(entry.hash) == nullptr)
+      visit(database, entry);
+  });
 }
 
 void drop_dead_keys(Store& store, Database& database) {
@@ -104,19 +107,20 @@ void restart(Store& store, const Restart& event) {
 
 void fail_over(Store& store) {
   if (store.replica() == nullptr) return;
-  const std::vector<std::int64_t> before = keys_by_family(store);
-  store.keyspace.take_over(store.replica()->keyspace_at(store.cpu.now()));
+  // Writes that were on their way are lost, and so are deletions.
+  Keyspace& promoted = store.replica()->keyspace_at(store.cpu.now());
+  for_each_missing(store.keyspace, promoted, [&](const Database& database, const Entry& entry) {
+    ++store.family_of(entry).counters.dropped_keys;
+    store.tell(database, entry.hash, &entry, KeyEvent::dropped);
+  });
+  for_each_missing(promoted, store.keyspace, [&](const Database& database, const Entry& entry) {
+    ++store.family_of(entry).counters.created_keys;
+    store.tell(database, entry.hash, &entry, KeyEvent::loaded);
+  });
+  store.keyspace.take_over(promoted);
   store.overhead.client_buffers = store.overhead.being_freed = {};
   store.update_overhead();
   store.start_over();
-
-  // Writes that were on their way are lost, and so are deletions.
-  const std::vector<std::int64_t> after = keys_by_family(store);
-  for (std::size_t family = 0; family < after.size(); ++family) {
-    KeyCounters& counters = store.tally.families[family].counters;
-    (after[family] < before[family] ? counters.dropped_keys : counters.created_keys) +=
-        std::abs(after[family] - before[family]);
-  }
 }
 
 }  // namespace evictsim::sim

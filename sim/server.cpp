@@ -109,7 +109,7 @@ bool Server::look_ahead(std::span<const Request> batch) {
 }
 
 bool Server::wake_up(const Request& request, Instant time) {
-  advance_to(time);
+  advance_to(request.at < down_until_ ? request.at : time);
   if (request.at < down_until_) {
     ++store_.tally.server.unavailable_requests;
     if (is_read(request.command)) ++store_.tally.families[request.family].counters.keyspace_misses;
@@ -124,7 +124,7 @@ bool Server::wake_up(const Request& request, Instant time) {
 
 void Server::advance_to(Instant time) {
   Timers& timers = store_.timers;
-  while (timers.next() <= time) {
+  while (timers.next() <= time && time >= down_until_) {
     const Timer timer = timers.pop();
     store_.cpu.idle_until(timer.at);
     run(timer, time);
@@ -183,10 +183,17 @@ void Server::apply(const Fork& event, std::size_t /*number*/) {
   store_.timers.set(child_ends_, Task::end_fork);
 }
 
-void Server::apply(const Restart& event, std::size_t /*number*/) {
+void Server::apply(const Restart& event, std::size_t number) {
+  const auto later = std::span{store_.setup.events}.subspan(number);
+  const auto relief =
+      std::ranges::find_if(later, [](const Event& each) { return std::holds_alternative<Failover>(each.action); });
   become_new_process();
-  restart(store_, event);
-  commands_.forget_first_uses();
+  if (store_.replica() != nullptr && relief != later.end() && relief->at < store_.cpu.now() + event.downtime) {
+    store_.cpu.idle_until(relief->at);  // The replica takes over before this server is back.
+  } else {
+    restart(store_, event);
+    commands_.forget_first_uses();
+  }
   down_until_ = store_.cpu.now();
 }
 

@@ -58,9 +58,10 @@ struct Version {
   bool rehashes_own_bucket = false;  ///< An insert moves its bucket first, so a new key stays at the head of its chain.
   bool growth_guard = true;          ///< maxmemory holds table growth back.
   bool presizes_on_load = true;      ///< A dump's hints size the tables. Otherwise they grow as its keys arrive.
-  bool empty_sample_refuses = false;  ///< Eviction gives up if a sample of a sparse table comes back empty.
-  bool evicts_in_config_set = false;  ///< A lower maxmemory gets a round at once, on top of the timer's first.
-  bool sampling_restamps = false;     ///< Scoring a key under LFU stores its decay, and starts its period anew.
+  bool empty_sample_refuses = false;   ///< Eviction gives up if a sample of a sparse table comes back empty.
+  bool evicts_in_config_set = false;   ///< A lower maxmemory gets a round at once, on top of the timer's first.
+  bool sampling_restamps = false;      ///< Scoring a key under LFU stores its decay, and starts its period anew.
+  bool cluster_has_databases = false;  ///< Otherwise a cluster has database 0 alone.
   bool shares_integers = true;
   bool compact_sets = true;  ///< Small sets of strings are one block, and large ones need no node for a lone key.
   bool listpacks = true;     ///< Compact collections are listpacks, not ziplists.
@@ -173,6 +174,7 @@ inline constexpr std::array versions{
             .expiry_stops_at_wrap = true,
             .eager_resize = true,
             .sampling_restamps = true,
+            .cluster_has_databases = true,
             .shares_integers = false,
             .past_expire_counts = true,
             .stores_past_deadline = false,

@@ -24,7 +24,7 @@ struct KeyEventWords {
 /// In the order of sim::KeyEvent.
 constexpr std::array<KeyEventWords, 12> key_events{{
     {"created", "created"},
-    {"loaded", "loaded from the dump"},
+    {"loaded", "loaded from a dump or a replica"},
     {"written", "written"},
     {"hit", "read"},
     {"missed", "missed"},
@@ -80,7 +80,7 @@ Table nodes_table(const sim::Outcome& outcome) {
   for (const sim::Summary& node : outcome.nodes) parts.emplace_back(std::to_string(parts.size() + 1), &node);
   if (parts.empty()) return {};
   std::ranges::stable_sort(parts, std::greater{},
-                           [](const auto& part) { return scenarios::requests_of(*part.second); });
+                           [](const auto& part) { return scenarios::commands_of(*part.second); });
   parts.front().first += " (hottest)";
   return breakdown("Nodes, busiest first", "Node", parts,
                    {"keyspace_hits", "hit_rate", "keys", "used_memory", "evicted_keys", "expired_keys",

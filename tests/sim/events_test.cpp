@@ -122,6 +122,41 @@ TEST_CASE("a failover loses the writes on their way, and the primary's recency")
   CHECK(server.inspect(1)->idle == 9s);
 }
 
+TEST_CASE("a key that a failover brings back does not hide one that it loses") {
+  Setup setup = setup_for("redis-7.2");
+  setup.replication = {.replicas = 1, .lag = 1s};
+  setup.follow = KeyId{2};
+  TestServer server{with_event(setup, 10200ms, Failover{})};
+  server.set(1);
+  server.advance(10s);
+  server.send(Command::del, 1);
+  server.set(2);
+  server.advance(500ms);
+  const Outcome outcome = server.finish();
+  CHECK(outcome.totals.counters.dropped_keys == 1);
+  CHECK(outcome.totals.counters.created_keys == 3);
+  CHECK(outcome.story.back().event == KeyEvent::dropped);
+}
+
+TEST_CASE("a server that is down expires nothing, and a failover ends its downtime") {
+  Setup setup = with_event(setup_for("redis-7.2"), 1s, Restart{.from = Persistence::aof, .downtime = 60s});
+  TestServer alone{setup};
+  alone.set(1, {.ttl = 30s});
+  alone.advance(40s);
+  CHECK_FALSE(alone.get(1));
+  CHECK(alone.info().counters.expired_keys() == 0);
+  alone.advance(22s);
+  CHECK(alone.info().counters.expired_keys() == 1);
+
+  setup.replication.replicas = 1;
+  TestServer relieved{with_event(setup, 5s, Failover{})};
+  relieved.set(1);
+  relieved.advance(4s);
+  CHECK_FALSE(relieved.get(1));
+  relieved.advance(2s);
+  CHECK(relieved.get(1));
+}
+
 TEST_CASE("each node of a cluster has its own run of slots, and its own limit") {
   Setup setup = setup_for("redis-7.2", {{"max-keys", "10"}});
   setup.primaries = 3;
