@@ -98,6 +98,9 @@ TEST_CASE("a database's or a log search's export reads like the clean file") {
     REQUIRE(refusal_of(text) == "accepted");
     CHECK(read_trace(text).requests == clean.requests);
   }
+  for (const char* never : {"1970-01-01T00:00:00Z", "0001-01-01 00:00:00", "9999-12-31", "infinity"})
+    CHECK(read_trace(fmt::format("time,key,expires_at\n1700000000,a,{}\n", never)).requests[0].ttl == 0s);
+  CHECK(read_trace("time,key,expires_at_ms\n5,a,65000\n").requests[0].ttl == 60s);
   CHECK(read_trace("key,expiryMs\na,1500\n", {{"column", "ttl=expiryMs"}}).requests[0].ttl == 1500ms);
   const ReadTrace mixed = read_trace("op,key,ttl\npsetex,a,1500\nsetex,a,2\n", {{"ttl-unit", "command"}});
   CHECK(mixed.requests[0].ttl == 1500ms);
@@ -105,9 +108,9 @@ TEST_CASE("a database's or a log search's export reads like the clean file") {
 }
 
 TEST_CASE("a table with its newest row first reads as it does the other way up, though many rows share a second") {
-  std::vector<std::string> rows;
-  for (int row = 0; row < 150'000; ++row)
-    rows.push_back(fmt::format("{},{},k{},5\n", row / 9000, std::array{"set", "get", "getdel"}[row % 3], row / 3));
+  std::vector<std::string> rows(150'000);
+  for (int row = 0; row < std::ssize(rows); ++row)
+    rows[row] = fmt::format("{},{},k{},5\n", row / 9000, std::array{"set", "get", "getdel"}[row % 3], row / 3);
   const std::string oldest_first = fmt::format("time,op,key,size\n{}", fmt::join(rows, ""));
   std::ranges::reverse(rows);
   const auto keys_and_commands = [](const std::string& text) {
@@ -194,6 +197,7 @@ TEST_CASE("a bad or ambiguous CSV is refused with its line and cause, and withou
             "no seconds"},
            {"time,key\n1700000000,a\n0,secret\n1700000001,a\n", "t:3: the time is over a month before"},
            {"time,key\n2026-01-01 00:00:00 CST,secret\n", "t:2: the time's zone"},
+           {"time,key,expires_at\n5,secret,1700000000\n", "t:2: ttl is a deadline by the calendar"},
            {"op,key,ttl\npsetex,secret,1500\n", "--ttl-unit"},
            {"2026-01-01T00:00:00Z,GET,secret,cache-key\n2026-01-01T00:00:01Z,GET,b,cache-key\n", "--column key="},
            {"secret,GET,database\nb,GET,cache\n", "--column key="},

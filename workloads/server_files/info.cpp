@@ -174,8 +174,8 @@ void note_server(const InfoReply& reply, ServerFacts& facts) {
 /// A reply of some sections only, or one that is cut short, would seem to count zero of the rest.
 void keep_fullest(InfoHistory& history) {
   const auto fullness = [](const InfoReply& reply) {
-    constexpr std::array needed{"uptime_in_seconds", "used_memory",   "expired_keys",
-                                "evicted_keys",      "keyspace_hits", "keyspace_misses"};
+    constexpr std::array needed{"uptime_in_seconds", "expired_keys", "evicted_keys", "keyspace_hits",
+                                "keyspace_misses"};
     return std::ranges::count_if(needed, [&](const char* name) { return reply.fields.contains(name); });
   };
   const auto most = fullness(*std::ranges::max_element(history.replies, {}, fullness));

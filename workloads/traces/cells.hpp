@@ -26,6 +26,9 @@ struct Decimal {
   }
 };
 
+/// 2001. As a length it is 32 years, which no trace or TTL has.
+inline constexpr Duration earliest_unix_time = 1'000'000'000s;
+
 /// Unix time in any unit has one plausible size: 10^11 seconds is the year 5138, and 10^11 milliseconds is 1973.
 [[nodiscard]] inline Duration unix_unit_of(const Decimal& time) {
   Duration unit = 1s;

@@ -116,6 +116,11 @@ bool ends_with_word(std::string_view name, std::string_view word) {
   return std::isalpha(before) == 0 || (std::islower(before) != 0 && std::isupper(first) != 0);
 }
 
+bool names_deadlines(std::string_view name) {
+  const std::string bare = bare_name(name);
+  return ends_with_word(name, "at") || bare.starts_with("expiresat") || bare.starts_with("expireat");
+}
+
 /// The unit that a header name ends with, or that a row of units gives.
 UnitSuffix stated_unit(std::string_view name, std::string_view unit_cell, std::string_view aliases) {
   for (const UnitSuffix& suffix : unit_suffixes) {
@@ -126,7 +131,7 @@ UnitSuffix stated_unit(std::string_view name, std::string_view unit_cell, std::s
   return fit_of(name, aliases).unit;
 }
 
-/// Whether a column holds times that mostly move one way.
+/// Whether a column holds dates, Unix times, or numbers that mostly move one way.
 bool keeps_time(std::span<const SampleRow> rows, std::size_t place) {
   std::array<std::size_t, 2> moves{};
   std::optional<Duration> previous;
@@ -136,7 +141,7 @@ bool keeps_time(std::span<const SampleRow> rows, std::size_t place) {
     if (time && previous && *time != *previous) ++moves[*time > *previous ? 1 : 0];
     if (time) previous = time;
   }
-  return std::ranges::min(moves) * 5 < std::ranges::max(moves);
+  return previous >= earliest_unix_time || std::ranges::min(moves) * 5 < std::ranges::max(moves);
 }
 
 /// A column called "time_ms" may be how long each request took, beside another that says when.
@@ -238,7 +243,7 @@ void settle_csv_layout(CsvLayout& layout, const TextSample& sample, const TraceI
   layout.states_ttl_unit = ttl_unit > 0s;
   if (layout.states_ttl_unit) layout.ttl_unit = ttl_unit;
   if (const std::size_t place = layout.place(Column::ttl); place < layout.header.size())
-    layout.has_deadlines = ends_with_word(layout.header[place], "at") || bare_name(layout.header[place]) == "expireat";
+    layout.has_deadlines = names_deadlines(layout.header[place]);
   layout.size_unit = unit_of(Column::size).bytes;
   settle_csv_spelling(layout, rows, unit_of(Column::time).time, input);
 }

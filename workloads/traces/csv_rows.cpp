@@ -20,7 +20,6 @@ namespace evictsim::workloads {
 namespace {
 
 constexpr std::int64_t max_op_count = 1'000'000;
-constexpr Duration first_deadline = 1'000'000'000s;  // 2001 as a Unix time, and 32 years as a TTL.
 constexpr RecordedCommand plain_get{.name = "get", .syntax = Syntax::key};
 constexpr RecordedCommand plain_expire{.name = "expire", .syntax = Syntax::time, .command = sim::Command::expire};
 
@@ -29,6 +28,13 @@ bool is_null(std::string_view cell) {
   const std::string word = sim::lower_case(cell);
   return std::ranges::count(std::array{"null", "none", "nil", "(nil)", "nan", "na", "n/a", "<na>", "nat", "-", "\\n"},
                             word) > 0;
+}
+
+/// How they export a deadline that never comes: a word, or a date in a year that is none.
+bool is_endless(std::string_view cell) {
+  const std::string word = sim::lower_case(cell);
+  const bool starts_with_year = word.find_first_not_of("0123456789") == 4 && word[4] == '-';
+  return word == "never" || word == "infinity" || (starts_with_year && (word < "1971" || word >= "2100"));
 }
 
 /// Each step returns false once it has set the chunk's fault.
@@ -191,15 +197,15 @@ class CsvRows {
     const bool is_plain = read_plain_decimal(cell(Column::ttl), layout_.decimal_mark(Column::ttl), number);
     if (!is_plain && !check_mark(Column::ttl)) return false;
     Duration unit = layout_.ttl_unit;
-    if (op.in_milliseconds) [[unlikely]] {
+    if (op.in_milliseconds && !layout_.has_deadlines) [[unlikely]] {
       if (op.is_deadline || options_.ttl_unit == 0s)
         unit = 1ms;
       else if (is_plain && !layout_.states_ttl_unit)
         return fail("this command's ttl may be milliseconds or seconds; say which with --ttl-unit command or s");
     }
     ttl = is_plain ? number.times(unit) : read_span(Column::ttl, unit);
-    if (op.is_deadline || layout_.has_deadlines || !ttl || *ttl >= first_deadline) [[unlikely]] {
-      if (!ttl && is_null(cell(Column::ttl))) return true;
+    if (op.is_deadline || layout_.has_deadlines || !ttl || *ttl >= earliest_unix_time) [[unlikely]] {
+      if (!ttl && (is_null(cell(Column::ttl)) || is_endless(cell(Column::ttl)))) return true;
       if (!read_deadline(op, now, ttl)) return false;
     }
     if (*ttl < 0s && op.command != sim::Command::expire) {
@@ -218,11 +224,15 @@ class CsvRows {
     const bool is_date = !ttl;
     if (is_date) ttl = read_date(text, layout_.day_first);
     if (!ttl) return fail("ttl is not a number of seconds, such as 10; leave it empty for none");
-    const Duration deadline = number && *ttl >= first_deadline ? number->times(unix_unit_of(*number)) : *ttl;
+    const Duration deadline = number && *ttl >= earliest_unix_time ? number->times(unix_unit_of(*number)) : *ttl;
     // Decades that end long before the row are a way of saying "never".
-    const bool is_never = layout_.has_deadlines ? deadline <= 0s : now < first_deadline || deadline < now - 30 * 24h;
+    const bool is_never =
+        layout_.has_deadlines ? deadline <= 0s : now < earliest_unix_time || deadline < now - 30 * 24h;
     if (is_never && !op.is_deadline && !is_date) return true;
     if (!layout_.has(Column::time)) return fail("a deadline needs a time column; use expire with the seconds left");
+    if (now < earliest_unix_time && deadline >= earliest_unix_time)
+      return fail(
+          "ttl is a deadline by the calendar, and the time is not; give dates or Unix times, or --column ttl=none");
     const Duration least = op.command == sim::Command::expire ? 0ms : 1ms;  // For a write, zero would mean none.
     ttl = std::max(std::clamp(deadline, Duration{}, max_recorded_time) - now, least);
     return true;

@@ -42,11 +42,18 @@ void settle_decimal_marks(CsvLayout& layout, std::span<const SampleRow> rows) {
 /// A spreadsheet saves a long number as it shows it, 1.70001E+09, and then many are the same.
 void refuse_rounded_numbers(const CsvLayout& layout, std::span<const SampleRow> rows, const InputFile& file) {
   constexpr std::size_t longest_mantissa = 7;
+  // A program may write just the round ones of its exact numbers so, and does it in lower case.
+  const auto is_short = [&](std::string_view cell, Column column) {
+    const auto is_alike = [&](const SampleRow& row) {
+      return row.at(layout.place(column)).find("e+") <= longest_mantissa;
+    };
+    return cell.find("E+") <= longest_mantissa ||
+           (cell.find("e+") <= longest_mantissa && std::ranges::all_of(rows, is_alike));
+  };
   for (const SampleRow& row : rows)
     for (const Column column : {Column::time, Column::key})
       if (const std::string_view cell = row.at(layout.place(column));
-          std::min(cell.find("E+"), cell.find("e+")) <= longest_mantissa &&
-          read_decimal(cell, '.').value_or(Decimal{}).whole >= 1'000'000'000)
+          is_short(cell, column) && read_decimal(cell, '.').value_or(Decimal{}).whole >= 1'000'000'000)
         throw InputError{
             file.name(), row.line,
             "a spreadsheet has rounded a time or a key, or a script has; write all the digits of its column"};

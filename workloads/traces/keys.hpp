@@ -20,7 +20,8 @@ namespace evictsim::workloads {
 }
 
 /// The same as a well-mixed number, for a request or a stored key.
-[[nodiscard]] std::uint64_t hash_in_database(const auto& item) {
+template <class Item>
+[[nodiscard]] std::uint64_t hash_in_database(const Item& item) {
   return static_cast<std::uint64_t>(key_in_database(item.key, item.database));
 }
 

@@ -33,7 +33,7 @@ std::string printable_command(std::string_view name) {
 bool is_interrupted(std::span<char> text, std::span<const char> rest) {
   for (std::string_view left{rest.data(), rest.size()}; !left.empty(); left.remove_prefix(left.find('\n') + 1))
     if (!is_monitor_chatter(left.substr(0, left.find('\n')))) return false;
-  return MonitorLine{}.read_head(text) != nullptr;
+  return std::isdigit(static_cast<unsigned char>(text.front())) != 0 || MonitorLine{}.read_head(text) != nullptr;
 }
 
 class MonitorFormat : public TextFormat {

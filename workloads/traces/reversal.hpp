@@ -14,20 +14,24 @@ class Reversal {
  public:
   static constexpr std::size_t max_requests = 30'000'000;
 
+  struct Rows {
+    std::vector<sim::Request> requests;
+    std::int64_t earliest_line = 0;
+  };
+
   [[nodiscard]] bool is_holding() const { return is_holding_; }
   [[nodiscard]] bool is_past_limit() const { return held_ > max_requests; }
 
   /// Takes the next requests of the file. At each of `pairs` start two that came from one row, and keep their order.
-  void add(std::vector<sim::Request> requests, std::vector<std::uint32_t> pairs = {});
+  void add(Rows rows, std::vector<std::uint32_t> pairs);
   void note_end();
 
   /// Whether it has stopped holding, and has some left to give.
   [[nodiscard]] bool has_next() const { return !is_holding_ && !blocks_.empty(); }
-  [[nodiscard]] std::vector<sim::Request> next();
+  [[nodiscard]] Rows next();
 
  private:
-  struct Block {
-    std::vector<sim::Request> requests;
+  struct Block : Rows {
     std::vector<std::uint32_t> pairs;
   };
 

@@ -107,7 +107,8 @@ class TextTrace : public TraceReader {
   /// Passes some more requests to `order_`. False at the end.
   bool advance() {
     if (reversal_.has_next()) {
-      std::vector<sim::Request> requests = reversal_.next();
+      auto [requests, line] = reversal_.next();
+      refuse_if_too_late(std::ranges::min_element(requests, {}, &sim::Request::at)->at, line);
       return sort_in(requests), true;
     }
     if (repeating_ == nullptr) {
@@ -127,16 +128,21 @@ class TextTrace : public TraceReader {
     return pass_on(expanded_), true;
   }
 
+  void refuse_if_too_late(Instant time, std::int64_t line) const {
+    if (time < order_.passed() && order_.passed() - time > max_lateness)
+      throw InputError{input_.file.name(), line,
+                       fmt::format("time goes back by more than {:.0f} s; sort the file by time",
+                                   to_seconds(order_.passed() - time))};
+  }
+
   void review(TextChunk& chunk) {
     if (!chunk.fault.empty()) throw InputError{input_.file.name(), line_ + chunk.lines, chunk.fault};
     format_->review(chunk);
-    if (traits_.has_times && chunk.earliest < order_.passed() && order_.passed() - chunk.earliest > max_lateness)
-      throw InputError{input_.file.name(), line_ + chunk.earliest_line,
-                       fmt::format("time goes back by more than {:.0f} s; sort the file by time",
-                                   to_seconds(order_.passed() - chunk.earliest))};
+    if (traits_.has_times) refuse_if_too_late(chunk.earliest, line_ + chunk.earliest_line);
     if (traits_.has_times && has_stray_time(chunk))
       throw InputError{input_.file.name(), line_ + chunk.earliest_line,
                        "the time is over a month before those around it; mend or remove the row"};
+    earliest_line_ = line_ + chunk.earliest_line;
     line_ += chunk.lines;
     if (!chunk.undecided_keys.empty()) {
       input_.keys.learn(chunk.undecided_keys);
@@ -151,7 +157,7 @@ class TextTrace : public TraceReader {
 
   void pass_on(std::vector<sim::Request>& requests, const std::vector<std::uint32_t>& pairs = {}) {
     if (!traits_.may_run_backwards || !reversal_.is_holding()) return sort_in(requests);
-    reversal_.add(std::exchange(requests, {}), pairs);
+    reversal_.add({std::exchange(requests, {}), earliest_line_}, pairs);
     if (reversal_.is_past_limit())
       throw InputError{input_.file.name(), line_,
                        fmt::format("the newest row is first, and there are more than the limit of {} million to turn "
@@ -181,6 +187,7 @@ class TextTrace : public TraceReader {
   std::array<TextChunk, ReadAhead::max_slots> chunks_;
 
   std::int64_t line_;
+  std::int64_t earliest_line_ = 0;  // Of the earliest row in the last chunk.
   std::int64_t untimed_rows_ = 0;
   std::map<std::string, std::int64_t> tallies_;
   TextChunk* repeating_ = nullptr;
