@@ -69,6 +69,12 @@ void check_families(const std::vector<Family>& families, const sim::Config& conf
 void check_event(const Scenario& scenario, const Event& event, const std::string& place) {
   if (std::holds_alternative<sim::Failover>(event.action) && scenario.replication.replicas == 0)
     throw InputError{place, R"(a failover needs a replica; add "replication": {"replicas": 1})"};
+  const std::int64_t databases = config_of(scenario).databases;
+  if (const auto* flush = std::get_if<sim::Flush>(&event.action); flush != nullptr && flush->database >= databases)
+    throw InputError{place + "/flush/database", fmt::format("the server has only {} databases", databases)};
+  if (const auto* values = std::get_if<SettingValues>(&event.action);
+      values != nullptr && changed(config_of(scenario), *scenario.version, *values).databases != databases)
+    throw InputError{place + "/settings/databases", "a running server cannot change this"};
   const auto* load = std::get_if<BulkLoad>(&event.action);
   if (load == nullptr) return;
   const auto family = std::ranges::find(scenario.families, load->family, &Family::name);

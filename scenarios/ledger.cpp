@@ -20,8 +20,8 @@ void settle(sim::KeyCounters& counters, const SureCounts<double>& balance) {
 }
 
 void settle(sim::ServerCounters& server, const SureCounts<double>& balance, const sim::CostTable& costs) {
-  for (const auto& [work, units] :
-       {std::pair{sim::Work::command, balance.commands}, {sim::Work::write, balance.writes}}) {
+  for (const auto& [work, units] : {std::pair{sim::Work::command, balance.reads + balance.writes + balance.others},
+                                    {sim::Work::write, balance.writes}}) {
     const std::int64_t before = server.work[work];
     raise(server.work[work], units);
     server.cpu[static_cast<std::size_t>(sim::Cause::commands)] += costs[work] * (server.work[work] - before);

@@ -11,14 +11,14 @@ namespace evictsim::scenarios {
 /// What requests do on any server, however large.
 template <class Number>
 struct SureCounts {
-  Number commands{};
   Number reads{};
-  Number misses{};  ///< Of keys that were never written, or have been deleted.
+  Number misses{};  ///< Of keys that were never written, or were deleted or have expired.
   Number fills{};   ///< That follow those.
   Number writes{};  ///< Fills included.
+  Number others{};  ///< Commands that are neither reads nor writes.
 
   void add(const auto& other, Number times) {
-    commands += static_cast<Number>(other.commands) * times;
+    others += static_cast<Number>(other.others) * times;
     reads += static_cast<Number>(other.reads) * times;
     misses += static_cast<Number>(other.misses) * times;
     fills += static_cast<Number>(other.fills) * times;
@@ -32,11 +32,11 @@ struct SureCounts {
 /// swings, and they can be counted for every key without simulating any.
 class Ledger {
  public:
-  void add(std::uint16_t family, const SureCounts<std::int64_t>& request, std::int64_t weight) {
+  [[nodiscard]] SureCounts<std::int64_t>& balance_of(std::uint16_t family) {
     if (family >= latest_.by_family.size()) latest_.by_family.resize(family + 1U);
-    latest_.by_family[family].add(request, weight);
+    return latest_.by_family[family];
   }
-  /// All that was added so far happened by `time`.
+  /// All that is in the balances so far happened by `time`.
   void mark(Instant time);
 
   /// The outcome's recorded families start at `first_family`.

@@ -240,8 +240,10 @@ std::int64_t requests_of(const sim::Reading& reading) {
   return reading.counters.reads() + reading.counters.writes + reading.counters.rejected_writes;
 }
 
+std::int64_t commands_of(const sim::Reading& reading) { return reading.server.work[sim::Work::command]; }
+
 std::size_t hottest_node(const sim::Outcome& outcome) {
-  return static_cast<std::size_t>(std::ranges::max_element(outcome.nodes, {}, requests_of) - outcome.nodes.begin());
+  return static_cast<std::size_t>(std::ranges::max_element(outcome.nodes, {}, commands_of) - outcome.nodes.begin());
 }
 
 }  // namespace evictsim::scenarios

@@ -50,7 +50,10 @@ struct Metric {
 /// Reads and writes, refused ones included.
 [[nodiscard]] std::int64_t requests_of(const sim::Reading& reading);
 
-/// The place in `outcome.nodes` of the primary with the most requests.
+/// What a server was sent as it ran, which leaves out keys that were there from the start.
+[[nodiscard]] std::int64_t commands_of(const sim::Reading& reading);
+
+/// The place in `outcome.nodes` of the primary with the most commands.
 [[nodiscard]] std::size_t hottest_node(const sim::Outcome& outcome);
 
 }  // namespace evictsim::scenarios

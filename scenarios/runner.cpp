@@ -6,8 +6,9 @@
 #include <tbb/task_group.h>
 
 #include <algorithm>
+#include <iterator>
 
-#include "scenarios/costs.hpp"
+#include "scenarios/caveats.hpp"
 #include "scenarios/feed.hpp"
 #include "scenarios/human.hpp"
 #include "scenarios/job_size.hpp"
@@ -29,11 +30,18 @@ constexpr std::size_t requests_between_looks = 1 << 18;
 /// One of the servers that a pass over the requests feeds.
 struct Lane {
   sim::Setup setup;
-  std::optional<KeySample> part;  ///< The keys that it sees, if not all.
+  std::optional<KeySample> part;   ///< The keys that it sees, if not all.
+  std::optional<Sampler> sampler;  ///< Takes that part where the keys are recorded, as the whole sample was taken.
   std::optional<sim::Simulation> simulation;
   std::vector<sim::Request> kept;
   sim::Outcome outcome;
   std::optional<Result> cut_short;  ///< Its simulation is then gone.
+
+  template <class Item>
+  std::span<const Item> share_of(std::span<const Item> items, std::vector<Item>& room) {
+    if (sampler) return sampler->take(items);
+    return part ? part->filter(items, room) : items;
+  }
 };
 
 /// The settings at time zero, and after each change.
@@ -68,7 +76,7 @@ class Pass {
     for (auto keys = source().next_stored_keys(); !keys.empty(); keys = source().next_stored_keys()) {
       for_each_lane([&](Lane& lane) {
         std::vector<sim::StoredKey> kept;
-        lane.simulation->load(lane.part ? lane.part->filter(keys, kept) : keys);
+        lane.simulation->load(lane.share_of(keys, kept));
       });
       if (progress_) progress_(std::nullopt);
     }
@@ -133,7 +141,7 @@ class Pass {
     std::span<const std::uint32_t> next_uses = next_uses_;
     if (!next_uses.empty()) next_uses = next_uses.subspan(requests_, batch.size());
     for_each_lane([&](Lane& lane) {
-      lane.simulation->serve(lane.part ? lane.part->filter(batch, lane.kept) : batch,
+      lane.simulation->serve(lane.share_of(batch, lane.kept),
                              !next_uses.empty() && looks_ahead(lane) ? next_uses : next_uses.first(0));
     });
     requests_ += std::ssize(batch);
@@ -205,16 +213,7 @@ Result Pass::result_of(const Scenario& scenario, Lane& lane) const {
   result.host = host_sizing(scenario.host, result.outcome);
   for (const auto* sentences : {&scenario.notes, &scenario.evidence.notes})
     result.notes.insert(result.notes.end(), sentences->begin(), sentences->end());
-  const sim::KeyCounters& counters = result.outcome.totals.counters;
-  if (!scenario.trace.empty() && result.setup.config.maxmemory != Bytes{} &&
-      counters.evicted_keys() + counters.rejected_writes == 0 && !result.outcome.totals.first_eviction)
-    result.notes.push_back(
-        fmt::format("In its {}, the trace never fills this maxmemory, so it cannot say what a full server would do.",
-                    human(result.duration)));
-  if (std::ranges::any_of(scenario.events, [&](const Event& event) { return event.at >= end_; }))
-    result.notes.push_back(
-        fmt::format("An event is due after the run's {}, and so never happens.", human(result.duration)));
-  if (!scenario.costs) result.notes.push_back(default_costs_note(*scenario.version));
+  std::ranges::move(caveats_of(result), std::back_inserter(result.notes));
   return result;
 }
 
@@ -229,17 +228,22 @@ Result run_workload(const Scenario& scenario, RunOptions options, const Progress
     // A part cannot look ahead, as positions count the whole sample's requests. Exact LRU scatters much the same.
     for (sim::Config* config : configs_in(lane.setup))
       if (is_belady(config)) sim::apply_setting(*config, *scenario.version, "maxmemory-policy", "exact-lru");
-    for (std::int64_t part = 0; part < error_parts; ++part)
-      lanes.push_back(
-          {.setup = lane.setup, .part = KeySample{sim::seed_for(scenario.seed, "parts"), error_parts, part}});
+    for (std::int64_t number = 0; number < error_parts; ++number) {
+      const KeySample part{sim::seed_for(scenario.seed, "parts"), error_parts, number};
+      lanes.push_back({.setup = lane.setup, .part = part});
+      if (scenario.is_recorded()) lanes.back().sampler.emplace(scenario.sampling(), part, lane.setup.sampling);
+    }
   }
   Pass pass{scenario, lanes, progress};
   // Trace readers fetch ahead by themselves.
   pass.run(scenario.end(), scenario.trace.empty() ? options.fetching : Fetching::in_turn);
   Result result = pass.result_of(scenario, lanes.front());
   std::vector<Result> parts;
-  for (Lane& lane : std::span{lanes}.subspan(1))
+  for (Lane& lane : std::span{lanes}.subspan(1)) {
+    lane.outcome.families.resize(result.outcome.families.size());
+    if (lane.sampler) lane.sampler->ledger()->correct(lane.outcome, lane.setup, 0);
     parts.push_back({.setup = std::move(lane.setup), .outcome = std::move(lane.outcome), .duration = result.duration});
+  }
   if (!parts.empty()) add_sampling_errors(result, parts);
   return result;
 }

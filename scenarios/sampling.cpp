@@ -1,5 +1,7 @@
 #include "scenarios/sampling.hpp"
 
+#include <algorithm>
+
 #include "scenarios/forwarding_source.hpp"
 #include "workloads/traces/keys.hpp"
 
@@ -28,20 +30,28 @@ class SampledSource final : public ForwardingSource {
 };
 
 /// Also brings `absent` up to date with the request.
-SureCounts<std::int64_t> sure_counts_of(const sim::Request& request, AbsentKeys& absent) {
+[[gnu::noinline]] SureCounts<std::int64_t> sure_counts_of(const sim::Request& request, std::uint64_t hash,
+                                                          AbsentKeys& absent) {
   using enum sim::Command;
-  const std::uint64_t hash = workloads::hash_in_database(request);
-  const bool is_absent = absent.has(hash);
+  const bool is_absent = absent.is_gone(hash, request.at) || absent.is_new(hash);
+  const Instant end_of_ttl = request.at + std::min(request.ttl, sim::max_run_time);
+  const auto store = [&](Instant end) {
+    absent.note_written(hash);
+    absent.note_end(hash, end);
+  };
   if (is_read(request.command)) {
-    // With no branch on whether the key is new, which is a coin toss.
-    const std::int64_t fills = int{is_absent} & int{request.fill};
-    if (request.fill) absent.note_written(hash);
-    return {.commands = 1 + fills, .reads = 1, .misses = int{is_absent}, .fills = fills, .writes = fills};
+    const bool fills = is_absent && request.fill;
+    // A key that is refilled misses only once for each TTL, so its deadline is not worth a place.
+    if (fills) store(never);
+    return {.reads = 1, .misses = int{is_absent}, .fills = int{fills}, .writes = int{fills}};
   }
-  if (request.command == del || request.command == unlink) absent.note_deleted(hash);
-  if (request.command > append || request.condition == sim::Condition::if_present) return {.commands = 1};
-  absent.note_written(hash);
-  return {.commands = 1, .writes = int{is_absent || request.condition == sim::Condition::always}};
+  if (request.command == del || request.command == unlink) absent.note_end(hash, request.at);
+  if (request.command == expire && !is_absent) absent.note_end(hash, end_of_ttl);
+  if (request.command == persist && !is_absent) absent.note_end(hash, never);
+  const bool is_held_back = request.condition == (is_absent ? sim::Condition::if_present : sim::Condition::if_absent);
+  if (request.command > append || is_held_back) return {.others = 1};
+  if (is_absent || (request.command == set && !request.keep_ttl)) store(request.ttl == 0s ? never : end_of_ttl);
+  return {.writes = 1};
 }
 
 }  // namespace
@@ -52,11 +62,24 @@ std::span<const sim::StoredKey> Sampler::take(std::span<const sim::StoredKey> ke
 }
 
 std::span<const sim::Request> Sampler::take(std::span<const sim::Request> requests) {
+  constexpr std::size_t prefetch_distance = 32;
   requests_.clear();
-  for (const sim::Request& request : requests) {
+  hashes_.resize(requests.size() + prefetch_distance);
+  std::ranges::transform(requests, hashes_.begin(), workloads::hash_in_database<sim::Request>);
+  for (const std::uint64_t* next = hashes_.data(); const sim::Request& request : requests) {
+    absent_.prefetch(next[prefetch_distance]);
+    const std::uint64_t hash = *next++;
     const bool is_held = sample_.holds(request);
     if (is_held) requests_.push_back(request);
-    ledger_->add(request.family, sure_counts_of(request, absent_), thinned_ - (is_held ? sample_.parts : 0));
+    const std::int64_t weight = thinned_ - (is_held ? weight_ : 0);
+    SureCounts<std::int64_t>& balance = ledger_->balance_of(request.family);
+    // The usual request is a read that refills. However hot its key is, it is new only once, which can go uncounted.
+    if (is_read(request.command) && request.fill && !absent_.is_gone(hash, request.at)) {
+      absent_.note_written(hash);
+      balance.reads += weight;
+    } else {
+      balance.add(sure_counts_of(request, hash, absent_), weight);
+    }
   }
   ledger_->mark(requests.back().at);
   return requests_;

@@ -42,7 +42,10 @@ struct KeySample {
 /// Takes a sample of a recording that already has only one key in `thinned`, and keeps its ledger.
 class Sampler {
  public:
-  Sampler(std::int64_t thinned, KeySample sample) : thinned_{thinned}, sample_{sample} {}
+  /// Each key that it takes then stands for `weight`.
+  Sampler(std::int64_t thinned, KeySample sample, std::int64_t weight)
+      : thinned_{thinned}, sample_{sample}, weight_{weight} {}
+  Sampler(std::int64_t thinned, KeySample sample) : Sampler{thinned, sample, sample.parts} {}
 
   /// Each returns those that the sample holds, until its next call. It must see all the keys, then all the requests.
   std::span<const sim::StoredKey> take(std::span<const sim::StoredKey> keys);
@@ -53,8 +56,10 @@ class Sampler {
  private:
   std::int64_t thinned_;
   KeySample sample_;
-  AbsentKeys absent_;
+  std::int64_t weight_;
+  AbsentKeys absent_{thinned_};
   std::shared_ptr<Ledger> ledger_ = std::make_shared<Ledger>();
+  std::vector<std::uint64_t> hashes_;
   std::vector<sim::StoredKey> keys_;
   std::vector<sim::Request> requests_;
 };

@@ -120,6 +120,7 @@ std::vector<std::string> run_assumptions(const Result& result) {
         human(result.setup.sampling), human(points(result.sampling_error))));
   }
   std::vector<std::string> margins;
+  margins.reserve(result.sampling_margins.size());
   for (const auto& [metric, margin] : result.sampling_margins)
     margins.push_back(fmt::format("±{} to {}", human(share(margin)), metric));
   if (!margins.empty()) notes.push_back(fmt::format("It adds up to {}.", listed(margins)));

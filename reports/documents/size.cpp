@@ -33,8 +33,11 @@ std::optional<Bytes> least_need(const SizedRow& row) {
 std::string unreachable_verdict(const Study& study, const scenarios::Criteria& criteria, const SizedRow& row) {
   const SizedWorkload& sized = row.main();
   const SizePoint& closest = featured_point(sized);
-  std::string text = fmt::format("No maxmemory meets this. The closest, {}, {}. Nothing is evicted from {} up",
-                                 human(closest.maxmemory), listed(closest.failures), human(sized.roomiest.maxmemory));
+  std::string text =
+      fmt::format("No maxmemory meets this. The closest, {}, {}. Nothing is evicted{} from {} up",
+                  human(closest.maxmemory), listed(closest.failures),
+                  config_of(with_changes(study.scenario, row.changes)).max_keys != 0 ? " for lack of memory" : "",
+                  human(sized.roomiest.maxmemory));
   const scenarios::Measurement& run = sized.roomiest.run;
   const auto fails_on_misses = [&](const scenarios::Requirement& requirement) {
     const std::string_view name = requirement.metric->name;
@@ -268,7 +271,8 @@ Document size_document(const Study& study, const Sizing& sizing) {
     document.assumptions.emplace_back("The hit rate never settled at this size; a longer run may change the answer.");
   if (study.growth != 1 && study.scenario.is_recorded())
     document.assumptions.emplace_back(
-        "Growth is taken as more keys like the recorded ones. Sizes include it; counts and rates do not.");
+        "Growth is taken as more keys like the recorded ones. The verdict and all sizes include it; the tables' counts "
+        "and rates do not.");
   document.assumptions.emplace_back(
       "The answer lies just above a size that fails, and holds no safety margin; add one with --growth.");
   if (const auto& smaller = best.main().just_short; smaller && smaller->losses > 0 && run.fills_memory())

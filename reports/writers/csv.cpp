@@ -2,6 +2,7 @@
 #include <cmath>
 #include <unordered_map>
 
+#include "reports/documents/parts.hpp"
 #include "reports/writers/typesetting.hpp"
 #include "reports/writers/writers.hpp"
 #include "sim/spelling.hpp"
@@ -105,6 +106,7 @@ std::string write_csv(const Document& document, const WriteOptions& options) {
   if (name.empty()) return csv_of(document.data, options);
   const auto found = std::ranges::find(document.data, name, &Member::name);
   if (found != document.data.end()) return csv_of(found->data, options);
+  if (name == "findings") return csv_of(findings_data(document.findings), options);
   throw workloads::InputError{name,
                               "this result has no such table; " + sim::suggest(name, sim::names_of(document.data))};
 }

@@ -53,8 +53,10 @@ void hot_node(const Result& result, Findings& found) {
   const sim::Outcome& outcome = result.outcome;
   if (outcome.nodes.empty()) return;
   const std::size_t hottest = hottest_node(outcome);
-  const std::int64_t requests = requests_of(outcome.nodes[hottest]);
-  const Quantity taken = share(requests, requests_of(outcome.totals));
+  const std::int64_t requests = commands_of(outcome.nodes[hottest]);
+  std::int64_t all = 0;
+  for (const sim::Summary& node : outcome.nodes) all += commands_of(node);
+  const Quantity taken = share(requests, all);
   const Quantity fair = share(1, outcome.nodes.size());
   if (requests < 1000 || taken.value < 1.5 * fair.value) return;
   found.push_back({"hot-node", Severity::warning,

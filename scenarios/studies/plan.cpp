@@ -31,7 +31,9 @@ Instant first_incident(const Scenario& scenario, Instant end) {
     consider(family.end.value_or(never));
     for (const workloads::Burst& burst : family.bursts)
       first = std::min(first, burst.every ? last_time(burst.at, *burst.every) : burst.at);
-    if (family.daily) first = std::min(first, last_time(time_zero + (family.daily->peak_at - time_zero) % 24h, 24h));
+    if (family.daily)
+      first = std::min(first, last_time(time_zero + (family.daily->peak_at - time_zero) % family.daily->period,
+                                        family.daily->period));
     // Jitter, which a study may vary, can bring a shared deadline forward to any time.
     if (family.expire_at || (family.preload && workloads::mean_of(family.ttl) > 0)) first = time_zero;
   }

@@ -147,8 +147,8 @@ std::vector<std::string> Criteria::failures(const Measurement& run) const {
   for (const BrokenRule& rule : broken_rules(run)) phrases.push_back(rule.phrase());
   for (const Requirement& requirement : requirements_) {
     if (requirement.is_met(run)) continue;
-    const Quantity value = requirement.value_in(run);
-    const bool rounds_to_bound = human(value) == human({requirement.bound, value.unit});
+    const Quantity value{requirement.value_in(run).value * requirement.growth, requirement.metric->unit};
+    const bool rounds_to_bound = human(value) == human({requirement.bound * requirement.growth, value.unit});
     phrases.push_back(rounds_to_bound ? "just fails " + requirement.text
                                       : fmt::format("fails {} (it gives {})", requirement.text, human(value)));
   }
@@ -192,7 +192,9 @@ bool Criteria::counts_every_key() const {
 void Criteria::divide_amounts(double growth) {
   for (Requirement& requirement : requirements_) {
     const Unit unit = requirement.metric->unit;
-    if (unit == Unit::count || unit == Unit::per_second || unit == Unit::bytes) requirement.bound /= growth;
+    if (unit != Unit::count && unit != Unit::per_second && unit != Unit::bytes) continue;
+    requirement.bound /= growth;
+    requirement.growth = growth;
   }
 }
 

@@ -16,6 +16,7 @@ struct Requirement {
   bool is_floor = false;
   bool is_strict = false;
   double bound = 0;
+  double growth = 1;  ///< The bound has been divided by this.
 
   /// Throws workloads::InputError.
   [[nodiscard]] static Requirement parse(const std::string& text);

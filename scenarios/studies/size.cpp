@@ -57,6 +57,15 @@ std::vector<Bytes> sizes_across(const SizeSearch& search) {
   return sizes;
 }
 
+/// Where none passes, those on both sides of the closest: bounds that pull two ways may leave only a narrow range.
+std::vector<Bytes> sizes_beside_closest(const SizeSearch& search) {
+  const SizePoint* closest = &closest_of(search.rough, search.rough.back());
+  if (first_passing(search.rough) != nullptr || closest == &search.rough.back()) return {};
+  const auto halfway_to = [&](Bytes size) { return rounded_size((bytes_of(closest->maxmemory) + bytes_of(size)) / 2); };
+  return {halfway_to(closest == search.rough.data() ? search.least : (closest - 1)->maxmemory),
+          halfway_to((closest + 1)->maxmemory)};
+}
+
 /// Sizes between the last rough point that fails and the first that passes.
 std::vector<Bytes> sizes_at_the_edge(const SizeSearch& search) {
   const SizePoint* passing = first_passing(search.rough);
@@ -121,7 +130,8 @@ bool draw_rough_curves(Laboratory& laboratory, const Criteria& criteria, std::ve
     laboratory.measure_own_part(trials_at(rough, subjects, sizes_across));
     return false;
   }
-  for (const auto sizes_for : {sizes_across, sizes_at_the_edge, sizes_at_a_jump})
+  for (const auto sizes_for : {sizes_across, sizes_beside_closest, sizes_beside_closest, sizes_beside_closest,
+                               sizes_at_the_edge, sizes_at_a_jump})
     extend(laboratory, rough, criteria, subjects, &SizeSearch::rough, sizes_for);
 
   std::vector<Measurement> near_answers;

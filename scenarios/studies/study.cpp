@@ -69,7 +69,10 @@ Scenario with_changes(Scenario scenario, const Changes& changes) {
 
 bool has_fixed_popularity(const Scenario& scenario) {
   return scenario.trace.empty() && std::ranges::none_of(scenario.families, [](const workloads::Family& family) {
-           return family.drift > 0 || family.end;
+           // A scan that ends leaves no hot keys behind to be forgotten.
+           const bool has_hot_keys = !std::holds_alternative<workloads::Unique>(family.popularity) &&
+                                     !std::holds_alternative<workloads::Sequential>(family.popularity);
+           return family.drift > 0 || (family.end && has_hot_keys);
          });
 }
 

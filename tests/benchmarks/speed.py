@@ -77,7 +77,7 @@ def workloads(bench, _):
     expiring = [scenario, *HEAVY_EXPIRY]
     cases = [("generated, not read", [scenario], 1.3),
              *((f"{policy}, every key with a TTL", ["--trace", mortal, "--maxmemory", "32mb", "--maxmemory-policy", policy], 2)
-               for policy in POLICIES),
+               for policy in [*POLICIES, "exact-lru", "belady"]),
              ("volatile-lru, 1% of keys with a TTL", [rare_ttls, "--maxmemory", "28700kb", "--maxmemory-policy", "volatile-lru"], 2),
              ("heavy expiry", expiring, 2),
              *((f"heavy expiry on {version}", [*expiring, "--server", version], 2) for version in VERSIONS[:2])]
@@ -172,16 +172,25 @@ def studies(bench, options):
     cache = family(keys=20_000_000)
     locks = {"name": "lock", "popularity": "unique", "mix": {"set": 1}, "rate": 200, "ttl": "30s", "protect": True}
     sessions = {"name": "session", "keys": 50_000, "popularity": "uniform", "rate": 10_000}
+    queues = {"name": "queue", "keys": 5, "popularity": "uniform", "rate": 0.5, "protect": True}
+
+    def cost_of_size(name, words, requirement):
+        [sized] = bench.time(bench.job("size", *words, "--require", requirement, cores=2))
+        [single] = bench.time(bench.job("run", *words, "--maxmemory", json.loads(sized.output)["maxmemory"], cores=2))
+        return [f"`size` for {name}, over the time of one run at its answer", *at_most(sized.seconds / single.seconds, 5)]
+
+    yield cost_of_size("a hit rate on a trace", ["--trace", bench.oracle_general(scenario), "--maxmemory-policy", "allkeys-lru"],
+                       "hit_rate>=0.67")
     for name, families, policy, requirement in (
             ("a hit rate", [cache], "allkeys-lru", "hit_rate>=0.65"),
             ("peak misses", [cache], "allkeys-lru", "peak_misses_per_s<=20000"),
             ("protected locks", [cache, locks], "allkeys-lru", "hit_rate>=0.3"),
+            ("five protected keys", [cache, queues], "allkeys-lru", "hit_rate>=0.3"),
+            ("a hit rate on 20,000 keys", [family(keys=20_000)], "allkeys-lru", "hit_rate>=0.8"),
             ("no lost session", [cache, sessions], "allkeys-lru", "session.evicted_keys=0"),
             ("no refused write", [cache, family("page", rate=5000, ttl="1h")], "volatile-lru", "rejected_writes=0")):
         asked = bench.scenario("sized", settings={"maxmemory-policy": policy}, duration="400s", families=families)
-        [sized] = bench.time(bench.job("size", asked, "--require", requirement, cores=2))
-        [single] = bench.time(bench.job("run", asked, "--maxmemory", json.loads(sized.output)["maxmemory"], cores=2))
-        yield [f"`size` for {name}, over the time of one run at its answer", *at_most(sized.seconds / single.seconds, 5)]
+        yield cost_of_size(name, [asked], requirement)
 
     day = bench.scenario("day", settings=lru("12gb"), duration="1d", families=[family(keys=100_000_000, rate=100_000, ttl="6h")])
     [sampled] = bench.time(bench.job("run", day, "--sample", "0.001", cores=2), runs=1)

@@ -184,15 +184,31 @@ TEST_CASE("a very hot key does not swing a sample of a trace, whether it falls i
 TEST_CASE("nor does one that is deleted before every read, or one that is never written") {
   std::string text = "time,op,key,size\n";
   for (int row = 0; row < 20'000; ++row)
-    text += fmt::format("{0},get,k{1},50\n{0},del,hot,\n{0},get,hot,50\n{0},get,absent,\n", row / 100.0, row % 4000);
+    text += fmt::format("{0},set,k{1},50\n{0},del,hot,\n{0},get,hot,50\n{0},get,absent,\n{0},get,k{1},50\n",
+                        row / 100.0, row % 4000);
   const testing::ScratchFolder folder;
   Scenario scenario{.sample = 0.25, .trace = folder.write("t.csv", text)};
   for (scenario.seed = 1; scenario.seed <= 6; ++scenario.seed) {
     const sim::Summary totals = run(scenario).outcome.totals;
-    CHECK(totals.counters.keyspace_hits == 16'000);
-    CHECK(totals.counters.keyspace_misses == 44'000);
-    CHECK(totals.counters.writes == 24'000);
-    CHECK(totals.server.work[sim::Work::command] == 104'000);
+    CHECK(totals.counters.keyspace_hits == 20'000);
+    CHECK(totals.counters.keyspace_misses == 40'000);
+    CHECK(totals.counters.writes == 40'000);
+    CHECK(totals.server.work[sim::Work::command] == 120'000);
+  }
+}
+
+TEST_CASE("nor one that is past its deadline for half of the time, and the error given says as much") {
+  std::string text = "time,op,key,size,ttl\n";
+  for (int row = 0; row < 20'000; ++row) {
+    if (row % 200 == 0) text += fmt::format("{},set,hot,5,0.995\n", row / 100.0);
+    text += fmt::format("{0},set,k{1},50,\n{0},get,hot,,\n", row / 100.0, row % 4000);
+  }
+  const testing::ScratchFolder folder;
+  Scenario scenario{.sample = 0.25, .trace = folder.write("t.csv", text)};
+  for (scenario.seed = 1; scenario.seed <= 6; ++scenario.seed) {
+    const Result result = run(scenario);
+    CHECK(result.outcome.totals.counters.keyspace_misses == 10'000);
+    CHECK(result.sampling_error < 0.001);
   }
 }
 

@@ -175,6 +175,13 @@ TEST_CASE("size is not misled by a sample that lacks the few large values") {
   CHECK(bytes_of(row.main().roomiest.maxmemory) >= needed);
 }
 
+TEST_CASE("size finds a narrow range between bounds that pull two ways") {
+  const Study study = study_of(uniform_reads, {}, {"hit_rate>=0.42", "hit_rate<=0.44"});
+  const SizedRow row = answered(find_size, study).rows.front();
+  REQUIRE(row.maxmemory());
+  CHECK(row.main().answer->run["hit_rate"] == doctest::Approx(0.43).epsilon(0.01));
+}
+
 TEST_CASE("a warm-up hides neither the day's only peak nor an eviction") {
   const Study study = study_of(R"({"settings": {"maxmemory-policy": "allkeys-lru"}, "duration": "1d", "families": [
     {"name": "a", "keys": 200000, "rate": 5, "ttl": "30m", "daily": {"swing": 0.8, "peak_at": "1h"}}]})",

@@ -1,0 +1,34 @@
+#include "scenarios/caveats.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "scenarios/costs.hpp"
+#include "scenarios/human.hpp"
+
+namespace evictsim::scenarios {
+
+std::vector<std::string> caveats_of(const Result& result) {
+  const Scenario& scenario = result.scenario;
+  const sim::Summary& totals = result.outcome.totals;
+  std::vector<std::string> notes;
+  if (!scenario.trace.empty() && result.setup.config.maxmemory != Bytes{} &&
+      totals.counters.evicted_keys() + totals.counters.rejected_writes == 0 && !totals.first_eviction)
+    notes.push_back(
+        fmt::format("In its {}, the trace never fills this maxmemory, so it cannot say what a full server would do.",
+                    human(result.duration)));
+  if (std::ranges::any_of(scenario.events, [&](const Event& event) { return event.at >= time_zero + result.duration; }))
+    notes.push_back(fmt::format("An event is due after the run's {}, and so never happens.", human(result.duration)));
+  if (scenario.primaries > 1 && scenario.sampling() > 1)
+    notes.emplace_back(
+        "A sample does not keep each hot key on its own node, so the nodes' shares of the requests are rough.");
+  if (scenario.primaries > 1 && !scenario.version->cluster_has_databases &&
+      std::ranges::any_of(scenario.families, [](const workloads::Family& family) { return family.database > 0; }))
+    notes.push_back(fmt::format("A real cluster of {} has only database 0, and would refuse to select the others.",
+                                scenario.version->name));
+  if (!scenario.costs) notes.push_back(default_costs_note(*scenario.version));
+  return notes;
+}
+
+}  // namespace evictsim::scenarios
