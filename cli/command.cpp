@@ -11,11 +11,7 @@ auto parsed_flag(const Arguments& arguments, std::string_view name, Parse parse)
     -> std::optional<decltype(parse(name))> {
   const auto text = arguments.text(name);
   if (!text) return std::nullopt;
-  try {
-    return parse(*text);
-  } catch (const std::invalid_argument& error) {
-    throw workloads::InputError{name, error.what()};
-  }
+  return workloads::blaming(name, [&] { return parse(*text); });
 }
 
 }  // namespace

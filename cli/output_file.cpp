@@ -14,19 +14,10 @@
 #include "workloads/traces/input_file.hpp"
 
 namespace evictsim::cli {
-namespace {
-
-std::vector<std::string> all_inputs(const Arguments& arguments, std::vector<std::string> inputs) {
-  inputs.insert(inputs.end(), arguments.input_files.begin(), arguments.input_files.end());
-  return inputs;
-}
-
-}  // namespace
 
 OutputFile::OutputFile(const Arguments& arguments, std::vector<std::string> other_inputs)
-    : OutputFile{arguments.text("--output").value_or(""), all_inputs(arguments, std::move(other_inputs))} {}
-
-OutputFile::OutputFile(const std::string& path, const std::vector<std::string>& inputs) : name_{path} {
+    : name_{arguments.text("--output").value_or("")} {
+  const std::string path = name_;
   namespace fs = std::filesystem;
   constexpr mode_t anyone = 0666;
   if (path.empty() || path == "-") {
@@ -39,8 +30,10 @@ OutputFile::OutputFile(const std::string& path, const std::vector<std::string>& 
     if (descriptor_ < 0) fail();
     return;
   }
-  for (const std::string& input : inputs)
+  other_inputs.insert(other_inputs.end(), arguments.input_files.begin(), arguments.input_files.end());
+  for (const std::string& input : other_inputs)
     if (fs::equivalent(path, input == "-" ? "/dev/stdin" : input, ignored)) refuse_to_replace_input();
+  if (fs::equivalent(path, "/dev/stdout", ignored)) return;  // The shell may be appending to it.
 
   const fs::path destination = fs::weakly_canonical(fs::absolute(path));
   destination_ = destination;

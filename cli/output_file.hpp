@@ -11,10 +11,8 @@ namespace evictsim::cli {
 /// A file that appears whole or not at all, or standard output. Every failure throws workloads::InputError.
 class OutputFile {
  public:
-  /// An empty path or "-" is standard output. A path that is one of `inputs` is refused at once, and any other
-  /// file that has been read by the time of `commit` is refused then.
-  OutputFile(const std::string& path, const std::vector<std::string>& inputs);
-  /// To -o, which may be none of the inputs that the flags name, nor of `other_inputs`.
+  /// To -o; without it, or with "-", to standard output. An input that a flag names, or one of `other_inputs`, is
+  /// refused at once, and any other file that has been read by the time of `commit` is refused then.
   explicit OutputFile(const Arguments& arguments, std::vector<std::string> other_inputs = {});
   OutputFile(const OutputFile&) = delete;
   OutputFile& operator=(const OutputFile&) = delete;

@@ -16,7 +16,8 @@ namespace {
 void declare(CLI::App& parser, const Option& option) {
   const std::string names = option.short_name.empty() ? option.name : option.short_name + "," + option.name;
   const bool is_switch = option.value_name.empty() && !option.is_positional();
-  CLI::Option* declared = is_switch ? parser.add_flag(names) : parser.add_option(names)->type_name(option.value_name);
+  CLI::Option* declared = is_switch ? parser.add_flag(names)->disable_flag_override()
+                                    : parser.add_option(names)->type_name(option.value_name);
   declared->description(description_of(option))->group(option.group)->required(option.required);
   declared->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
   if (option.repeats && option.is_positional()) declared->expected(1, -1)->allow_extra_args();
@@ -36,15 +37,6 @@ void refuse_unknown(const Command& command, const std::string& word) {
   const std::string advice = sim::suggest(flag, sim::names_of(command.options));
   throw workloads::InputError{flag, fmt::format("{} has no such option; {}", command.name,
                                                 advice.starts_with("did you mean") ? advice : "see --help")};
-}
-
-std::string shell_word(const std::string& word) {
-  const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view{"_-+=.,/:%@"}.find(static_cast<char>(letter)) != std::string::npos;
-  };
-  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
-  return single_quoted(word);
 }
 
 Arguments arguments_of(const CLI::App& parser, const Command& command) {
@@ -67,6 +59,15 @@ Arguments arguments_of(const CLI::App& parser, const Command& command) {
 }
 
 }  // namespace
+
+std::string shell_word(const std::string& word) {
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view{"_-+=.,/:%@"}.find(static_cast<char>(letter)) != std::string::npos;
+  };
+  if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
+  return single_quoted(word);
+}
 
 std::optional<Invocation> parse_command_line(std::span<char*> words) {
   const std::vector<Command> known = commands();

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "workloads/input_error.hpp"
+
 namespace evictsim::cli {
 namespace {
 
@@ -35,6 +37,8 @@ ReportOutput::ReportOutput(const Arguments& arguments, const std::vector<std::st
       options_{.sheet = arguments.text("--table").value_or("")},
       command_line_{arguments.command_line},
       file_{arguments, other_inputs} {
+  if (arguments.has("--table") && format_->name != "csv")
+    throw workloads::InputError{"--table", "it chooses what a CSV report holds; add --format csv"};
   const char* no_colour = std::getenv("NO_COLOR");
   options_.colour = file_.is_terminal() && (no_colour == nullptr || *no_colour == '\0');
   if (const auto start = arguments.number("--series-start", 0, 4e9)) options_.unix_time_at_zero = from_seconds(*start);

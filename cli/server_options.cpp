@@ -34,6 +34,10 @@ void adopt_build(const workloads::ServerFacts& facts, scenarios::Scenario& scena
   scenario.clients = facts.clients.value_or(scenario.clients);
   scenario.replication.replicas = facts.replicas.value_or(scenario.replication.replicas);
   if (facts.startup_memory) scenario.startup_memory = facts.startup_memory;
+  if (facts.fragmentation) {
+    scenario.evidence.fragmentation = facts.fragmentation;
+    scenario.host.fragmentation = std::max(scenario.host.fragmentation, *facts.fragmentation);
+  }
   scenario.notes.insert(scenario.notes.end(), facts.notes.begin(), facts.notes.end());
 }
 

@@ -4,6 +4,7 @@
 #include "cli/report_output.hpp"
 #include "cli/scenario_options.hpp"
 #include "reports/documents/studies.hpp"
+#include "scenarios/studies/size_workload.hpp"
 #include "workloads/input_error.hpp"
 
 namespace evictsim::cli {
@@ -36,14 +37,10 @@ std::optional<Answer> answer_to(const Study& study, Laboratory& laboratory) {
 
 int write_part(const Arguments& arguments, const Study& study, const std::string& shard_text) {
   scenarios::StudyPart part{.program = EVICTSIM_VERSION, .study = study};
-  try {
-    part.shard = scenarios::parse_shard(shard_text);
-  } catch (const std::invalid_argument& error) {
-    throw workloads::InputError{"--shard", error.what()};
-  }
+  part.shard = workloads::blaming("--shard", [&] { return scenarios::parse_shard(shard_text); });
   OutputFile output{arguments, input_files_of(study.scenario)};
   {
-    Laboratory laboratory{grown(study), progress_line("Simulating"), part.shard};
+    Laboratory laboratory{workload_of(study), progress_line("Simulating"), part.shard};
     (void)answer_to(study, laboratory);
     part.notebook = laboratory.notebook();
   }
@@ -90,7 +87,7 @@ int conduct(const Arguments& arguments, const Study& study, scenarios::Notebook 
   if (const auto shard = arguments.text("--shard")) return write_part(arguments, study, *shard);
   ReportOutput output{arguments, input_files_of(study.scenario)};
   Answer answer = [&] {
-    Laboratory laboratory{grown(study), progress_line("Simulating"), std::nullopt, std::move(notebook)};
+    Laboratory laboratory{workload_of(study), progress_line("Simulating"), std::nullopt, std::move(notebook)};
     return *answer_to(study, laboratory);
   }();
   output.write(std::move(answer.document));

@@ -74,7 +74,7 @@ ServerProcess::ServerProcess(ServerOptions options)
   if (page == MAP_FAILED) checked(-1, "cannot share the clock");
   clock_ = static_cast<SharedClock*>(page);
   if (options_.prepare) options_.prepare(folder());
-  start(options_.starts_at);
+  start(time_zero);
 }
 
 ServerProcess::~ServerProcess() {

@@ -22,7 +22,6 @@ struct ServerOptions {
   std::filesystem::path binary;  ///< redis-server, valkey-server or redis-check-rdb; a bare name is sought on PATH.
   Directives settings;
   Duration unix_time_at_zero = 1'800'000'000s;
-  Instant starts_at = time_zero;
   /// A server that owes an answer, and for this long in real time does not even read its clock, has hung.
   Duration patience = 2min;
   /// Called with the server's folder before it starts, to put a dump.rdb there.

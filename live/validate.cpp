@@ -75,7 +75,7 @@ void adopt(const Identity& server, Insistence insists, Scenario& scenario, std::
   reconcile(scenario.version, scenario.server_origin, server.version, insists.version,
             [](const sim::Version* version) { return version->name; });
   reconcile(scenario.allocator, scenario.allocator_origin, server.allocator, insists.allocator,
-            [](sim::Allocator allocator) { return sim::allocator_names[static_cast<std::size_t>(allocator)]; });
+            [](sim::Allocator allocator) { return name_of(allocator); });
   notes.insert(notes.end(), server.notes.begin(), server.notes.end());
 }
 

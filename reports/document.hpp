@@ -100,7 +100,7 @@ struct Chart {
   std::vector<Line> lines;
   std::vector<Marker> markers;
   std::string note;
-  bool in_text = false;  ///< HTML draws every chart; text and Markdown draw a small one of these.
+  bool in_text = false;  ///< HTML draws every chart; text and Markdown draw one line of these, over `x`.
 
   [[nodiscard]] bool is_scatter() const {
     return std::ranges::all_of(lines, [](const Line& line) { return line.stroke == Stroke::dots; });

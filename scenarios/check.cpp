@@ -66,14 +66,14 @@ void check_families(const std::vector<Family>& families, const sim::Config& conf
   }
 }
 
-void check_event(const Scenario& scenario, const Event& event, const std::string& place) {
+void check_event(const Scenario& scenario, const sim::Config& config, const Event& event, const std::string& place) {
   if (std::holds_alternative<sim::Failover>(event.action) && scenario.replication.replicas == 0)
     throw InputError{place, R"(a failover needs a replica; add "replication": {"replicas": 1})"};
-  const std::int64_t databases = config_of(scenario).databases;
+  const std::int64_t databases = config.databases;
   if (const auto* flush = std::get_if<sim::Flush>(&event.action); flush != nullptr && flush->database >= databases)
     throw InputError{place + "/flush/database", fmt::format("the server has only {} databases", databases)};
   if (const auto* values = std::get_if<SettingValues>(&event.action);
-      values != nullptr && changed(config_of(scenario), *scenario.version, *values).databases != databases)
+      values != nullptr && changed(config, *scenario.version, *values).databases != databases)
     throw InputError{place + "/settings/databases", "a running server cannot change this"};
   const auto* load = std::get_if<BulkLoad>(&event.action);
   if (load == nullptr) return;
@@ -108,7 +108,7 @@ void check(const Scenario& scenario) {
       throw InputError{place, R"(expected the same family names as in "families")"};
   }
   for (std::size_t index = 0; index < scenario.events.size(); ++index)
-    check_event(scenario, scenario.events[index], fmt::format("{}: /events/{}", scenario.name, index));
+    check_event(scenario, config, scenario.events[index], fmt::format("{}: /events/{}", scenario.name, index));
   check_times(scenario);
   if (!scenario.follow.empty() && scenario.sampling() > 1)
     throw InputError{"--follow", "a sample may leave the key out; add --sample 1"};

@@ -3,12 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <fstream>
 #include <nlohmann/json.hpp>
 
 #include "sim/spelling.hpp"
 #include "workloads/embedded_file.hpp"
 #include "workloads/input_error.hpp"
+#include "workloads/traces/input_file.hpp"
 
 namespace evictsim::scenarios {
 
@@ -45,13 +45,7 @@ sim::CostTable read_unit_costs(const CostJson& units, const std::string& name) {
 }  // namespace
 
 CostFile load_costs(const std::string& path) {
-  std::ifstream file{path, std::ios::binary};
-  std::string text(max_cost_file_bytes + 1, '\0');
-  file.read(text.data(), std::ssize(text));
-  if (!file.is_open() || file.bad()) throw workloads::InputError{path, std::generic_category().message(errno)};
-  if (file.gcount() == std::ssize(text)) throw workloads::InputError{path, "is over 64 KB, so it is no cost table"};
-  text.resize(file.gcount());
-  return parse_costs(text, path);
+  return parse_costs(workloads::InputFile{path}.read_all(max_cost_file_bytes), path);
 }
 
 CostFile parse_costs(std::string_view text, const std::string& name) try {

@@ -145,7 +145,9 @@ Codec<std::vector<workloads::MixShare>> mix() {
   return {{fmt::format("weights of {}", fmt::join(names, ", ")),
            {{"type", R"("object")"},
             {"propertyNames", json::object_text(json::choice(names).form.schema)},
-            {"additionalProperties", json::object_text(weight.form.schema)}}},
+            {"additionalProperties", json::object_text(weight.form.schema)}},
+           {},
+           true},
           [names, read = weight.read](const Node& node) {
             Mix shares;
             for (const auto& [name, value] : node.members()) {
@@ -234,7 +236,9 @@ const std::vector<json::Field<Family>>& family_fields() {
       field("no_ttl_share", &Family::no_ttl_share, number(0, 1), "The share of keys that get no TTL"),
       field("ttl_jitter", &Family::ttl_jitter, jitter(), "How far each write's TTL strays, as a share of it or a time"),
       field("jitter_direction", &Family::jitter_direction,
-            as<workloads::JitterDirection>(json::choice({"both", "shorter", "longer"})), "Which way it strays"),
+            as<workloads::JitterDirection>(
+                json::choice({workloads::jitter_direction_names.begin(), workloads::jitter_direction_names.end()})),
+            "Which way it strays"),
       field("expire_at", &Family::expire_at, maybe(json::instant()),
             "The one deadline of all keys written before it; later ones take ttl"),
       field("database", &Family::database, count(0, sim::max_databases - 1), "The database that holds the keys"),

@@ -136,6 +136,8 @@ Feed open_files(const Scenario& scenario) {
 Feed open_recorded(const Scenario& scenario) {
   Feed feed = scenario.recording ? replay(scenario.recording) : open_files(scenario);
   if (scenario.recording) feed.source = rewritten(std::move(feed.source), scenario);
+  if (scenario.recording && scenario.end() && *scenario.end() <= scenario.recording->last_request)
+    feed.source = std::make_unique<CutSource>(std::move(feed.source), *scenario.end());
   const std::int64_t thinned = scenario.recording ? scenario.recording->sampling : 1;
   if (scenario.sampling() > thinned) {
     Sampler sampler{thinned, {.salt = feed.salt, .parts = scenario.sampling()}};

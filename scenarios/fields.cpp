@@ -34,10 +34,9 @@ void set_path(Owner& owner, const std::vector<json::Field<Owner>>& fields, std::
   const std::string member{path.substr(dot + 1)};
   json::Members members{
       {member, node.is_object() || node.is_list() ? std::string{value} : json::string_text(node.text())}};
-  const bool is_record = !row.form.fields.empty() && row.form.fields.front().object == row.form.words;
-  if (const std::string current = row.write(owner); is_record && !current.empty())
+  if (const std::string current = row.write(owner); row.form.has_free_members && !current.empty())
     for (const auto& [name, other] : Node::from_flag(current, origin).members())
-      if (name != member && !other.is_list()) members.emplace_back(name, json::string_text(other.text()));
+      if (json::folded(name) != json::folded(member)) members.emplace_back(name, other.json_text());
   row.read(owner, Node::from_flag(json::object_text(members), origin));
 }
 
@@ -103,6 +102,8 @@ void set_field(Scenario& scenario, std::string_view name, std::string_view value
     return;
   }
   if (set_family_field(scenario, name, value, origin)) return;
+  if (const auto rest = name.substr(name.find('.') + 1); name.starts_with("settings.") && sim::find_setting(rest))
+    return set_field(scenario, rest, value, origin);
   const std::string_view head = name.substr(0, name.find('.'));
   std::vector<std::string_view> known = sim::names_of(scenario_fields());
   if (head != name && scenario.is_recorded() && std::ranges::count(known, head) == 0) {
@@ -115,8 +116,9 @@ void set_field(Scenario& scenario, std::string_view name, std::string_view value
   const std::size_t position = json::position_of(head, known, head == name ? "setting or field" : "family", node);
   if (position >= scenario_fields().size() + sim::settings.size())
     node.fail(fmt::format("expected a field of the family, as in {}.ttl", known[position]));
-  if (position >= scenario_fields().size()) return set_field(scenario, known[position], value, origin);
-  set_path(scenario, scenario_fields(), name, value, origin);
+  if (position < scenario_fields().size()) return set_path(scenario, scenario_fields(), name, value, origin);
+  if (head != name) node.fail(fmt::format("{} has no fields", known[position]));
+  set_field(scenario, known[position], value, origin);
 }
 
 std::vector<FieldDescription> describe_fields() { return scenario_codec().form.fields; }

@@ -55,6 +55,14 @@ double most_keys(const Family& family, const Scenario& scenario) {
   return std::min(written, static_cast<double>(family.keys) + family.drift * to_seconds(end));
 }
 
+constexpr double tolerated_excess = 0.01;
+
+/// A sample rounds each family's keys up to a multiple of the sampling, which counts only in a small family.
+double excess_keys(const Family& family, std::int64_t sampling) {
+  if (static_cast<double>(sampling) <= tolerated_excess * static_cast<double>(family.keys)) return 0;
+  return static_cast<double>((sampling - family.keys % sampling) % sampling);
+}
+
 JobSize within_limits(JobSize size, const Scenario& scenario) {
   const sim::Config config = config_of(scenario);
   double fitting = 1;
@@ -102,21 +110,29 @@ double seconds_for(const Scenario& scenario, double requests) {
 }
 
 std::int64_t coarsest_sampling(const Scenario& scenario) {
-  constexpr double tolerated_share = 0.01;
   const sim::MemoryModel model{*scenario.version, scenario.allocator, config_of(scenario)};
-  const double tolerated_bytes = tolerated_share * synthetic_size(scenario).resident_bytes;
-  // Each family's keys are rounded up to a multiple of the sampling.
+  const double tolerated_bytes = tolerated_excess * synthetic_size(scenario).resident_bytes;
   const auto excess_bytes = [&](std::int64_t sampling) {
     double bytes = 0;
     for (const Family& family : scenario.families)
-      if (static_cast<double>(sampling) > tolerated_share * static_cast<double>(family.keys))
-        bytes += static_cast<double>((sampling - family.keys % sampling) % sampling) * bytes_per_key(family, model);
+      bytes += excess_keys(family, sampling) * bytes_per_key(family, model);
     return bytes;
   };
   std::int64_t sampling = 1;
   while (sampling < largest_sampling && (scenario.is_recorded() || excess_bytes(2 * sampling) <= tolerated_bytes))
     sampling *= 2;
   return sampling;
+}
+
+void shrink_unsplittable_keys(Scenario& scenario) {
+  if (scenario.sampling() == 1 || scenario.sampling() <= coarsest_sampling(scenario)) return;
+  for (Family& family : scenario.families) {
+    const double excess = excess_keys(family, scenario.sampling());
+    if (excess == 0) continue;
+    workloads::Distribution& size = is_collection(family.type) ? family.elements : family.value_size;
+    const auto keys = static_cast<double>(family.keys);
+    size = std::max(1.0, std::round(mean_of(size) * keys / (keys + excess)));
+  }
 }
 
 void refuse_if_distorted(const Scenario& scenario) {

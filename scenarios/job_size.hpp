@@ -9,6 +9,10 @@ namespace evictsim::scenarios {
 /// What the simulator itself needs for each resident key, at most.
 inline constexpr Bytes bytes_per_simulated_key{64};
 
+/// Resident keys: a sample needs this many to be within half a point, and up to that many are cheap to simulate whole.
+inline constexpr double keys_for_a_fair_sample = 50'000;
+inline constexpr double keys_without_sampling = 8e6;
+
 /// The RAM that this process may use.
 [[nodiscard]] Bytes machine_memory();
 
@@ -33,7 +37,11 @@ inline constexpr double most_unasked_seconds = 3600;
 /// The largest sampling at which small families of big keys, which cannot be split, still add up to the right memory.
 [[nodiscard]] std::int64_t coarsest_sampling(const Scenario& scenario);
 
-/// Throws workloads::InputError if the scenario's sample is coarser than that.
+/// If the scenario's sample is coarser than that, makes those keys smaller, so that memory still adds up. Their stalls
+/// and bursts are then wrong, so this is only for a study's rough runs.
+void shrink_unsplittable_keys(Scenario& scenario);
+
+/// Throws workloads::InputError if the scenario's sample is coarser than coarsest_sampling.
 void refuse_if_distorted(const Scenario& scenario);
 
 /// Throws workloads::InputError if simulated_keys would not fit in memory.

@@ -57,6 +57,7 @@ class Tape {
 
   void add(std::span<const sim::Request> requests) {
     recording_.requests += std::ssize(requests);
+    if (!requests.empty()) recording_.last_request = requests.back().at;
     while (!requests.empty()) {
       const auto some = requests.first(std::min(requests.size(), block_size - loose_.size()));
       loose_.insert(loose_.end(), some.begin(), some.end());

@@ -24,6 +24,7 @@ struct Recording {
   std::vector<sim::StoredKey> stored_keys;
   std::vector<PackedRequests> blocks;
   std::int64_t requests = 0;
+  Instant last_request;
   std::vector<std::string> family_names;
   std::vector<std::string> notes;
   Duration unix_time_at_zero{};

@@ -36,6 +36,7 @@ struct Lane {
   std::vector<sim::Request> kept;
   sim::Outcome outcome;
   std::optional<Result> cut_short;  ///< Its simulation is then gone.
+  bool looks_ahead = false;
 
   template <class Item>
   std::span<const Item> share_of(std::span<const Item> items, std::vector<Item>& room) {
@@ -55,14 +56,13 @@ auto configs_in(Setup& setup) {
 
 bool is_belady(const sim::Config* config) { return config->maxmemory_policy.ranking == sim::Ranking::belady; }
 
-bool looks_ahead(const Lane& lane) { return std::ranges::any_of(configs_in(lane.setup), is_belady); }
-
 /// Reads a feed once and serves it to every lane.
 class Pass {
  public:
   Pass(const Scenario& scenario, std::vector<Lane>& lanes, const Progress& progress, Cutoff cutoff = {})
       : feed_{open_feed(scenario)}, lanes_{lanes}, progress_{progress}, cutoff_{std::move(cutoff)} {
-    if (std::ranges::none_of(lanes, looks_ahead)) return;
+    for (Lane& lane : lanes) lane.looks_ahead = std::ranges::any_of(configs_in(lane.setup), is_belady);
+    if (std::ranges::none_of(lanes, &Lane::looks_ahead)) return;
     const auto recording = record(std::move(feed_), scenario.sampling(), progress);
     next_uses_ = next_uses_in(*recording);
     feed_ = replay(recording);
@@ -138,11 +138,10 @@ class Pass {
   }
 
   void serve_lanes(std::span<const sim::Request> batch) {
-    std::span<const std::uint32_t> next_uses = next_uses_;
-    if (!next_uses.empty()) next_uses = next_uses.subspan(requests_, batch.size());
+    using Uses = std::span<const std::uint32_t>;
     for_each_lane([&](Lane& lane) {
       lane.simulation->serve(lane.share_of(batch, lane.kept),
-                             !next_uses.empty() && looks_ahead(lane) ? next_uses : next_uses.first(0));
+                             lane.looks_ahead ? Uses{next_uses_}.subspan(requests_, batch.size()) : Uses{});
     });
     requests_ += std::ssize(batch);
     end_ = batch.back().at;
@@ -259,6 +258,15 @@ Result run(const Scenario& scenario, const Progress& progress) {
     result = run_workload(scenario, {.fetching = Fetching::ahead, .measures_sampling_error = true},
                           watching_memory(scenario, machine_memory(), progress));
   });
+  if (is_swung_by_hot_keys(result)) {
+    Scenario whole = scenario;
+    whole.sample = 1;
+    whole.notes.push_back(
+        fmt::format("Every key was simulated: the server refuses writes, and whether a few hot keys got in left the "
+                    "sample uncertain by {}.",
+                    human(points(result.sampling_error))));
+    return run(whole, progress);
+  }
   result.alternatives = std::move(alternatives);
   return result;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "scenarios/job_size.hpp"
 #include "scenarios/metrics.hpp"
 #include "scenarios/statistics.hpp"
 
@@ -18,6 +19,15 @@ void add_sampling_errors(Result& result, std::span<const Result> parts) {
   for (const std::string_view name : {"evicted_keys", "expired_keys", "mean_stale_bytes"})
     if (const double value = metric(name).of(result).value; value > 0)
       result.sampling_margins.push_back({name, margin_of(name) / value});
+}
+
+bool is_swung_by_hot_keys(const Result& result) {
+  constexpr double half_a_point = 0.005;
+  const sim::Summary& totals = result.outcome.totals;
+  const auto keys = static_cast<double>(totals.gauges.keys);
+  return !result.scenario.trace.empty() && result.scenario.can_be_reread() && totals.counters.rejected_writes > 0 &&
+         result.sampling_error > half_a_point && keys <= keys_without_sampling &&
+         keys >= keys_for_a_fair_sample * static_cast<double>(result.setup.sampling);
 }
 
 }  // namespace evictsim::scenarios

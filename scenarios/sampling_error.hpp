@@ -10,4 +10,9 @@ namespace evictsim::scenarios {
 /// own.
 void add_sampling_errors(Result& result, std::span<const Result> parts);
 
+/// Whether a sample of a trace that is large enough has still missed its half a point, because the server refuses
+/// writes, and all of its keys can be simulated instead. What a hot key does then depends on the server, so no ledger
+/// can tell.
+[[nodiscard]] bool is_swung_by_hot_keys(const Result& result);
+
 }  // namespace evictsim::scenarios

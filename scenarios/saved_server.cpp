@@ -49,8 +49,7 @@ void adopt_saved_allocator(Scenario& scenario) {
 
 std::string saved_server_text(const Scenario& scenario) {
   if (!scenario.is_recorded() || scenario.server_origin.empty()) return "";
-  return fmt::format("{} {}", scenario.version->name,
-                     sim::allocator_names[static_cast<std::size_t>(scenario.allocator)]);
+  return fmt::format("{} {}", scenario.version->name, name_of(scenario.allocator));
 }
 
 }  // namespace evictsim::scenarios

@@ -13,7 +13,7 @@ void adopt_saved_release(Scenario& scenario);
 /// For a scenario whose release and settings are final. It may read the dump through.
 void adopt_saved_allocator(Scenario& scenario);
 
-/// What a converted trace stores for those two.
+/// What a converted trace stores of the release and the allocator.
 [[nodiscard]] std::string saved_server_text(const Scenario& scenario);
 
 }  // namespace evictsim::scenarios

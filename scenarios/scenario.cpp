@@ -53,13 +53,8 @@ std::optional<Instant> Scenario::end() const {
 std::int64_t Scenario::sampling() const { return std::int64_t{1} << std::lround(-std::log2(sample.value_or(1))); }
 
 sim::Config changed(sim::Config config, const sim::Version& version, const SettingValues& changes) {
-  for (const SettingValue& value : changes) {
-    try {
-      sim::apply_setting(config, version, value.name, value.text);
-    } catch (const std::invalid_argument& error) {
-      throw workloads::InputError{value.origin, error.what()};
-    }
-  }
+  for (const SettingValue& value : changes)
+    workloads::blaming(value.origin, [&] { sim::apply_setting(config, version, value.name, value.text); });
   return config;
 }
 

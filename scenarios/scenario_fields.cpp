@@ -15,12 +15,15 @@ constexpr std::size_t longest_text = 10'000;
 
 /// Names with values that somebody else checks: server settings, or a trace's flags, which may repeat.
 Codec<SettingValues> named_values(const std::string& words, const std::vector<std::string_view>& names) {
-  return {{words, {{"type", R"("object")"}, {"propertyNames", json::object_text(json::choice(names).form.schema)}}},
+  return {{words,
+           {{"type", R"("object")"}, {"propertyNames", json::object_text(json::choice(names).form.schema)}},
+           {},
+           true},
           [names](const Node& node) {
             SettingValues values;
             for (const auto& [spelling, given] : node.members()) {
               const std::string name{names[json::position_of(spelling, names, "setting", given)]};
-              for (const Node& item : given.items()) {
+              for (const Node& item : sim::find_setting(name) != nullptr ? std::vector{given} : given.items()) {
                 const std::string text = item.text();
                 values.push_back({name, text == "true" ? "yes" : text == "false" ? "no" : text, given.place()});
               }
@@ -83,7 +86,9 @@ Codec<Event> event() {
                 action("failover", json::object<sim::Failover>("true", {}), "A replica becomes the primary")});
   codec.read = [read = codec.read](const Node& node) {
     Event parsed = read(node);
-    if (std::ranges::count_if(node.members(), [](const auto& member) { return !member.second.is_null(); }) != 2)
+    const auto* values = std::get_if<SettingValues>(&parsed.action);
+    if (std::ranges::count_if(node.members(), [](const auto& member) { return !member.second.is_null(); }) != 2 ||
+        (values != nullptr && values->empty()))
       node.fail(R"(expected "at" and one action, such as "settings")");
     return parsed;
   };

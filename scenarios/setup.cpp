@@ -36,11 +36,9 @@ sim::KeyId followed_key(const Scenario& scenario) {
     throw workloads::InputError{"--follow", "expected FAMILY:RANK, such as " + scenario.families.front().name + ":1"};
   const bool is_unique = std::holds_alternative<workloads::Unique>(family->popularity);
   const std::int64_t last = is_unique ? workloads::max_family_keys : family->keys;
-  try {
+  return workloads::blaming("--follow", [&] {
     return workloads::synthetic_key(*family, workloads::parse_count(scenario.follow.substr(colon + 1), 1, last));
-  } catch (const std::invalid_argument& error) {
-    throw workloads::InputError{"--follow", error.what()};
-  }
+  });
 }
 
 }  // namespace

@@ -8,18 +8,20 @@
 namespace evictsim::sim {
 namespace {
 
+/// A letter that is wrong, missing or extra is one edit, and so are two neighbours that are swapped.
 std::size_t edit_distance(std::string_view from, std::string_view to) {
-  std::vector<std::size_t> row(to.size() + 1);
-  std::iota(row.begin(), row.end(), 0);
-  for (const char letter : from) {
-    std::size_t diagonal = row[0]++;
-    for (std::size_t i = 1; i < row.size(); ++i) {
-      const std::size_t replaced = diagonal + (letter == to[i - 1] ? 0 : 1);
-      diagonal = row[i];
-      row[i] = std::min({replaced, row[i] + 1, row[i - 1] + 1});
+  std::vector edits(from.size() + 1, std::vector<std::size_t>(to.size() + 1));
+  std::iota(edits[0].begin(), edits[0].end(), 0);
+  for (std::size_t i = 1; i <= from.size(); ++i) {
+    edits[i][0] = i;
+    for (std::size_t j = 1; j <= to.size(); ++j) {
+      const std::size_t replaced = edits[i - 1][j - 1] + (from[i - 1] == to[j - 1] ? 0 : 1);
+      edits[i][j] = std::min({replaced, edits[i - 1][j] + 1, edits[i][j - 1] + 1});
+      if (i > 1 && j > 1 && from[i - 1] == to[j - 2] && from[i - 2] == to[j - 1])
+        edits[i][j] = std::min(edits[i][j], edits[i - 2][j - 2] + 1);
     }
   }
-  return row.back();
+  return edits.back().back();
 }
 
 }  // namespace
@@ -29,6 +31,11 @@ std::string lower_case(std::string_view text) {
   for (char& letter : lowered)
     if (letter >= 'A' && letter <= 'Z') letter += 'a' - 'A';
   return lowered;
+}
+
+bool is_slip_for(std::string_view text, std::string_view word, std::size_t most_edits) {
+  return text != word && text.size() <= word.size() + most_edits && word.size() <= text.size() + most_edits &&
+         edit_distance(text, word) <= most_edits;
 }
 
 std::string suggest(std::string_view word, const std::vector<std::string_view>& known) {

@@ -11,6 +11,7 @@ namespace evictsim::sim {
 
 enum class Allocator : std::uint8_t { jemalloc, jemalloc_system, libc };
 inline constexpr std::array<std::string_view, 3> allocator_names{"jemalloc", "jemalloc-system", "libc"};
+constexpr std::string_view name_of(Allocator allocator) { return allocator_names[static_cast<std::size_t>(allocator)]; }
 
 /// How active expiry picks the keys that it examines.
 enum class ExpiryWalk : std::uint8_t {

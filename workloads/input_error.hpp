@@ -15,4 +15,13 @@ struct InputError : std::runtime_error {
   InputError(std::string_view file, std::int64_t line, std::string_view cause);
 };
 
+/// What `parse` returns. A std::invalid_argument, which gives only a cause, becomes an InputError at `place`.
+auto blaming(std::string_view place, auto parse) {
+  try {
+    return parse();
+  } catch (const std::invalid_argument& error) {
+    throw InputError{place, error.what()};
+  }
+}
+
 }  // namespace evictsim::workloads

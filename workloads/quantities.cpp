@@ -16,20 +16,6 @@
 namespace evictsim::workloads {
 namespace {
 
-struct TimeUnit {
-  std::array<std::string_view, 5> names;
-  Duration length;
-};
-constexpr std::array time_units{
-    TimeUnit{{"d", "day", "days"}, 24h},
-    TimeUnit{{"h", "hr", "hrs", "hour", "hours"}, 1h},
-    TimeUnit{{"m", "min", "mins", "minute", "minutes"}, 1min},
-    TimeUnit{{"s", "sec", "secs", "second", "seconds"}, 1s},
-    TimeUnit{{"ms"}, 1ms},
-    TimeUnit{{"us"}, 1us},
-    TimeUnit{{"ns"}, 1ns},
-};
-
 struct Amount {
   double number = 0;
   std::string unit;

@@ -22,7 +22,7 @@ constexpr std::array pages{
 };
 
 int print_page(const Arguments& arguments) {
-  const std::string name = arguments.text("PAGE").value_or("");
+  const std::string name = sim::lower_case(*arguments.text("PAGE"));
   const auto* page = std::ranges::find(pages, name, &Page::name);
   if (page == pages.end())
     throw workloads::InputError{name, "no such page; " + sim::suggest(name, sim::names_of(pages))};

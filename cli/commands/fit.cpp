@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/parse.hpp"
 #include "cli/progress.hpp"
 #include "cli/report_output.hpp"
 #include "cli/scenario_options.hpp"
@@ -77,10 +78,10 @@ int run_fit(const Arguments& arguments) {
   Fit fit = best_fit(arguments);
   fit.scenario.name = path;
   file.write(scenarios::scenario_text(fit.scenario));
-  file.commit();
   reports::Document document = reports::fit_document(fit, path);
-  document.command = fmt::format("{} -o {}", arguments.command_line, path);
+  document.command = fmt::format("{} -o {}", arguments.command_line, shell_word(path));
   report.write(std::move(document));
+  file.commit();
   return fit.agrees ? exit_done : exit_check_failed;
 }
 

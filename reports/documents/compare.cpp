@@ -126,7 +126,7 @@ std::vector<Table> compare_tables(const Comparison& comparison) {
     if (has_reads)
       cells.insert(cells.end(), {with_margin(share(rate), margin),
                                  &row == &baseline ? Cell{""} : change_with_margin(points(change), change_margin)});
-    if (has_ranges) cells.emplace_back(human(share(low)) + " to " + human(share(high)));
+    if (has_ranges) cells.emplace_back(span_text(share(low), share(high)));
     if (row.is_past_evidence) std::fill(cells.begin() + 1, cells.end(), Cell{share(no_value)});
     cells.push_back(verdict_cell(row, baseline));
     verdicts.rows.push_back(std::move(cells));
@@ -201,7 +201,7 @@ Document compare_document(const scenarios::Study& study, const Comparison& compa
   if (baseline.mean()["keyspace_misses"] > 0 && shown.size() > 1)
     document.charts.push_back(
         trade_off_chart(shown, comparison.best ? &best : nullptr, comparison.criteria, "cpu_share"));
-  doubt_move_to_lfu(document, study.scenario, baseline, best);
+  doubt_move(document, study.scenario, baseline, best);
   if (!baseline.is_past_evidence) document.highlights = effect_highlights(best, baseline);
 
   List runs;

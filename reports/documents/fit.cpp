@@ -55,10 +55,6 @@ HitRange hit_range_at(const Fit& fit, std::size_t size) {
   return range;
 }
 
-std::string span_text(Quantity low, Quantity high) {
-  return human(low) == human(high) ? human(low) : fmt::format("{} to {}", human(low), human(high));
-}
-
 std::string fit_verdict(const Fit& fit) {
   const Figures& simulated = fit.workloads[0].simulated;
   const std::string_view source = fit.method == FitMethod::trace ? "a replay of the trace" : "the server";

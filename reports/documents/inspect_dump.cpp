@@ -230,7 +230,7 @@ Document dump_document(const DumpStatistics& dump, std::span<const std::string> 
                {"saved_at", file.saved_at},
                {"checksum_verified", file.checksum_verified},
                {"server", server.version->name},
-               {"allocator", sim::allocator_names[static_cast<std::size_t>(server.allocator)]},
+               {"allocator", name_of(server.allocator)},
                {"keys", all.keys},
                {"expires", all.keys - without_ttl.keys},
                {"stale_keys", dead.keys},

@@ -48,8 +48,10 @@ Document settings_document(std::string_view kind, const scenarios::Scenario& ser
 
 Document info_document(const workloads::InfoHistory& info, const scenarios::Scenario& server) {
   const workloads::InfoReply& reply = info.last();
-  const Quantity keys{reply.keyspace_total("keys"), Unit::count};
-  const Quantity expires{reply.keyspace_total("expires"), Unit::count};
+  // An empty server lists no database either, but then its reply has the other sections.
+  const bool counts_keys = !reply.databases().empty() || reply.fields.contains("cluster_enabled");
+  const Quantity keys{counts_keys ? reply.keyspace_total("keys") : no_value, Unit::count};
+  const Quantity expires{counts_keys ? reply.keyspace_total("expires") : no_value, Unit::count};
   const Quantity used{reply.number("used_memory").value_or(no_value), Unit::bytes};
   const double hits = info.rise("keyspace_hits");
   const Quantity hit_rate = share({hits, Unit::count}, {hits + info.rise("keyspace_misses"), Unit::count});

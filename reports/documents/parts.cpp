@@ -52,7 +52,7 @@ Record settings_data(const sim::Config& config, const sim::Version& version) {
 
 std::vector<SettingLine> setting_lines(const scenarios::Scenario& scenario) {
   const auto or_default = [](const std::string& origin) { return origin.empty() ? "default" : origin; };
-  const std::string_view allocator = sim::allocator_names[static_cast<std::size_t>(scenario.allocator)];
+  const std::string_view allocator = name_of(scenario.allocator);
   std::vector<SettingLine> lines{{"server", std::string{scenario.version->name}, or_default(scenario.server_origin)},
                                  {"allocator", std::string{allocator}, or_default(scenario.allocator_origin)}};
   const sim::Config config = scenarios::config_of(scenario);
@@ -71,10 +71,21 @@ List findings_data(std::span<const scenarios::Finding> findings) {
   List list;
   for (const scenarios::Finding& finding : findings) {
     list.emplace_back(Record{{"id", finding.id},
-                             {"severity", scenarios::severity_names[static_cast<std::size_t>(finding.severity)]},
+                             {"severity", name_of(finding.severity)},
                              {"message", finding.message + (finding.advice.empty() ? "" : " ") + finding.advice}});
   }
   return list;
+}
+
+Record closing_data(const Document& document) {
+  return {{"findings", findings_data(document.findings)},
+          {"verdict", document.verdict},
+          {"assumptions", List(document.assumptions.begin(), document.assumptions.end())},
+          {"command", document.command}};
+}
+
+std::string span_text(Quantity low, Quantity high) {
+  return human(low) == human(high) ? human(low) : fmt::format("{} to {}", human(low), human(high));
 }
 
 }  // namespace evictsim::reports

@@ -21,6 +21,11 @@ namespace evictsim::reports {
 [[nodiscard]] std::vector<SettingLine> setting_lines(const scenarios::Scenario& scenario);
 
 [[nodiscard]] List findings_data(std::span<const scenarios::Finding> findings);
+/// The members that follow a document's own data.
+[[nodiscard]] Record closing_data(const Document& document);
+
+/// "90% to 95%", or one figure if both read the same.
+[[nodiscard]] std::string span_text(Quantity low, Quantity high);
 
 /// "a", "a and b", "a, b and c".
 [[nodiscard]] std::string listed(const std::vector<std::string>& phrases);

@@ -38,7 +38,7 @@ std::pair<Quantity, Quantity> range_of(const Result& result, std::string_view na
 
 std::string total_or_range(const Result& result, std::string_view name) {
   const auto [low, high] = range_of(result, name);
-  return human(low) == human(high) ? human(low) : human(low) + " to " + human(high);
+  return span_text(low, high);
 }
 
 std::string protection_failure(const Result& result) {
@@ -149,7 +149,7 @@ Record run_data(const Result& result) {
   Record margins;
   for (const auto& [metric, margin] : result.sampling_margins) margins.push_back({std::string{metric}, margin});
   Record data{{"server", setup.version->name},
-              {"allocator", sim::allocator_names[static_cast<std::size_t>(setup.allocator)]},
+              {"allocator", name_of(setup.allocator)},
               {"settings", settings_data(setup.config, *setup.version)},
               {"seed", setup.seed},
               {"duration", result.duration},

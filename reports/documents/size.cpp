@@ -74,6 +74,28 @@ std::string past_evidence_verdict(const scenarios::Evidence& evidence, const Siz
   return text + " For a larger node, fit from INFO alone, which gives a range, or from a longer trace.";
 }
 
+/// Why the answer is no size to set, if it is not.
+std::string objection_to(const Study& study, const Sizing& sizing) {
+  const SizedRow& row = sizing.rows[sizing.best];
+  const scenarios::Measurement& run = featured_point(row.main()).run;
+  if (row.refuses_writes())
+    return fmt::format(
+        " Do not use it as it is: the server refuses writes from {}. Choose a policy that can evict these keys, or add "
+        "--require rejected_writes=0.",
+        human(run.get("first_rejected_write_s")));
+  if (run.count_findings("maxmemory-unit-slip") > 0 && run.fills_memory())
+    return " Nothing that is required keeps the cache from shrinking to nothing; add a bound on hit_rate.";
+  if (!sizing.criteria.forbids_losses() || (run.growth == 0 && run.count_findings("volatile-few-candidates") == 0))
+    return "";
+  return fmt::format(
+      " It holds only for the {} that were run, at whose end {}. {}, until that stops; if it never does, no size is "
+      "enough.",
+      human(run.duration),
+      run.growth > 0 ? fmt::format("the data still grows by {} an hour", human({run.growth * 3600, Unit::bytes}))
+                     : "the data with no TTL still grows",
+      study.scenario.trace.empty() ? "Give a longer --duration" : "Capture for longer, or add --snapshot");
+}
+
 std::string size_verdict(const Study& study, const Sizing& sizing) {
   const SizedRow& row = sizing.rows[sizing.best];
   if (row.is_past_evidence) return past_evidence_verdict(study.scenario.evidence, row);
@@ -88,16 +110,12 @@ std::string size_verdict(const Study& study, const Sizing& sizing) {
       study.scenario.primaries > 1 ? " a node" : "", is_close ? "that" : "tried that", listed(study.requirements),
       row.changes.empty() ? std::string{config.maxmemory_policy.name} : label_of(row.changes),
       study.growth == 1 ? "" : fmt::format(", at {} times the workload", study.growth));
-  if (row.refuses_writes())
-    return text + fmt::format(
-                      " Do not use it as it is: the server refuses writes from {}. Choose a policy that can evict "
-                      "these keys, or add --require rejected_writes=0.",
-                      human(answer.run.get("first_rejected_write_s")));
+  if (const std::string objection = objection_to(study, sizing); !objection.empty()) return text + objection;
   if (const Bytes least = *least_need(row); least < answer.maxmemory)
     text += fmt::format(" The fitted workloads need from {} to that.", human(least));
   if (const double change = share(answer.maxmemory - config.maxmemory, config.maxmemory).value;
       std::abs(change) >= 0.005)
-    text += fmt::format(" That is {:.0f}% {} than the present {}.", 100 * std::abs(change),
+    text += fmt::format(" That is {:.0f}% {} than the present {}.", 100 * std::abs(std::max(change, -0.99)),
                         change > 0 ? "more" : "less", human(config.maxmemory));
   const auto is_on_hits = [](const scenarios::Requirement& each) { return each.metric->name.ends_with("hit_rate"); };
   if (std::ranges::none_of(sizing.criteria.requirements(), is_on_hits) && !std::isnan(answer.run["hit_rate"]))
@@ -134,7 +152,7 @@ std::vector<Highlight> size_highlights(const Study& study, const Sizing& sizing)
   const scenarios::Host& host = study.scenario.host;
   std::vector<Highlight> shown;
   if (row.maxmemory()) {
-    shown.push_back({"maxmemory", Cell{*row.maxmemory(), row.refuses_writes() ? Tone::bad : Tone::good},
+    shown.push_back({"maxmemory", Cell{*row.maxmemory(), objection_to(study, sizing).empty() ? Tone::good : Tone::bad},
                      row.refuses_writes() ? "refuses writes" : ""});
     shown.push_back(
         {"Host RAM", *sizing.host_ram,
@@ -176,11 +194,15 @@ Table curve_table(const Study& study, const Sizing& sizing) {
     for (const Column& column : columns) cells.emplace_back(column.of(point.run));
     cells.push_back(passes_cell(point.passes(), sizing.criteria, point.run));
   }
-  if (sizing.curve_sampling > sizing.plan.sampling)
+  std::vector<std::string> savings;
+  const scenarios::Plan& rough = sizing.curve_plan;
+  if (rough.sampling > sizing.plan.sampling) savings.push_back("one key in " + human(rough.sampling));
+  if (rough.excerpt) savings.push_back("the first " + human(rough.excerpt->length));
+  if (!savings.empty())
     table.note = fmt::format(
-        "Sizes away from the answer come from one key in {}, so their figures are rough, and rare losses "
-        "and brief peaks may not show.",
-        human(sizing.curve_sampling));
+        "Sizes away from the answer come from {}, so their figures are rough, and rare losses and brief peaks may not "
+        "show.",
+        listed(savings));
   return table;
 }
 
@@ -256,8 +278,10 @@ Document size_document(const Study& study, const Sizing& sizing) {
   const scenarios::Measurement& run = featured_point(best.main()).run;
   Document document = study_document(study, sizing.plan, run);
   document.verdict = size_verdict(study, sizing);
-  document.tone = best.maxmemory() && !best.refuses_writes() ? Tone::good : Tone::bad;
+  document.tone = best.maxmemory() && objection_to(study, sizing).empty() ? Tone::good : Tone::bad;
   document.highlights = size_highlights(study, sizing);
+  std::erase_if(document.findings,
+                [](const scenarios::Finding& finding) { return finding.id == "maxmemory-unit-slip"; });
   add_size_findings(best, document.findings);
   if (document.tone == Tone::good) document.snippets.push_back(config_snippet(best));
   if (sizing.rows.size() > 1) document.tables.push_back(answers_table(sizing));
@@ -283,7 +307,8 @@ Document size_document(const Study& study, const Sizing& sizing) {
   document.data.insert(document.data.end(), answer.begin(), answer.end());
   document.data.insert(document.data.end(),
                        {{"growth", study.growth},
-                        {"curve_sample", share(1, sizing.curve_sampling)},
+                        {"safe_to_set", document.tone == Tone::good},
+                        {"curve_sample", share(1, sizing.curve_plan.sampling)},
                         {"host_ram", sizing.host_ram},
                         {"managed_node", sizing.managed_node.empty() ? Data{} : Data{sizing.managed_node}}});
   List rows;

@@ -87,8 +87,8 @@ Document study_document(const scenarios::Study& study, const scenarios::Plan& pl
   return document;
 }
 
-bool add_requirements(Document& document, const scenarios::Criteria& criteria, std::span<const Measurement> workloads) {
-  if (criteria.requirements().empty()) return true;
+void add_requirements(Document& document, const scenarios::Criteria& criteria, std::span<const Measurement> workloads) {
+  if (criteria.requirements().empty()) return;
   List data;
   std::vector<std::string> unmet;
   for (const scenarios::Requirement& requirement : criteria.requirements()) {
@@ -102,10 +102,11 @@ bool add_requirements(Document& document, const scenarios::Criteria& criteria, s
   doubt_requirements(document, criteria, workloads.front().sampling);
   document.verdict.insert(0, unmet.empty() ? "Every requirement is met. " : fmt::format("Fails {}. ", listed(unmet)));
   if (!unmet.empty()) document.tone = Tone::bad;
-  return unmet.empty();
 }
 
-void doubt_move_to_lfu(Document& document, const scenarios::Scenario& scenario, const Row& from, const Row& to) {
+void doubt_move(Document& document, const scenarios::Scenario& scenario, const Row& from, const Row& to) {
+  if (to.endangers_locks(from))
+    document.verdict += " It evicts keys that look like locks or queues; if they must stay, name them with --protect.";
   const auto is_lfu = [&](const Row& row) {
     return config_of(with_changes(scenario, row.changes)).maxmemory_policy.ranking == sim::Ranking::frequency;
   };
@@ -162,6 +163,7 @@ Cell effects_cell(const Row& row, const Row& baseline) {
     phrases.push_back(fmt::format("{} {}", concern.words, effect == Effect::better ? "down" : "up"));
     tone = tone.value_or(effect == Effect::better ? Tone::good : Tone::warning);
   }
+  if (row.endangers_locks(baseline)) phrases.emplace_back("evicts locks or queues"), tone = Tone::warning;
   if (tone) return {fmt::to_string(fmt::join(phrases, ", ")), *tone};
   return effect_on(scenarios::concerns.front(), row, baseline) == Effect::unclear ? "too close to call"
                                                                                   : "no useful difference";

@@ -14,15 +14,14 @@ namespace evictsim::reports {
 [[nodiscard]] Document study_document(const scenarios::Study& study, const scenarios::Plan& plan,
                                       const scenarios::Measurement& run);
 
-/// Adds whether a run meets the requirements under each of its workloads, and returns that.
-bool add_requirements(Document& document, const scenarios::Criteria& criteria,
+/// Adds whether a run meets the requirements under each of its workloads.
+void add_requirements(Document& document, const scenarios::Criteria& criteria,
                       std::span<const scenarios::Measurement> workloads);
 
 /// A marker for each requirement on the totals of this metric.
 [[nodiscard]] std::vector<Marker> requirement_markers(const scenarios::Criteria& criteria,
                                                       std::string_view metric_name);
 
-/// The metrics that a table should show: the hit rate, the concerns that arise in any run, and those required.
 struct Column {
   std::string metric;
   std::string family;
@@ -30,19 +29,20 @@ struct Column {
   [[nodiscard]] std::string heading() const;
   [[nodiscard]] Quantity of(const scenarios::Measurement& run) const { return run.get(metric, family); }
 };
+/// The metrics that a table should show: the hit rate, the concerns that arise in any run, and those required.
 [[nodiscard]] std::vector<Column> columns_for(const scenarios::Criteria& criteria,
                                               const std::vector<const scenarios::Measurement*>& runs);
 
-/// Adds to the verdict if it moves to LFU on a workload that cannot show LFU's weakness.
-void doubt_move_to_lfu(Document& document, const scenarios::Scenario& scenario, const scenarios::Row& from,
-                       const scenarios::Row& to);
+/// Adds to the verdict if it puts locks at risk, or moves to LFU on a workload that cannot show LFU's weakness.
+void doubt_move(Document& document, const scenarios::Scenario& scenario, const scenarios::Row& from,
+                const scenarios::Row& to);
 
 /// With the reason for a failure that no column shows.
 [[nodiscard]] Cell passes_cell(bool passes, const scenarios::Criteria& criteria, const scenarios::Measurement& run);
 
-/// "fewer misses, less CPU", "no useful difference" or "too close to call".
+/// "misses down, CPU up", "no useful difference" or "too close to call".
 [[nodiscard]] Cell effects_cell(const scenarios::Row& row, const scenarios::Row& baseline);
-/// "misses fall from 1.2M to 900K, and CPU rises from 3% to 5%"; empty if nothing differs usefully.
+/// "takes the hit rate from 90% to 93% and the CPU share from 3% to 5%"; empty if nothing differs usefully.
 [[nodiscard]] std::string effects_sentence(const scenarios::Row& row, const scenarios::Row& baseline);
 
 /// The same as figures to show large.

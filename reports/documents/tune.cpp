@@ -102,7 +102,7 @@ Document tune_document(const scenarios::Study& study, const Tuning& tuning) {
   const Row& chosen = tuning.chosen;
   Document document = study_document(study, tuning.plan, chosen.mean());
   document.verdict = tune_verdict(study, tuning);
-  doubt_move_to_lfu(document, study.scenario, tuning.current, chosen);
+  doubt_move(document, study.scenario, tuning.current, chosen);
   document.tone = chosen.passes() ? Tone::good : Tone::bad;
   for (scenarios::Finding& finding : document.findings)
     if (!chosen.changes.empty()) finding.message += " This is after the change.";
@@ -137,6 +137,8 @@ Document tune_document(const scenarios::Study& study, const Tuning& tuning) {
       document.charts.push_back(
           trade_off_chart(rows, tried_choice == rows.end() ? nullptr : *tried_choice, tuning.criteria, cost));
   document.highlights = effect_highlights(chosen, tuning.current);
+  if (!study.scenario.preset.empty() && !chosen.changes.empty())
+    document.assumptions.emplace_back("A managed service may refuse CONFIG; then make the change in its own settings.");
   if (!chosen.mean().has_settled)
     document.assumptions.emplace_back("The hit rate never settled; a longer run may change the answer.");
   document.assumptions.emplace_back(

@@ -154,7 +154,7 @@ Record checks_data(const Validation& validation) {
 Document validate_document(const Validation& validation) {
   const scenarios::Scenario& scenario = validation.scenario;
   const sim::Config config = scenarios::config_of(scenario);
-  const std::string_view allocator = sim::allocator_names[static_cast<std::size_t>(scenario.allocator)];
+  const std::string_view allocator = name_of(scenario.allocator);
   return {.title = "evictsim validate: " + scenario.name,
           .subtitle = fmt::format("{} with {}, {}, {} requests over {}, seed {}", scenario.version->name, allocator,
                                   config.maxmemory_policy.name, human(validation.requests),

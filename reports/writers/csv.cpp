@@ -103,12 +103,17 @@ std::string csv_of(const Data& data, const WriteOptions& options) {
 
 std::string write_csv(const Document& document, const WriteOptions& options) {
   const std::string& name = options.sheet.empty() ? document.sheet : options.sheet;
-  if (name.empty()) return csv_of(document.data, options);
-  const auto found = std::ranges::find(document.data, name, &Member::name);
-  if (found != document.data.end()) return csv_of(found->data, options);
-  if (name == "findings") return csv_of(findings_data(document.findings), options);
-  throw workloads::InputError{name,
-                              "this result has no such table; " + sim::suggest(name, sim::names_of(document.data))};
+  std::vector<std::string_view> known;
+  const Record closing = closing_data(document);
+  for (const Record* record : {&document.data, &closing})
+    for (const Member& member : *record) {
+      known.emplace_back(member.name);
+      if (member.name != name) continue;
+      if (std::string text = csv_of(member.data, options); !text.empty() || !options.sheet.empty()) return text;
+    }
+  // With no table of its own, or an empty one, a report still has its figures.
+  if (options.sheet.empty()) return csv_of(document.data, options);
+  throw workloads::InputError{name, "this result has no such table; " + sim::suggest(name, known)};
 }
 
 }  // namespace evictsim::reports

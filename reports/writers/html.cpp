@@ -48,7 +48,7 @@ View table_view(const Table& table) {
 
 View finding_view(const scenarios::Finding& finding) {
   return Fields{{"id", finding.id},
-                {"severity", std::string{scenarios::severity_names[static_cast<std::size_t>(finding.severity)]}},
+                {"severity", std::string{name_of(finding.severity)}},
                 {"message", printable(finding.message)},
                 {"advice", optional_text(finding.advice)}};
 }

@@ -120,16 +120,10 @@ std::string compact_json(const Data& data) {
 
 std::string write_json(const Document& document, const WriteOptions& options) {
   JsonWriter writer{8, options};
-  const auto write_unless_given = [&](const Member& member) {
-    if (std::ranges::count(document.data, member.name, &Member::name) == 0) writer.write_member(member);
-  };
   writer.open('{');
-  write_unless_given({"format", result_format});
+  writer.write_member({"format", result_format});
   for (const Member& member : document.data) writer.write_member(member);
-  write_unless_given({"findings", findings_data(document.findings)});
-  write_unless_given({"verdict", document.verdict});
-  write_unless_given({"assumptions", List(document.assumptions.begin(), document.assumptions.end())});
-  write_unless_given({"command", document.command});
+  for (const Member& member : closing_data(document)) writer.write_member(member);
   writer.close('}');
   return writer.take() + "\n";
 }

@@ -73,9 +73,8 @@ std::string write_markdown(const Document& document, const WriteOptions& /*optio
 
   if (!document.findings.empty()) out += markdown_heading("Findings");
   for (const scenarios::Finding& finding : document.findings) {
-    out += fmt::format("- **{}: {}.** {} {}\n{}", scenarios::severity_names[static_cast<std::size_t>(finding.severity)],
-                       finding.id, markdown_text(finding.message), markdown_text(finding.advice),
-                       &finding == &document.findings.back() ? "\n" : "");
+    out += fmt::format("- **{}: {}.** {} {}\n{}", name_of(finding.severity), finding.id, markdown_text(finding.message),
+                       markdown_text(finding.advice), &finding == &document.findings.back() ? "\n" : "");
   }
   for (const Snippet& snippet : document.snippets) out += fenced(snippet.title, snippet.lines);
   for (const Chart& chart : document.charts)

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
-#include <limits>
+#include <span>
 
 #include "reports/writers/scale.hpp"
 #include "reports/writers/typesetting.hpp"
@@ -15,15 +15,8 @@ namespace {
 
 constexpr std::size_t plot_width = 60;
 constexpr std::size_t label_width = 10;
-constexpr std::size_t name_width = 22;
-constexpr std::size_t most_strips = 12;
+constexpr int plot_height = 3;
 constexpr std::array<std::string_view, 9> blocks{" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
-
-std::string repeated(std::string_view piece, std::size_t times) {
-  std::string text;
-  while (times-- > 0) text += piece;
-  return text;
-}
 
 std::size_t column_at(double place) {
   return static_cast<std::size_t>(std::clamp(place * plot_width, 0.0, plot_width - 1.0));
@@ -52,49 +45,28 @@ std::vector<double> by_column(const std::vector<double>& x, const std::vector<do
   return columns;
 }
 
-/// Row `row`, from the bottom, of a plot `height` rows high.
-std::string strip(const std::vector<double>& columns, const Scale& up, int row, int height) {
+/// Row `row`, from the bottom, of the plot.
+std::string strip(const std::vector<double>& columns, const Scale& up, int row) {
   std::string text;
   for (const double value : columns) {
     const double place = up.place(value);
-    const double eighths = std::isfinite(place) && value != 0 ? std::max(1.0, std::round(place * height * 8)) : 0;
+    const double eighths = std::isfinite(place) && value != 0 ? std::max(1.0, std::round(place * plot_height * 8)) : 0;
     text += blocks[static_cast<std::size_t>(std::clamp(eighths - row * 8, 0.0, 8.0))];
   }
   return text;
 }
 
-std::string name_label(std::string_view name) { return padded(wrapped(name, name_width).front(), name_width); }
-
-std::vector<std::string> bar_rows(const Chart& chart, const Scale& up) {
-  std::vector<std::string> rows;
-  for (std::size_t category = 0; category < std::min(chart.categories.size(), 2 * most_strips); ++category) {
-    for (const Line& line : chart.lines) {
-      const double value = category < line.y.size() ? line.y[category] : no_value;
-      const std::size_t length = value > 0 ? 1 + column_at(up.place(value)) * 2 / 3 : 0;
-      rows.push_back(fmt::format("{} {} {} {}",
-                                 name_label(&line == chart.lines.data() ? chart.categories[category] : ""),
-                                 padded(human({value, chart.y_axis.unit}), label_width, true), repeated("█", length),
-                                 chart.lines.size() > 1 ? name_label(line.name) : ""));
-    }
-  }
-  return rows;
+/// The first line that is no limit or yardstick, or the sum of the stacked areas that it starts.
+Line line_to_draw(const Chart& chart) {
+  const auto first = std::ranges::find_if(chart.lines, [](const Line& line) { return line.stroke != Stroke::dashed; });
+  Line sum = *first;
+  for (const Line& line : std::span{first + 1, chart.lines.end()})
+    if (sum.stroke == Stroke::area && line.stroke == Stroke::area)
+      std::ranges::transform(sum.y, line.y, sum.y.begin(), std::plus{});
+  return sum;
 }
 
-/// Stacked areas are drawn as their sum, and a limit or a yardstick not at all.
-std::vector<Line> lines_to_draw(const Chart& chart) {
-  std::vector<Line> lines;
-  for (const Line& line : chart.lines) {
-    if (line.stroke == Stroke::dashed) continue;
-    if (line.stroke == Stroke::area && !lines.empty() && lines.back().stroke == Stroke::area) {
-      std::ranges::transform(lines.back().y, line.y, lines.back().y.begin(), std::plus{});
-    } else if (lines.size() < most_strips) {
-      lines.push_back(line);
-    }
-  }
-  return lines;
-}
-
-void add_x_axis(std::vector<std::string>& rows, const Chart& chart, const Scale& across, std::size_t indent) {
+void add_x_axis(std::vector<std::string>& rows, const Chart& chart, const Scale& across) {
   std::vector<std::string_view> rule(plot_width, "─");
   std::string legend;
   for (const Marker& marker : chart.markers) {
@@ -104,7 +76,7 @@ void add_x_axis(std::vector<std::string>& rows, const Chart& chart, const Scale&
     const std::string where = human({marker.x, chart.x_axis.unit});
     legend += fmt::format("▲ {}{}   ", marker.label.ends_with(where) ? "" : where + ": ", marker.label);
   }
-  const std::string margin(indent, ' ');
+  const std::string margin(label_width + 1, ' ');
   rows.push_back(margin + "└");
   for (const std::string_view piece : rule) rows.back() += piece;
   rows.push_back(margin + padded(human({across.low, chart.x_axis.unit}), plot_width / 2 + 1) +
@@ -116,32 +88,19 @@ void add_x_axis(std::vector<std::string>& rows, const Chart& chart, const Scale&
 }  // namespace
 
 std::vector<std::string> text_chart(const Chart& chart) {
-  Chart drawn{.y_axis = chart.y_axis, .lines = lines_to_draw(chart)};
-  const Scale up = y_scale(drawn);
+  const Line line = line_to_draw(chart);
+  const Scale up = y_scale({.y_axis = chart.y_axis, .lines = {line}});
   if (up.is_empty) return {};
-  if (!chart.categories.empty()) return bar_rows(chart, up);
 
   const Scale across = x_scale(chart);
-  const auto columns_of = [&](const Line& line) {
-    return by_column(line.x.empty() ? chart.x : line.x, line.y, across);
-  };
+  const std::vector<double> columns = by_column(line.x.empty() ? chart.x : line.x, line.y, across);
   const auto label = [&](double value) { return human({value, chart.y_axis.unit}); };
   std::vector<std::string> rows;
-  if (drawn.lines.size() == 1) {
-    constexpr int height = 3;
-    const std::vector<double> columns = columns_of(drawn.lines.front());
-    for (int row = height - 1; row >= 0; --row) {
-      const std::string text = row == height - 1 ? label(up.high) : row == 0 ? label(up.low) : "";
-      rows.push_back(padded(text, label_width, true) + " │" + strip(columns, up, row, height));
-    }
-    add_x_axis(rows, chart, across, label_width + 1);
-    return rows;
+  for (int row = plot_height - 1; row >= 0; --row) {
+    const std::string text = row == plot_height - 1 ? label(up.high) : row == 0 ? label(up.low) : "";
+    rows.push_back(padded(text, label_width, true) + " │" + strip(columns, up, row));
   }
-  for (const Line& line : drawn.lines) {
-    const std::string last = line.y.empty() ? "" : label(line.y.back());
-    rows.push_back(fmt::format("{} │{} {}", name_label(line.name), strip(columns_of(line), up, 0, 1), last));
-  }
-  add_x_axis(rows, chart, across, name_width + 1);
+  add_x_axis(rows, chart, across);
   return rows;
 }
 

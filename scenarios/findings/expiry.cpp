@@ -26,7 +26,7 @@ void long_expiry_cycle(const Result& result, Findings& found) {
                   found);
 }
 
-/// A window in which a fifth of the keys die, and five times as many as in the windows on either side.
+/// A window in which a fifth of the keys die, five times as many as just before and three times as many as just after.
 void mass_expiry(const Result& result, Findings& found) {
   const auto rows = measured_rows(result);
   if (rows.size() < 4) return long_expiry_cycle(result, found);
@@ -45,10 +45,10 @@ void mass_expiry(const Result& result, Findings& found) {
   for (std::ptrdiff_t row = 0; row + window < std::ssize(rows); ++row) {
     const std::int64_t deaths = deaths_from(row);
     const std::int64_t keys = std::max(row_at(row)->gauges.keys, row_at(row + 1)->gauges.keys);
-    const std::int64_t beside = std::max(deaths_from(row - window), deaths_from(row + window));
+    const std::int64_t beside = std::max(5 * deaths_from(row - window), 3 * deaths_from(row + window));
     // A few hundred keys matter only if they are large.
     const std::int64_t enough = row_at(row)->gauges.data_bytes >= mebibytes(50) ? 100 * result.setup.sampling : 1000;
-    if (deaths < std::max({std::min<std::int64_t>(enough, 1000), most + 1, keys / 5, 5 * beside})) continue;
+    if (deaths < std::max({std::min<std::int64_t>(enough, 1000), most + 1, keys / 5, beside})) continue;
     worst = row;
     most = deaths;
   }

@@ -1,42 +1,39 @@
 #include <algorithm>
 
 #include "scenarios/findings/checks.hpp"
+#include "scenarios/trend.hpp"
 
 namespace evictsim::scenarios::checks {
 namespace {
 
-/// How fast a gauge moved, per second, in the third and the last quarter of the run.
-struct Trend {
-  double earlier = 0;
-  double late = 0;
-
-  /// A cache that is still filling slows down; a leak does not.
-  [[nodiscard]] bool is_steady() const { return earlier * late > 0 && late / earlier >= 0.9; }
-};
-
-Trend trend_of(const Result& result, auto gauge) {
-  const std::vector<sim::Reading>& series = result.outcome.series;
-  const std::size_t quarter = series.size() / 4;
-  if (quarter == 0) return {};
-  const auto pace_up_to = [&](std::size_t last) {
-    const sim::Reading& first = series[last - quarter];
-    return Quantity{gauge(series[last].gauges) - gauge(first.gauges)}.value /
-           to_seconds(series[last].time - first.time);
-  };
-  return {pace_up_to(series.size() - 1 - quarter), pace_up_to(series.size() - 1)};
-}
-
 void endless_growth(const Result& result, Findings& found) {
   const sim::Gauges& end = result.outcome.totals.gauges;
   if (end.maxmemory != Bytes{} || config_at(result, never).max_keys != 0) return;
-  const Trend growth = trend_of(result, [](const sim::Gauges& gauges) { return gauges.data_bytes; });
-  const double growth_in_run = growth.late * to_seconds(result.duration);
-  if (!growth.is_steady() || growth_in_run < 0.05 * Quantity{end.used_memory()}.value) return;
+  const Trend growth = growth_of(result);
+  if (!growth.is_steady()) return;
   found.push_back(
       {"no-memory-limit", Severity::warning,
        fmt::format("There is no maxmemory, and at the end the server holds {} and still grows by {} an hour.",
                    human(end.used_memory()), human({growth.late * 3600, Unit::bytes})),
        "Set maxmemory and a policy, or bound the keys with a TTL; `evictsim size` finds a limit."});
+}
+
+/// Nothing that grows has a TTL, so the policy will find nothing to evict.
+void filling_up(const Result& result, Findings& found) {
+  const sim::Summary& totals = result.outcome.totals;
+  const sim::Policy& policy = config_at(result, never).maxmemory_policy;
+  if (totals.gauges.maxmemory == Bytes{} || policy.keys == sim::KeySet::all || totals.gauges.expires > 0 ||
+      totals.first_eviction || totals.first_rejected_write)
+    return;
+  const Trend growth = growth_of(result);
+  const double seconds_left = Quantity{totals.gauges.maxmemory - totals.gauges.used_memory()}.value / growth.late;
+  if (!growth.is_steady() || seconds_left > 3 * to_seconds(result.duration)) return;
+  found.push_back({"near-refusing-writes", Severity::warning,
+                   fmt::format("Data with no TTL grows by {} an hour, and {} cannot evict it. At this pace writes fail "
+                               "{} after the run ends.",
+                               human({growth.late * 3600, Unit::bytes}), policy.name,
+                               human({std::max(seconds_left, 0.0), Unit::seconds})),
+                   "Run for longer to see it; bound that data or, if this is a cache, use an allkeys policy."});
 }
 
 void refused_writes(const Result& result, Findings& found) {
@@ -70,7 +67,7 @@ void candidates_running_out(const Result& result, Findings& found) {
   if (policy.keys != sim::KeySet::with_ttl || totals.counters.evicted_keys() == 0 ||
       totals.counters.rejected_writes > 0)
     return;
-  const Trend candidates = trend_of(result, [](const sim::Gauges& gauges) { return gauges.expires; });
+  const Trend candidates = trend_of(result, &sim::Gauges::expires);
   const double seconds_left = static_cast<double>(totals.gauges.expires) / -candidates.late;
   if (!candidates.is_steady() || seconds_left <= 0 || seconds_left > 10 * to_seconds(result.duration)) return;
   found.push_back(
@@ -94,7 +91,8 @@ void small_host(const Result& result, Findings& found) {
 }  // namespace
 
 void memory(const Result& result, Findings& found) {
-  for (const auto check : {refused_writes, candidates_running_out, endless_growth, small_host}) check(result, found);
+  for (const auto check : {refused_writes, candidates_running_out, filling_up, endless_growth, small_host})
+    check(result, found);
 }
 
 }  // namespace evictsim::scenarios::checks

@@ -19,12 +19,6 @@ Form bounded(std::string_view kind, auto min, auto max) {
   return form;
 }
 
-std::string folded(std::string_view name) {
-  std::string letters = sim::lower_case(name);
-  std::erase_if(letters, [](char letter) { return letter == '-' || letter == '_' || letter == ' '; });
-  return letters;
-}
-
 void add_new_objects(std::vector<FieldDescription>& fields, const std::vector<FieldDescription>& more) {
   for (const FieldDescription& field : more)
     if (std::ranges::none_of(fields,
@@ -113,6 +107,12 @@ Form any_form(const std::vector<Form>& forms) {
   return any;
 }
 
+std::string folded(std::string_view name) {
+  std::string letters = sim::lower_case(name);
+  std::erase_if(letters, [](char letter) { return letter == '-' || letter == '_' || letter == ' '; });
+  return letters;
+}
+
 std::size_t position_of(std::string_view name, const std::vector<std::string_view>& names, std::string_view kind,
                         const Node& node) {
   auto found = std::ranges::find(names, name);
@@ -122,7 +122,7 @@ std::size_t position_of(std::string_view name, const std::vector<std::string_vie
 }
 
 Form Layout::form(std::string_view name) const {
-  Form whole{.words = std::string{name}};
+  Form whole{.words = std::string{name}, .has_free_members = true};
   Members properties;
   std::vector<std::string> required;
   for (std::size_t index = 0; index < fields.size(); ++index) {

@@ -28,6 +28,7 @@ struct Form {
   std::string words;
   Members schema;
   std::vector<FieldDescription> fields;  ///< Of the objects within.
+  bool has_free_members = false;         ///< An object, of which one member may change without the others.
 };
 
 template <class Value>
@@ -49,7 +50,9 @@ struct Codec {
 
 [[nodiscard]] Form list_form(const Form& item, std::size_t most);
 [[nodiscard]] Form any_form(const std::vector<Form>& forms);
-/// Finds a field or a choice in any letter case, with '-', '_' and ' ' alike. Fails at `node`, with the nearest name.
+/// The same for names that differ only in letter case, '-', '_' and ' '.
+[[nodiscard]] std::string folded(std::string_view name);
+/// Finds a field or a choice by that. Fails at `node`, with the nearest name.
 [[nodiscard]] std::size_t position_of(std::string_view name, const std::vector<std::string_view>& names,
                                       std::string_view kind, const Node& node);
 
@@ -81,6 +84,7 @@ Codec<std::vector<Value>> list_of(const Codec<Value>& codec, std::size_t most) {
             std::vector<std::string> items;
             items.reserve(values.size());
             for (const Value& value : values) items.push_back(write(value));
+            std::erase(items, "");
             return list_text(items);
           }};
 }

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/replace.hpp>
 #include <cctype>
 #include <nlohmann/json.hpp>
 #include <set>
@@ -88,12 +89,7 @@ std::string bracketed(char open, const std::vector<std::string>& items, char clo
   constexpr std::size_t longest_line = 90;
   std::string line = fmt::format("{}{}{}", open, fmt::join(items, ", "), close);
   if (line.size() <= longest_line && line.find('\n') == std::string::npos) return line;
-  std::string lines;
-  for (const char letter : fmt::format("{}\n{}", open, fmt::join(items, ",\n"))) {
-    lines += letter;
-    if (letter == '\n') lines += "  ";
-  }
-  return lines + '\n' + close;
+  return boost::replace_all_copy(fmt::format("{}\n{}", open, fmt::join(items, ",\n")), "\n", "\n  ") + '\n' + close;
 }
 
 }  // namespace
@@ -120,6 +116,8 @@ std::string Node::text() const {
   const std::string written = value_->dump();
   return written.ends_with(".0") ? written.substr(0, written.size() - 2) : written;  // As a setting takes 20.0 or 4e9.
 }
+
+std::string Node::json_text() const { return value_->dump(); }
 
 std::vector<Node> Node::items() const {
   if (!is_list()) return {*this};

@@ -3,11 +3,12 @@
 #include <memory>
 #include <nlohmann/json_fwd.hpp>
 #include <optional>
-#include <stdexcept>
 #include <string>
 #include <string_view>
 #include <utility>
 #include <vector>
+
+#include "workloads/input_error.hpp"
 
 namespace evictsim::scenarios::json {
 
@@ -27,17 +28,14 @@ class Node {
 
   /// A string's content, or a number or a truth value as written.
   [[nodiscard]] std::string text() const;
+  [[nodiscard]] std::string json_text() const;
   /// A lone value counts as a list of one.
   [[nodiscard]] std::vector<Node> items() const;
   [[nodiscard]] std::vector<std::pair<std::string, Node>> members() const;
 
   /// What `parser` makes of text(). The std::invalid_argument that it may throw is given this place.
   [[nodiscard]] auto parsed(auto parser) const {
-    try {
-      return parser(text());
-    } catch (const std::invalid_argument& error) {
-      fail(error.what());
-    }
+    return workloads::blaming(place_, [&] { return parser(text()); });
   }
 
   /// "shop.json: /settings/hz"

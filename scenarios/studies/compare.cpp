@@ -26,6 +26,7 @@ std::optional<std::size_t> best_of(const std::vector<ComparedRow>& rows) {
   std::optional<std::size_t> best;
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const ComparedRow& row = rows[index];
+    if (rows.front().passes() && row.endangers_locks(rows.front())) continue;
     if (row.passes() && row.is_yardstick != has_real_row && !row.is_past_evidence &&
         (!best || net_gain(row, rows[*best]) > 0))
       best = index;

@@ -49,6 +49,13 @@ void add_setting_turns(const Scenario& scenario, const Measurement& run, std::ve
     turns.push_back(
         {{"maxmemory-policy", std::string{policy.name}}, policy_disruption + (policy.keys == own.keys ? 0 : 0.5)});
   }
+  for (const std::string_view name :
+       {"lazyfree-lazy-eviction", "lazyfree-lazy-expire", "lazyfree-lazy-server-del", "lazyfree-lazy-user-del"}) {
+    const sim::Setting& setting = *sim::find_setting(name);
+    if (run.count_findings("big-key-stall") > 0 && setting.exists_in(*scenario.version) &&
+        setting_text(config, setting) == "no")
+      turns.push_back({{std::string{name}, "yes"}, 1});
+  }
   for (const Knob& knob : knobs) {
     const sim::Setting& setting = *sim::find_setting(knob.setting);
     if (!(symptoms.*knob.matters_if) || !setting.exists_in(*scenario.version)) continue;

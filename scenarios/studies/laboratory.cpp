@@ -13,6 +13,7 @@ namespace evictsim::scenarios {
 std::string StudyTrial::key() const {
   std::string text = fmt::format("1/{} after {} ns, seed +{}, workload {}{}", sampling, warmup.count(), seed,
                                  alternative, measures_sampling_error ? ", in parts" : "");
+  if (excerpt) text += fmt::format(", the first {} ns", excerpt->length.count());
   if (until_lost != nullptr) text += ", until a loss";
   for (const Change& change : changes) text += fmt::format(", {}={}", change.name, change.value);
   return text;
@@ -81,6 +82,7 @@ Job Laboratory::job_for(const StudyTrial& trial, const JobSize& recorded) const 
   scenario.sample = 1 / static_cast<double>(trial.sampling);
   scenario.warmup = trial.warmup;
   scenario = with_changes(std::move(scenario), trial.changes);
+  shrink_unsplittable_keys(scenario);
   scenario.seed += trial.seed;
   scenario.repetition = trial.seed;
   refuse_if_too_big(scenario, scenario_.sample == 1 ? JobSize{} : recorded);
@@ -99,7 +101,7 @@ std::vector<StudyTrial> Laboratory::unmeasured(const std::vector<StudyTrial>& tr
 std::vector<Measurement> Laboratory::measure(const std::vector<StudyTrial>& trials) {
   /// Jobs that replay one recording, or need none.
   struct Batch {
-    std::vector<std::string> keys;
+    std::vector<StudyTrial> trials;
     std::vector<Job> jobs;
   };
   std::map<std::pair<std::string, std::int64_t>, Batch> batches;
@@ -109,16 +111,17 @@ std::vector<Measurement> Laboratory::measure(const std::vector<StudyTrial>& tria
     Job job = job_for(trial, recorded);
     const bool is_recorded = job.scenario.is_recorded();
     Batch& batch = batches[{is_recorded ? reading_key(job.scenario) : "", is_recorded ? trial.sampling : 0}];
-    batch.keys.push_back(trial.key());
+    batch.trials.push_back(trial);
     batch.jobs.push_back(std::move(job));
   }
 
   double done = 0;
   for (auto& entry : batches) {
-    auto [keys, jobs] = std::move(entry.second);
+    auto [batched, jobs] = std::move(entry.second);
     const auto held = jobs.front().scenario.is_recorded() ? input_.recording_for(jobs.front().scenario) : nullptr;
     for (Job& job : jobs) {
       job.scenario.recording = held;
+      if (const auto& excerpt = batched[&job - jobs.data()].excerpt) job.scenario.duration = excerpt->length;
       if (held && job.scenario.families.empty())
         job.simulated_keys =
             std::min(job.simulated_keys, static_cast<double>(held->requests + std::ssize(held->stored_keys)));
@@ -127,7 +130,11 @@ std::vector<Measurement> Laboratory::measure(const std::vector<StudyTrial>& tria
     std::vector<Measurement> runs = run_jobs(jobs, [&](std::optional<double> share) {
       if (progress_) progress_(done + weight * *share);
     });
-    for (std::size_t index = 0; index < runs.size(); ++index) notebook_.by_trial[keys[index]] = std::move(runs[index]);
+    for (std::size_t index = 0; index < runs.size(); ++index) {
+      const StudyTrial& trial = batched[index];
+      if (trial.excerpt) runs[index].extend_to(trial.excerpt->whole, trial.warmup);
+      notebook_.by_trial[trial.key()] = std::move(runs[index]);
+    }
     done += weight;
   }
   std::vector<Measurement> measurements;

@@ -13,6 +13,12 @@
 
 namespace evictsim::scenarios {
 
+/// The start of a steady run, standing for the whole: its counters are multiplied up.
+struct Excerpt {
+  Duration length;
+  Duration whole;
+};
+
 /// One run of a study.
 struct StudyTrial {
   Changes changes;
@@ -21,6 +27,7 @@ struct StudyTrial {
   int seed = 0;                 ///< Added to the scenario's.
   std::size_t alternative = 0;  ///< As in Scenario::with_alternative.
   bool measures_sampling_error = false;
+  std::optional<Excerpt> excerpt;
   const Criteria* until_lost = nullptr;  ///< If given, the run is cut short once it has lost what these say to keep.
 
   [[nodiscard]] std::string key() const;

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "scenarios/findings.hpp"
 #include "scenarios/metrics.hpp"
+#include "scenarios/trend.hpp"
 
 namespace evictsim::scenarios {
 namespace {
@@ -66,6 +68,20 @@ bool Measurement::fills_memory() const {
   return !std::isnan(get("first_eviction_s").value) || !std::isnan(get("first_rejected_write_s").value);
 }
 
+std::ptrdiff_t Measurement::count_findings(std::string_view id) const {
+  return std::ranges::count(findings, id, &Finding::id);
+}
+
+void Measurement::extend_to(Duration whole, Duration warmup) {
+  const double factor = share(whole - warmup, std::exchange(duration, whole) - warmup).value;
+  const auto extend = [&](Figures& figures) {
+    for (std::size_t index = 0; index < figures.size(); ++index)
+      if (metrics()[index].kind == MetricKind::counter) figures[index] = std::round(figures[index] * factor);
+  };
+  extend(totals);
+  for (FamilyFigures& family : families) extend(family.figures);
+}
+
 Measurement measurement_of(const Result& result) {
   Measurement measurement{.findings = result.is_cut_short ? std::vector<Finding>{} : findings_of(result),
                           .notes = result.notes,
@@ -76,6 +92,7 @@ Measurement measurement_of(const Result& result) {
                           .is_cut_short = result.is_cut_short,
                           .most_keys = static_cast<double>(result.outcome.totals.gauges.keys),
                           .fullest_node_bytes = static_cast<double>(result.host.peak_used_memory.count),
+                          .growth = growth_of(result).late,
                           .sampling_error = result.sampling_error,
                           .sampling = result.setup.sampling};
   for (const sim::Reading& row : result.outcome.series)

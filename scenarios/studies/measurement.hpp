@@ -31,6 +31,7 @@ struct Measurement {
   bool is_cut_short = false;  ///< See Result.
   double most_keys = 0;
   double fullest_node_bytes = 0;  ///< At its peak.
+  double growth = 0;              ///< Of the data, in bytes a second, if it is still growing at the end.
   double sampling_error = 0;
   std::int64_t sampling = 1;
 
@@ -39,6 +40,10 @@ struct Measurement {
   [[nodiscard]] double operator[](std::string_view metric_name) const { return get(metric_name).value; }
   /// Whether it ever evicted a key or refused a write.
   [[nodiscard]] bool fills_memory() const;
+  [[nodiscard]] std::ptrdiff_t count_findings(std::string_view id) const;
+
+  /// As if the run had gone on at the same pace.
+  void extend_to(Duration whole, Duration warmup);
 };
 
 [[nodiscard]] Measurement measurement_of(const Result& result);

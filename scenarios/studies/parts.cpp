@@ -75,6 +75,7 @@ Codec<Measurement> measurement() {
               member("is_cut_short", &Measurement::is_cut_short, json::truth()),
               member("most_keys", &Measurement::most_keys, any_number()),
               member("fullest_node_bytes", &Measurement::fullest_node_bytes, any_number()),
+              member("growth", &Measurement::growth, any_number()),
               member("sampling_error", &Measurement::sampling_error, any_number()),
               member("sampling", &Measurement::sampling, json::count(1, INT32_MAX))});
 }

@@ -24,7 +24,7 @@ using SharedPass = std::vector<std::size_t>;
 std::string requests_key(const Scenario& scenario) {
   const bool draws = !scenario.families.empty() ||
                      std::ranges::any_of(trace_options_of(scenario).changes, [](const workloads::FamilyChange& change) {
-                       return change.jitter_share > 0 || change.jitter_time > 0s;
+                       return change.jitter != workloads::Jitter{};
                      });
   return reading_key(scenario) + scenario_text({.seed = draws ? scenario.seed : 0,
                                                 .sample = scenario.sample,

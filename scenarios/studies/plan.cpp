@@ -10,7 +10,6 @@ namespace evictsim::scenarios {
 namespace {
 
 constexpr double affordable_requests = 1e9;
-constexpr double keys_without_sampling = 8e6;
 
 double fewest_keys(const std::vector<Measurement>& runs) {
   return std::ranges::min_element(runs, {}, &Measurement::most_keys)->most_keys;
@@ -58,9 +57,7 @@ std::int64_t coarsest_sampling(const Scenario& scenario, const std::vector<Chang
 
 std::vector<Measurement> pilot(Laboratory& laboratory, const std::vector<Changes>& rows, double requests,
                                double least_keys) {
-  const Scenario& scenario = laboratory.scenario();
-  std::int64_t sampling =
-      std::min(power_of_two_within(laboratory.requests() / requests), coarsest_sampling(scenario, rows));
+  std::int64_t sampling = power_of_two_within(laboratory.requests() / requests);
   while (true) {
     sampling = std::max(sampling, laboratory.finest_sampling());
     std::vector<StudyTrial> trials;
@@ -86,16 +83,31 @@ Duration choose_warmup(const Scenario& scenario, const std::vector<Measurement>&
                       : Duration{std::chrono::floor<std::chrono::seconds>(warmup)};
 }
 
+std::optional<Excerpt> choose_excerpt(const Scenario& scenario, const Measurement& whole, Duration warmup,
+                                      double parts) {
+  const Duration length = std::chrono::ceil<std::chrono::seconds>(
+      warmup + std::max(from_seconds(to_seconds(whole.duration - warmup) / parts), whole.cold_start));
+  const bool is_steady = whole.has_settled && whole.growth == 0 && whole.first_surge == whole.duration &&
+                         first_incident(scenario, time_zero + whole.duration) == never;
+  if (!is_steady || 2 * length > whole.duration) return std::nullopt;
+  return Excerpt{length, whole.duration};
+}
+
 std::int64_t choose_sampling(Laboratory& laboratory, const Criteria& criteria, const std::vector<Measurement>& like,
                              double runs) {
   constexpr double requests_once_sampled = 1e8;
   constexpr double requests_for_every_key = 1e10;  // Some minutes of a core.
-  constexpr double enough_keys = 50'000;
   const Scenario& scenario = laboratory.scenario();
   if (scenario.sample) return scenario.sampling();
   const double requests = runs * laboratory.requests();
-  const double aim = criteria.counts_every_key() ? requests_for_every_key : requests_once_sampled;
-  double sampling = requests <= affordable_requests ? 1 : std::min(requests / aim, fewest_keys(like) / enough_keys);
+  const auto passes_with_refusals = [&](const Measurement& run) {
+    return run["rejected_writes"] > 0 && criteria.broken_rules(run).empty();
+  };
+  // Whether a very hot key gets back into a full server is something that no sample can stand for.
+  const bool may_swing = !scenario.trace.empty() && std::ranges::any_of(like, passes_with_refusals);
+  const double aim = criteria.counts_every_key() || may_swing ? requests_for_every_key : requests_once_sampled;
+  double sampling =
+      requests <= affordable_requests ? 1 : std::min(requests / aim, fewest_keys(like) / keys_for_a_fair_sample);
   sampling = std::max(
       sampling, 2 * std::ranges::max_element(like, {}, &Measurement::most_keys)->most_keys / keys_without_sampling);
   return std::max(laboratory.finest_sampling(), power_of_two_within(std::min(sampling, criteria.coarsest_sampling())));

@@ -31,10 +31,13 @@ double parse_bound(const std::string& text, Unit unit) {
   }
 }
 
-void expect_family(const Measurement& run, const std::string& family, std::string_view flag) {
-  if (std::ranges::count(run.families, family, &FamilyFigures::name) > 0) return;
-  throw workloads::InputError{
-      flag, fmt::format("there is no family \"{}\"; {}", family, sim::suggest(family, sim::names_of(run.families)))};
+void expect_family(const Measurement& run, const std::string& name, bool may_be_idle, std::string_view flag) {
+  const auto family = std::ranges::find(run.families, name, &FamilyFigures::name);
+  if (family == run.families.end())
+    throw workloads::InputError{
+        flag, fmt::format("there is no family \"{}\"; {}", name, sim::suggest(name, sim::names_of(run.families)))};
+  if (!may_be_idle && std::ranges::none_of(family->figures, [](double figure) { return figure > 0; }))
+    throw workloads::InputError{flag, fmt::format("the family \"{}\" has no keys; check its --family pattern", name)};
 }
 
 }  // namespace
@@ -87,6 +90,7 @@ std::string BrokenRule::phrase() const {
 
 Criteria::Criteria(const Scenario& scenario, const std::vector<std::string>& requirements, Refusals refusals)
     : protected_{scenario.protect},
+      synthetic_{workloads::owner_names(scenario.families)},
       allows_refusals_{refusals == Refusals::pass},
       has_own_warmup_{scenario.warmup.has_value()} {
   for (const workloads::Family& family : scenario.families)
@@ -132,9 +136,20 @@ std::vector<BrokenRule> Criteria::broken_rules(const Measurement& run) const {
 }
 
 void Criteria::check_families(const Measurement& run) const {
-  for (const std::string& family : protected_) expect_family(run, family, "--protect");
+  const auto expect = [&](const std::string& family, std::string_view flag) {
+    expect_family(run, family, run.sampling > 1 || std::ranges::count(synthetic_, family) > 0, flag);
+  };
+  for (const std::string& family : protected_) expect(family, "--protect");
   for (const Requirement& requirement : requirements_)
-    if (!requirement.family.empty()) expect_family(run, requirement.family, "--require");
+    if (!requirement.family.empty()) expect(requirement.family, "--require");
+}
+
+bool Criteria::are_met_by(const Measurement& run) const {
+  const auto is_whole = [&](const std::string& family) {
+    return run.get("evicted_live", family).value + run.get("rejected_writes", family).value == 0;
+  };
+  return requirements_.empty() || (std::ranges::all_of(protected_, is_whole) &&
+                                   std::ranges::all_of(requirements_, [&](auto& each) { return each.is_met(run); }));
 }
 
 std::vector<std::string> Criteria::failures(const Measurement& run) const {
@@ -175,6 +190,12 @@ std::vector<Loss> Criteria::losses(const Measurement& run) const {
     if (requirement.allows_none() && !requirement.is_met(run))
       all.push_back({"fails " + requirement.text, requirement.value_in(run).value});
   return all;
+}
+
+bool Criteria::keeps_whole(const std::string& family) const {
+  return std::ranges::count(protected_, family) > 0 || std::ranges::any_of(requirements_, [&](const Requirement& each) {
+           return each.allows_none() && (each.family.empty() || each.family == family);
+         });
 }
 
 double Criteria::coarsest_sampling() const {

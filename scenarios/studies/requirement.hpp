@@ -59,9 +59,11 @@ class Criteria {
 
   [[nodiscard]] const std::vector<Requirement>& requirements() const { return requirements_; }
 
-  /// Throws workloads::InputError if a family that is named is not in the run.
+  /// Throws workloads::InputError if a family that is named is not in the run, or is a glob that matches nothing.
   void check_families(const Measurement& run) const;
 
+  /// For a single run: every requirement holds and, if there are any, no protected family loses anything.
+  [[nodiscard]] bool are_met_by(const Measurement& run) const;
   /// Each as a phrase: "refuses writes from 12 s". Checks the families first.
   [[nodiscard]] std::vector<std::string> failures(const Measurement& run) const;
   /// The smallest of any requirement, less one for each other rule that is broken.
@@ -69,6 +71,9 @@ class Criteria {
   /// Whether a run can fail for good before its end, by losing something of which it must lose none.
   [[nodiscard]] bool forbids_losses() const;
   [[nodiscard]] std::vector<Loss> losses(const Measurement& run) const;
+
+  /// Whether the family is protected, or a requirement allows it, or all keys, no eviction or no refused write.
+  [[nodiscard]] bool keeps_whole(const std::string& family) const;
 
   /// The largest sampling at which every requirement can still be judged.
   [[nodiscard]] double coarsest_sampling() const;
@@ -81,6 +86,7 @@ class Criteria {
  private:
   std::vector<Requirement> requirements_;
   std::vector<std::string> protected_;
+  std::vector<std::string> synthetic_;
   bool allows_refusals_ = false;
   bool has_own_warmup_ = false;
 };

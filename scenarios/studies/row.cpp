@@ -10,10 +10,11 @@ namespace {
 
 /// For a row that passes on average: the failures of its worst seed, and how many seeds fail.
 std::vector<std::string> failures_by_chance(const std::vector<Measurement>& seeds, const Criteria& criteria) {
-  const auto failing = std::ranges::count_if(seeds, [&](const auto& run) { return !criteria.failures(run).empty(); });
   std::vector<std::string> phrases =
       criteria.failures(*std::ranges::min_element(seeds, {}, [&](const auto& run) { return criteria.slack(run); }));
-  if (!phrases.empty()) phrases.back() += fmt::format(" on {} of {} seeds", failing, seeds.size());
+  if (phrases.empty()) return phrases;
+  const auto failing = std::ranges::count_if(seeds, [&](const auto& run) { return !criteria.failures(run).empty(); });
+  phrases.back() += fmt::format(" on {} of {} seeds", failing, seeds.size());
   return phrases;
 }
 

@@ -23,6 +23,10 @@ struct Row {
   [[nodiscard]] Estimate estimate(std::string_view metric_name) const;
   /// Seed by seed, so that the luck of the requests cancels.
   [[nodiscard]] Estimate difference(const Row& baseline, std::string_view metric_name) const;
+  /// Whether it evicts a family that looks like locks or a queue, and `baseline` does not.
+  [[nodiscard]] bool endangers_locks(const Row& baseline) const {
+    return mean().count_findings("locks-or-queues-evicted") > baseline.mean().count_findings("locks-or-queues-evicted");
+  }
   /// The least and the most over the workloads.
   [[nodiscard]] std::pair<double, double> range(std::string_view metric_name) const;
 };

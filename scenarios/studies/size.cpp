@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "scenarios/job_size.hpp"
 #include "workloads/input_error.hpp"
@@ -80,23 +81,32 @@ std::vector<Bytes> sizes_at_a_jump(const SizeSearch& search) {
   return passes_where_losses_end(search.rough) ? sizes_at_the_edge(search) : std::vector<Bytes>{};
 }
 
+constexpr double curve_runs = 16;
+constexpr double curve_requests = 1e5;  // In each of them.
+
 /// A thin run with no limit says how many keys there are, and so how thin a sample will do for the curve.
 std::int64_t choose_curve_sampling(Laboratory& laboratory, const std::vector<Changes>& rows) {
-  constexpr double curve_requests = 1e5;
   constexpr double curve_keys = 12'000;
   constexpr double fewest_curve_keys = 300;
-  constexpr double curve_runs = 16;
-  const Scenario& scenario = laboratory.scenario();
   const double keys =
       pilot(laboratory, {at_size(rows.front(), {})}, curve_requests, fewest_curve_keys).front().most_keys;
   // The whole curve should cost no more than one run, even if that leaves it fewer keys.
   const std::int64_t sampling = std::max(
       laboratory.finest_sampling(),
-      std::min({power_of_two_within(std::max(keys / curve_keys, std::min(curve_runs, keys / fewest_curve_keys))),
-                power_of_two_within(laboratory.requests() / curve_requests), coarsest_sampling(scenario, rows)}));
-  refuse_if_too_long(
-      scenario, curve_runs * static_cast<double>(rows.size()) * laboratory.requests() / static_cast<double>(sampling));
+      std::min(power_of_two_within(std::max(keys / curve_keys, std::min(curve_runs, keys / fewest_curve_keys))),
+               power_of_two_within(laboratory.requests() / curve_requests)));
+  refuse_if_too_long(laboratory.scenario(), curve_runs * static_cast<double>(rows.size()) * laboratory.requests() /
+                                                static_cast<double>(sampling));
   return sampling;
+}
+
+/// Where keys are too few to be thinned that far, each is asked for so often that the start of the run will do.
+std::optional<Excerpt> curve_excerpt(Laboratory& laboratory, const Plan& rough, const Measurement& unlimited) {
+  const auto thinning = static_cast<double>(rough.sampling) / static_cast<double>(laboratory.finest_sampling());
+  if (thinning >= curve_runs) return std::nullopt;
+  const double parts =
+      std::min(3 * curve_runs / thinning, laboratory.requests() / static_cast<double>(rough.sampling) / curve_requests);
+  return choose_excerpt(laboratory.scenario(), unlimited, rough.warmup, parts);
 }
 
 /// Runs with no limit say how much memory there is to use, and so where to look. Returns the first.
@@ -123,10 +133,10 @@ const SizePoint& near_answer(const SizeSubject& subject) {
 /// Draws the rough curves, and chooses the sample for the exact runs. False for a shard that stops there: where keys
 /// are too few to be thinned, these curves are most of the work.
 bool draw_rough_curves(Laboratory& laboratory, const Criteria& criteria, std::vector<SizeSubject>& subjects,
-                       Sizing& sizing) {
+                       const std::vector<Changes>& rows, Sizing& sizing) {
   constexpr double exact_runs = 4;
-  const Plan rough{.sampling = sizing.curve_sampling, .warmup = sizing.plan.warmup};
-  if (laboratory.shard() && rough.sampling <= 2 * laboratory.finest_sampling()) {
+  const Plan& rough = sizing.curve_plan;
+  if (laboratory.shard() && !rough.excerpt && rough.sampling <= 2 * laboratory.finest_sampling()) {
     laboratory.measure_own_part(trials_at(rough, subjects, sizes_across));
     return false;
   }
@@ -138,22 +148,25 @@ bool draw_rough_curves(Laboratory& laboratory, const Criteria& criteria, std::ve
   near_answers.reserve(subjects.size());
   for (const SizeSubject& subject : subjects) near_answers.push_back(near_answer(subject).run);
   const double runs = exact_runs * static_cast<double>(subjects.size());
-  sizing.plan.sampling = std::min(choose_sampling(laboratory, criteria, near_answers, runs), sizing.curve_sampling);
+  sizing.plan.sampling =
+      std::min({choose_sampling(laboratory, criteria, near_answers, runs), rough.sampling,
+                std::max(laboratory.finest_sampling(), coarsest_sampling(laboratory.scenario(), rows))});
   refuse_if_too_long(laboratory.scenario(), runs * laboratory.requests() / static_cast<double>(sizing.plan.sampling));
   return true;
 }
 
-/// Draws the rough curves again from more keys, for as long as the exact runs belie one.
+/// Draws the rough curves again, whole and from more keys, for as long as the exact runs belie one.
 void mend_rough_curves(Laboratory& laboratory, const Criteria& criteria, std::vector<SizeSubject>& subjects,
                        Sizing& sizing) {
   constexpr std::int64_t more_keys = 4;
-  while (sizing.curve_sampling > sizing.plan.sampling &&
+  Plan& rough = sizing.curve_plan;
+  while ((rough.sampling > sizing.plan.sampling || rough.excerpt) &&
          std::ranges::any_of(subjects, &SizeSearch::belies_rough_curve, &SizeSubject::search)) {
-    sizing.curve_sampling = std::max(sizing.plan.sampling, sizing.curve_sampling / more_keys);
-    survey(laboratory, subjects, sizing.curve_sampling);
+    if (!std::exchange(rough.excerpt, std::nullopt))
+      rough.sampling = std::max(sizing.plan.sampling, rough.sampling / more_keys);
+    survey(laboratory, subjects, rough.sampling);
     for (SizeSubject& subject : subjects) subject.search.rough.clear();
-    extend(laboratory, {.sampling = sizing.curve_sampling, .warmup = sizing.plan.warmup}, criteria, subjects,
-           &SizeSearch::rough, sizes_across);
+    extend(laboratory, rough, criteria, subjects, &SizeSearch::rough, sizes_across);
   }
 }
 
@@ -203,27 +216,6 @@ void add_hardware(const Scenario& scenario, Sizing& sizing) {
 
 }  // namespace
 
-Scenario grown(const Study& study) {
-  Scenario scenario = study.scenario;
-  if (scenario.is_recorded()) return scenario;
-  const auto grow_count = [&](std::int64_t& keys) {
-    keys = std::llround(std::ceil(static_cast<double>(keys) * study.growth));
-  };
-  const auto grow = [&](std::vector<workloads::Family>& families) {
-    for (workloads::Family& family : families) {
-      grow_count(family.keys);
-      family.rate *= study.growth;
-      family.drift *= study.growth;
-    }
-  };
-  grow(scenario.families);
-  std::ranges::for_each(scenario.alternatives, grow);
-  for (Event& event : scenario.events)
-    if (auto* load = std::get_if<BulkLoad>(&event.action)) grow_count(load->keys), load->rate *= study.growth;
-  if (auto& largest = scenario.evidence.largest_maxmemory) grow_count(largest->count);
-  return scenario;
-}
-
 std::optional<Sizing> find_size(const Study& study, Laboratory& laboratory) {
   laboratory.hold_setting("maxmemory");
   const Scenario& scenario = laboratory.scenario();
@@ -239,9 +231,12 @@ std::optional<Sizing> find_size(const Study& study, Laboratory& laboratory) {
   for (const Changes& changes : rows)
     for (std::size_t index = 0; index <= scenario.alternatives.size(); ++index)
       subjects.push_back({.changes = changes, .alternative = index});
-  sizing.curve_sampling = choose_curve_sampling(laboratory, rows);
-  sizing.plan.warmup = choose_warmup(scenario, {survey(laboratory, subjects, sizing.curve_sampling)});
-  if (!draw_rough_curves(laboratory, criteria, subjects, sizing)) return std::nullopt;
+  Plan& rough = sizing.curve_plan;
+  rough.sampling = choose_curve_sampling(laboratory, rows);
+  const Measurement unlimited = survey(laboratory, subjects, rough.sampling);
+  rough.warmup = sizing.plan.warmup = choose_warmup(scenario, {unlimited});
+  rough.excerpt = curve_excerpt(laboratory, rough, unlimited);
+  if (!draw_rough_curves(laboratory, criteria, subjects, rows, sizing)) return std::nullopt;
   close_in(laboratory, criteria, subjects, sizing.plan);
   if (laboratory.shard()) return std::nullopt;
   mend_rough_curves(laboratory, criteria, subjects, sizing);

@@ -11,7 +11,7 @@ namespace evictsim::scenarios {
 
 struct Sizing {
   Plan plan;
-  std::int64_t curve_sampling = 1;
+  Plan curve_plan;  ///< For the sizes away from the answer.
   Criteria criteria;
   std::vector<SizedRow> rows;
   std::size_t best = 0;  ///< The row with the smallest answer, of those that refuse no write if there are any.
@@ -20,11 +20,7 @@ struct Sizing {
 };
 
 /// Nothing if the laboratory is a shard, whose notebook then holds its part. The laboratory's scenario is the one that
-/// grown gives.
+/// workload_of gives.
 [[nodiscard]] std::optional<Sizing> find_size(const Study& study, Laboratory& laboratory);
-
-/// The study's scenario with its growth applied, if that is synthetic. A recorded workload cannot be given more keys,
-/// so it is sized as it is and the answer is multiplied.
-[[nodiscard]] Scenario grown(const Study& study);
 
 }  // namespace evictsim::scenarios

@@ -118,6 +118,15 @@ std::vector<Bytes> unconfirmed_closest(const SizeSearch& search) {
   return {closest.maxmemory};
 }
 
+/// Whether a point's hit rate is far from those of both its neighbours on the curve, and not between them.
+bool strays_from(const SizeCurve& curve, const SizePoint& point) {
+  constexpr double widest_gap = 0.05;
+  const auto above =
+      std::ranges::lower_bound(curve.begin() + 1, curve.end() - 1, point.maxmemory, {}, &SizePoint::maxmemory);
+  const auto [least, most] = std::minmax({(above - 1)->run["hit_rate"], above->run["hit_rate"]});
+  return point.run["hit_rate"] < least - widest_gap || point.run["hit_rate"] > most + widest_gap;
+}
+
 double keys_held_at(Bytes size, const SizeCurve& curve) {
   const auto above = std::ranges::lower_bound(curve.begin() + 1, curve.end() - 1, size, {}, &SizePoint::maxmemory);
   const SizePoint& below = *(above - 1);
@@ -189,6 +198,7 @@ bool SizeSearch::belies_rough_curve() const {
   return rough.size() > 1 && std::ranges::any_of(exact, [&](const SizePoint& point) {
            if (point.run.is_cut_short || point.maxmemory < rough.front().maxmemory) return false;
            if (point.maxmemory > rough.back().maxmemory && lacks_room(point)) return true;
+           if (strays_from(rough, point)) return true;
            const double expected = keys_held_at(point.maxmemory, rough);
            return std::max(expected, point.run.most_keys) > widest_ratio * std::min(expected, point.run.most_keys);
          });

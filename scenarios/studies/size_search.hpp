@@ -41,7 +41,8 @@ struct SizeSearch {
   /// Raises `most` if it has failed for lack of room. A sample can understate it, most of all where a few values are
   /// very large.
   void look_higher_if_full();
-  /// Whether an exact run holds far more keys than the rough curve says, or far fewer, as happens for the same reason.
+  /// Whether an exact run holds far more keys than the rough curve says, or far fewer, as happens for the same reason,
+  /// or has quite another hit rate.
   [[nodiscard]] bool belies_rough_curve() const;
 };
 

@@ -126,13 +126,14 @@ class Search {
       for (const Row& row : rows) {
         // Another policy alters which keys die, which only fewer misses can justify.
         if (is_policy_change(row) && effect_on(concerns.front(), row, best) != Effect::better) continue;
+        if (row.endangers_locks(best)) continue;
         // A more disruptive change must do clearly better than a lesser one.
         const double gain = net_gain(row, best);
         if (row.passes() && gain > (choice == nullptr ? 0 : net_gain(*choice, best) + 1)) choice = &row;
       }
       if (choice == nullptr) break;
       Row next = confirm(choice->changes);
-      if (!next.passes() || net_gain(next, confirmed) <= 0) break;
+      if (!next.passes() || next.endangers_locks(confirmed) || net_gain(next, confirmed) <= 0) break;
       confirmed = std::move(next);
     }
     return confirmed;

@@ -33,7 +33,7 @@ Document with_text_everywhere(const std::string& text) {
                       .lines = {{text, {1, 2}}, {text, {2, 1}}},
                       .markers = {{text, 1}},
                       .in_text = true},
-                     {.title = text, .categories = {text}, .lines = {{text, {1}, Stroke::bars}}, .in_text = true}},
+                     {.title = text, .categories = {text}, .lines = {{text, {1}, Stroke::bars}}}},
           .tables = {{.title = text, .headings = {text, text}, .rows = {{text, 1}}, .note = text}},
           .assumptions = {text},
           .settings = {{text, text, text}},

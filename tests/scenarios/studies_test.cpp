@@ -6,6 +6,7 @@
 #include "scenarios/studies/compare.hpp"
 #include "scenarios/studies/parts.hpp"
 #include "scenarios/studies/size.hpp"
+#include "scenarios/studies/size_workload.hpp"
 #include "scenarios/studies/tune.hpp"
 #include "tests/scenarios/refusal.hpp"
 #include "tests/support/scratch_folder.hpp"
@@ -20,7 +21,7 @@ Study study_of(const std::string& scenario, std::vector<std::string> axes, std::
 
 template <class Answer>
 Answer answered(std::optional<Answer> (*ask)(const Study&, Laboratory&), const Study& study) {
-  Laboratory laboratory{grown(study)};
+  Laboratory laboratory{workload_of(study)};
   return *ask(study, laboratory);
 }
 
@@ -86,7 +87,7 @@ TEST_CASE("size draws its curve from a thin sample of millions of keys, and find
       find_size, study_of(R"({"settings": {"maxmemory-policy": "allkeys-random"}, "duration": "5m", "sample": 0.001,
     "families": [{"name": "a", "keys": 100000000, "rate": 1000000}]})",
                           {}, {"hit_rate>=0.2"}));
-  CHECK(sizing.curve_sampling > sizing.plan.sampling);
+  CHECK(sizing.curve_plan.sampling > sizing.plan.sampling);
   CHECK(sizing.rows[0].main().answer->run["keys"] == doctest::Approx(20e6).epsilon(0.04));
 }
 

@@ -30,8 +30,6 @@ void apply_cycle(const DailyCycle& cycle, Instant time, SteadyRate& rate) {
   rate.until = std::min(rate.until, start + step);
 }
 
-}  // namespace
-
 SteadyRate rate_at(const Family& family, Instant time) {
   if (family.rate == 0 || time >= family.end.value_or(never)) return {};
   if (time < family.start) return {.until = family.start};
@@ -41,6 +39,8 @@ SteadyRate rate_at(const Family& family, Instant time) {
   rate.per_second = std::min(rate.per_second, max_rate);
   return rate;
 }
+
+}  // namespace
 
 double expected_requests(const Family& family, Instant end) {
   end = std::min(end, family.end.value_or(never));

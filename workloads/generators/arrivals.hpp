@@ -16,8 +16,6 @@ struct SteadyRate {
   Instant until = never;
 };
 
-[[nodiscard]] SteadyRate rate_at(const Family& family, Instant time);
-
 /// About how many requests the family's traffic makes before `end`.
 [[nodiscard]] double expected_requests(const Family& family, Instant end);
 

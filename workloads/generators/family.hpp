@@ -88,8 +88,6 @@ struct MixShare {
   double weight = 1;
 };
 
-enum class JitterDirection : std::uint8_t { both, shorter, longer };
-
 enum class Arrivals : std::uint8_t { poisson, even };
 
 /// Keys that are used alike, and the traffic to them. scenarios/family_fields.cpp describes each field.

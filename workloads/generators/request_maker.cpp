@@ -133,15 +133,10 @@ void RequestMaker::set_ttls(std::span<sim::Request> requests) const {
 }
 
 void RequestMaker::add_jitter(std::span<sim::Request> requests) {
-  const auto* by_time = std::get_if<Duration>(&family_->ttl_jitter);
-  const double time = by_time != nullptr ? static_cast<double>(by_time->count()) : 0;
-  const double share = by_time != nullptr ? 0 : std::get<double>(family_->ttl_jitter);
-  const double low = family_->jitter_direction == JitterDirection::longer ? 0 : -1;
-  const double high = family_->jitter_direction == JitterDirection::shorter ? 0 : 1;
+  const Strayer stray{family_->ttl_jitter, family_->jitter_direction};
   for (sim::Request& request : requests) {
     const auto ttl = static_cast<double>(request.ttl.count());
-    const double stray = low + (high - low) * to_share(jitter_random_());
-    request.ttl = bounded_ttl(ttl + stray * (time + share * ttl)) * (ttl > 0);
+    request.ttl = bounded_ttl(stray(ttl, to_share(jitter_random_()))) * (ttl > 0);
   }
 }
 

@@ -91,7 +91,7 @@ std::string listed_value(std::string_view text, char before) {
     return value;
   }
   const std::size_t end = std::min(text.find_first_of(list_punctuation), text.size());
-  const std::string_view next = Directive{without_edges(text.substr(end))}.name;
+  const std::string_view next = Directive{without_edges(text.substr(end, 32))}.name;
   const bool is_unit = !next.empty() && next.size() <= 3 && next.find_first_not_of("kmgib") == std::string_view::npos;
   return fmt::format("{}{}", text.substr(0, end), is_unit ? next : "");
 }
@@ -203,21 +203,13 @@ class ConfigReader {
 
   /// Unknown directives are passed over, as each release adds some. One that is a slip for a setting must not be.
   static void refuse_misspelling(const std::string& name, const std::string& file, std::int64_t line) {
-    const std::string stem = name.substr(0, name.find_first_of("=:"));
+    std::string stem = name.substr(0, name.find_first_of("=:"));
+    std::ranges::replace(stem, '_', '-');
     for (const sim::Setting& setting : sim::settings) {
-      const bool is_slip = stem == setting.name || (stem.size() >= 8 && differ_by_a_slip(stem, setting.name));
+      const bool is_slip = stem == setting.name || (stem.size() >= 8 && sim::is_slip_for(stem, setting.name, 2));
       if (is_slip && !setting.yardstick)
         throw InputError{file, line, fmt::format("unknown directive; did you mean \"{} VALUE\"?", setting.name)};
     }
-  }
-
-  /// Underscores for hyphens, or up to two neighbouring letters added, dropped or changed.
-  static bool differ_by_a_slip(std::string typed, std::string_view name) {
-    std::ranges::replace(typed, '_', '-');
-    const auto [typed_rest, name_rest] = std::ranges::mismatch(typed, name);
-    const auto [typed_end, name_end] = std::mismatch(typed.rbegin(), std::make_reverse_iterator(typed_rest),
-                                                     name.rbegin(), std::make_reverse_iterator(name_rest));
-    return typed_end.base() - typed_rest <= 2 && name_end.base() - name_rest <= 2;
   }
 
   void take(const std::string& name, std::string_view value, const std::string& file, std::int64_t line) {
@@ -266,8 +258,9 @@ bool looks_like_config(std::string_view head) {
   for_each_stated_line(head, [&](std::string_view line, std::int64_t /*number*/) {
     ++lines;
     const std::size_t after_number = line.find_first_not_of("+0123456789");
-    const bool starts_with_time =
-        after_number > 0 && after_number < line.size() && line.find_first_of(".-/,;\t") == after_number;
+    const bool starts_with_time = after_number > 0 && after_number < line.size() &&
+                                  line.find_first_of(".-/,;\t") == after_number &&
+                                  line.find("> ") == std::string_view::npos;  // A prompt starts with an address.
     timed_lines += starts_with_time ? 1 : 0;
   });
   if (head.find('\0') != std::string_view::npos || 4 * timed_lines > lines) return false;

@@ -49,9 +49,35 @@ std::string_view without_log_prefix(std::string_view line) {
   return line;
 }
 
+/// As redis-py returns a reply, printed or saved as JSON.
+bool is_dictionary(std::string_view text) {
+  return without_edges(text.substr(0, 100), " \t\r\n").starts_with('{') &&
+         text.find("used_memory") != std::string_view::npos && text.find("\r\n# ") == std::string_view::npos;
+}
+
+/// {'hz': 10, 'db0': {'keys': 1, 'expires': 0}} becomes the lines hz:10 and db0:keys=1,expires=0.
+std::string as_info_lines(std::string_view dictionary) {
+  std::string lines;
+  int depth = 0;
+  char quote = 0;
+  for (const char letter : dictionary) {
+    if (quote != 0 || letter == '"' || letter == '\'') {
+      if (quote != 0 && letter != quote) lines += letter;
+      quote = quote == 0 ? letter : letter == quote ? '\0' : quote;
+    } else if (letter == '{' || letter == '}') {
+      depth += letter == '{' ? 1 : -1;
+      if (depth == 0) lines += '\n';
+    } else if (std::isspace(static_cast<unsigned char>(letter)) == 0) {
+      lines += letter == ',' && depth == 1 ? '\n' : letter == ':' && depth > 1 ? '=' : letter;
+    }
+  }
+  return lines;
+}
+
 /// Prompts, titles and protocol framing are passed over: they are no `name:value` lines.
 std::vector<InfoReply> split_info_replies(std::string text, const std::string& file) {
   boost::replace_all(text, "\\r\\n", "\r\n");  // Some clients print the whole reply as one quoted string.
+  if (is_dictionary(text)) text = as_info_lines(text);
   std::vector<InfoReply> replies{{.file = file}};
   std::size_t fields = 0;
   for_each_stated_line(text, [&](std::string_view line, std::int64_t number) {
@@ -71,7 +97,12 @@ std::vector<InfoReply> split_info_replies(std::string text, const std::string& f
 }
 
 void add_info_replies(InputFile file, std::vector<InfoReply>& all) {
-  std::vector<InfoReply> replies = split_info_replies(read_server_file(file), file.name());
+  std::string text = read_server_file(file);
+  // The server ends every line with CR LF, so a number at the very end of such a reply may lack digits.
+  if (text.find("\r\n") != std::string::npos && text.find("# Keyspace") == std::string::npos &&
+      text.find("# Stats") != std::string::npos && std::isdigit(static_cast<unsigned char>(text.back())) != 0)
+    throw InputError{file.name(), 1 + std::ranges::count(text, '\n'), "the reply is cut short in the middle of a line"};
+  std::vector<InfoReply> replies = split_info_replies(std::move(text), file.name());
   std::erase_if(replies, std::not_fn(is_telling));
   if (replies.empty())
     throw InputError{file.name(), "holds no INFO reply; expected the output of `redis-cli INFO all`"};
@@ -151,6 +182,9 @@ void note_server(const InfoReply& reply, ServerFacts& facts) {
   note_allocator(reply, facts);
   if (const auto bits = reply.number("arch_bits")) facts.is_32_bit = *bits == 32;
   if (const auto bytes = reply.number("used_memory_startup")) facts.startup_memory = Bytes{std::llround(*bytes)};
+  const std::optional<double> ratio = reply.number("mem_fragmentation_ratio");
+  if ((ratio.value_or(1) - 1) * reply.number("used_memory").value_or(0) > static_cast<double>(mebibytes(100).count))
+    facts.fragmentation = std::min(*ratio, 100.0);
   const auto count = [](double number) { return static_cast<int>(std::min(number, 1e6)); };
   if (const auto clients = reply.number("connected_clients")) facts.clients = std::max(1, count(*clients));
   if (const auto replicas = reply.number("connected_slaves")) facts.replicas = count(*replicas);

@@ -24,6 +24,7 @@ struct ServerFacts {
   std::optional<sim::Allocator> allocator;
   std::optional<bool> is_32_bit;
   std::optional<Bytes> startup_memory;
+  std::optional<double> fragmentation;  ///< Only if it comes to over 100 MB: a small server's is mostly its own code.
   std::optional<int> clients;
   std::optional<int> replicas;
   std::vector<StatedSetting> settings;  ///< Each at most once.

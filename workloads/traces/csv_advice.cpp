@@ -21,17 +21,6 @@ bool is_column_name(std::string_view cell) {
   });
 }
 
-/// One letter is wrong, missing or extra, or two neighbours are swapped.
-bool is_slip_for(std::string_view text, std::string_view word) {
-  const auto same = static_cast<std::size_t>(std::ranges::mismatch(text, word).in1 - text.begin());
-  text.remove_prefix(same);
-  word.remove_prefix(same);
-  if (text.empty() || word.empty()) return text.size() + word.size() == 1;
-  const bool is_swap = text.size() > 1 && word.size() > 1 && text[0] == word[1] && text[1] == word[0];
-  return text.substr(1) == word.substr(1) || text.substr(1) == word || text == word.substr(1) ||
-         (is_swap && text.substr(2) == word.substr(2));
-}
-
 /// The rows under the separator that gives most of them the same number of cells, above one if it can.
 std::vector<SampleRow> likeliest_rows(const TextSample& sample) {
   for (const char separator : csv_separators) {
@@ -65,7 +54,8 @@ std::size_t likeliest_key_place(std::span<const SampleRow> rows, const SampleRow
 
 std::string advice_for_header(std::span<const SampleRow> rows) {
   const std::vector<std::string>& header = rows.front().cells;
-  const auto slip = std::ranges::find_if(header, [](const auto& name) { return is_slip_for(bare_name(name), "key"); });
+  const auto slip =
+      std::ranges::find_if(header, [](const auto& name) { return sim::is_slip_for(bare_name(name), "key"); });
   const std::size_t key =
       slip != header.end() ? slip - header.begin() : likeliest_key_place(rows.subspan(1), rows.front());
   const std::string title{rows.front().at(key)};  // Rows may be longer or shorter than the header.
@@ -108,7 +98,7 @@ void refuse_misspelt_columns(const CsvLayout& layout, const SampleRow& first_row
     for (std::size_t place = 0; place < layout.header.size(); ++place) {
       const std::string given = bare_name(layout.header[place]);
       const std::string_view cell = first_row.at(place);
-      if (std::ranges::count(layout.places, place) > 0 || !is_slip_for(given, name)) continue;
+      if (std::ranges::count(layout.places, place) > 0 || !sim::is_slip_for(given, name)) continue;
       if (cell.empty() || is_number(cell))
         throw InputError{input.file.name(), layout.lines_before_rows,
                          fmt::format("unknown column \"{0}\"; did you mean \"{1}\"? Say which with --column {1}={0} or "
@@ -120,7 +110,8 @@ void refuse_misspelt_columns(const CsvLayout& layout, const SampleRow& first_row
 
 std::string unknown_op_cause(std::string_view op) {
   for (const std::string_view name : {"get", "set", "del", "expire", "setex", "setnx", "unlink", "exists", "persist"})
-    if (is_slip_for(sim::lower_case(op), name)) return fmt::format("op is not a command; did you mean \"{}\"?", name);
+    if (sim::is_slip_for(sim::lower_case(op), name))
+      return fmt::format("op is not a command; did you mean \"{}\"?", name);
   return "op is not a command such as get, set, del or expire; to take every row for a read, use --column op=none";
 }
 

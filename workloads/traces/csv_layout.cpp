@@ -8,8 +8,10 @@
 #include "sim/spelling.hpp"
 #include "workloads/input_error.hpp"
 #include "workloads/plain_numbers.hpp"
+#include "workloads/quantities.hpp"
 #include "workloads/traces/cells.hpp"
 #include "workloads/traces/csv_advice.hpp"
+#include "workloads/traces/csv_guesses.hpp"
 #include "workloads/traces/csv_sample.hpp"
 #include "workloads/traces/csv_spelling.hpp"
 #include "workloads/traces/csv_splitter.hpp"
@@ -26,34 +28,23 @@ struct UnitSuffix {
   Duration time{};
   std::int64_t bytes = 1;
 };
-constexpr auto unit_suffixes = std::to_array<UnitSuffix>({{""},
-                                                          {"milliseconds", 1ms},
-                                                          {"millis", 1ms},
-                                                          {"msec", 1ms},
-                                                          {"ms", 1ms},
-                                                          {"microseconds", 1us},
-                                                          {"micros", 1us},
-                                                          {"usec", 1us},
-                                                          {"us", 1us},
-                                                          {"nanoseconds", 1ns},
-                                                          {"ns", 1ns},
-                                                          {"seconds", 1s},
-                                                          {"secs", 1s},
-                                                          {"sec", 1s},
-                                                          {"s", 1s},
-                                                          {"minutes", 1min},
-                                                          {"mins", 1min},
-                                                          {"min", 1min},
-                                                          {"hours", 1h},
-                                                          {"h", 1h},
-                                                          {"days", 24h},
-                                                          {"utc"},
-                                                          {"bytes"},
-                                                          {"b"},
-                                                          {"kb", 0s, 1 << 10},
-                                                          {"kib", 0s, 1 << 10},
-                                                          {"mb", 0s, 1 << 20},
-                                                          {"mib", 0s, 1 << 20}});
+const std::vector<UnitSuffix>& unit_suffixes() {
+  static const auto all = [] {
+    std::vector<UnitSuffix> suffixes{{""},
+                                     {"utc"},
+                                     {"bytes"},
+                                     {"b"},
+                                     {"kb", 0s, 1 << 10},
+                                     {"kib", 0s, 1 << 10},
+                                     {"mb", 0s, 1 << 20},
+                                     {"mib", 0s, 1 << 20}};
+    for (const TimeUnit& unit : time_units)
+      for (const std::string_view name : unit.names)
+        if (!name.empty()) suffixes.push_back({name, unit.length});
+    return suffixes;
+  }();
+  return all;
+}
 
 /// How well a header name fits a column, the lower the better, and the unit that it carries.
 struct NameFit {
@@ -63,11 +54,13 @@ struct NameFit {
 
 NameFit fit_of(std::string_view name, std::string_view aliases) {
   const std::string bare = bare_name(name);
-  for (const UnitSuffix& suffix : unit_suffixes) {
+  for (const UnitSuffix& suffix : unit_suffixes()) {
     if (!bare.ends_with(suffix.text)) continue;
     const bool suits_times = aliases.starts_with(" time ") || aliases.starts_with(" ttl ");
     if (suffix.time > 1s && !suits_times) continue;  // size_min is a minimum.
     std::string stem = bare.substr(0, bare.size() - suffix.text.size());
+    if (!suffix.text.empty() && stem.size() > 4 && stem.ends_with("in") && stem != "expiresin")
+      stem.resize(stem.size() - 2);
     if (suffix.text == "bytes" && (stem == "key" || stem == "value")) stem += "size";
     if (const std::size_t rank = aliases.find(' ' + stem + ' '); rank != std::string_view::npos)
       return {.rank = rank * 2 + (suffix.text.empty() ? 0 : 1), .unit = suffix};
@@ -123,25 +116,12 @@ bool names_deadlines(std::string_view name) {
 
 /// The unit that a header name ends with, or that a row of units gives.
 UnitSuffix stated_unit(std::string_view name, std::string_view unit_cell, std::string_view aliases) {
-  for (const UnitSuffix& suffix : unit_suffixes) {
+  for (const UnitSuffix& suffix : unit_suffixes()) {
     if (!suffix.text.empty() && (ends_with_word(name, suffix.text) || bare_name(unit_cell) == suffix.text))
       return suffix;
   }
   if (std::ranges::count(std::array{"pttl", "px", "pexpire"}, bare_name(name)) > 0) return {.time = 1ms};
   return fit_of(name, aliases).unit;
-}
-
-/// Whether a column holds dates, Unix times, or numbers that mostly move one way.
-bool keeps_time(std::span<const SampleRow> rows, std::size_t place) {
-  std::array<std::size_t, 2> moves{};
-  std::optional<Duration> previous;
-  for (const SampleRow& row : rows) {
-    const std::optional<Decimal> number = read_decimal(row.at(place), '.');
-    const auto time = number ? number->times(unix_unit_of(*number)) : read_date(row.at(place), false);
-    if (time && previous && *time != *previous) ++moves[*time > *previous ? 1 : 0];
-    if (time) previous = time;
-  }
-  return previous >= earliest_unix_time || std::ranges::min(moves) * 5 < std::ranges::max(moves);
 }
 
 /// A column called "time_ms" may be how long each request took, beside another that says when.
@@ -233,6 +213,7 @@ void settle_csv_layout(CsvLayout& layout, const TextSample& sample, const TraceI
     rows.erase(rows.begin());
   }
   if (!rows.empty() && !input.options.columns.contains("time")) choose_clock(layout, rows);
+  if (!rows.empty()) guess_unnamed_columns(layout, rows, input.options);
   const auto unit_of = [&](Column column) {
     const std::size_t place = layout.place(column);
     return place < layout.header.size() ? stated_unit(layout.header[place], units.at(place),
@@ -244,6 +225,8 @@ void settle_csv_layout(CsvLayout& layout, const TextSample& sample, const TraceI
   if (layout.states_ttl_unit) layout.ttl_unit = ttl_unit;
   if (const std::size_t place = layout.place(Column::ttl); place < layout.header.size())
     layout.has_deadlines = names_deadlines(layout.header[place]);
+  if (const Duration unit = unit_of(Column::time).time; unit > 0s && unit < 1s)
+    refuse_unless_clock(layout, rows, input);
   layout.size_unit = unit_of(Column::size).bytes;
   settle_csv_spelling(layout, rows, unit_of(Column::time).time, input);
 }

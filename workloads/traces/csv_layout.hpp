@@ -23,8 +23,8 @@ inline constexpr std::array<ColumnNames, 12> column_names{{
     {"time", " time timestamp ts optime datetime unixtime epoch clocktime "},
     {"op", " op operation command cmd "},
     {"key", " key keyname rediskey cachekey objid objectid "},
-    {"size", " size valuesize objsize objectsize valuelength valuelen bytes "},
-    {"ttl", " ttl timetolive expiresin maxage pttl expiresat expireat "},
+    {"size", " size valuesize objsize objectsize valuelength valuelen valsize payloadsize bytes length "},
+    {"ttl", " ttl timetolive expiresin maxage pttl expiresat expireat exptime expiry expire expires expiration ex "},
     {"key_size", " keysize keylength keylen "},
     {"db", " db database "},
     {"type", " valuetype "},
@@ -60,7 +60,7 @@ struct CsvLayout {
   std::int64_t size_unit = 1;
   bool has_dates = false;
   std::optional<Duration> clock_period;  ///< If the times are those of a clock: 23:59:58.
-  bool day_first = false;
+  DateOrder date_order = DateOrder::mdy;
 };
 
 /// Finds the header row, the separator and the columns. None if there is no key column.

@@ -48,11 +48,13 @@ class CsvRows {
         splitter_{chunk.text(), layout.separator, layout.has_quotes},
         has_rare_columns_{std::any_of(&layout.places[static_cast<std::size_t>(Column::key_size)],
                                       layout.places.end() - 1,
-                                      [](std::size_t place) { return place != CsvLayout::absent; })} {}
+                                      [](std::size_t place) { return place != CsvLayout::absent; })},
+        has_bare_keys_{layout.place(Column::key) == 0 && !layout.has(Column::time) && !layout.has(Column::op)} {}
 
   void parse() {
     for (; !splitter_.is_done(); chunk_.lines = splitter_.lines) {
       width_ = splitter_.split_row();
+      if (has_bare_keys_ && may_be_decoration() && is_decoration()) continue;
       if (read_row()) [[likely]]
         continue;
       if (!is_decoration()) return;
@@ -98,6 +100,9 @@ class CsvRows {
       return fail(fmt::format("{} has two keys, and a row has one; write it as a set of the new key", op.name));
     const bool reads_first = op.syntax == Syntax::get_set || op.syntax == Syntax::get_del;
     const bool expires_after = op.syntax == Syntax::get_expire && ttl.value_or(0s) != 0s;
+    if ((reads_first || expires_after) && layout_.has(Column::op_count) && !cell(Column::op_count).empty() &&
+        cell(Column::op_count) != "1")
+      return fail(fmt::format("{} is two requests, which op_count cannot repeat; write a row for each", op.name));
     if (reads_first || expires_after) chunk_.pairs.push_back(static_cast<std::uint32_t>(chunk_.requests.size()));
     if (reads_first && !add(key, time, plain_get, 0, std::nullopt)) return false;
     if (!add(key, time, op, size, ttl)) return false;
@@ -177,16 +182,19 @@ class CsvRows {
     } else if (layout_.time_unit == 24h) {
       if (const auto days = read_decimal(text, layout_.decimal_mark(Column::time))) read = from_spreadsheet_days(*days);
     } else if (layout_.has(Column::date) && text.find(':') <= 2) {
-      read = read_date(fmt::format("{} {}", cell(Column::date), text), layout_.day_first);
+      read = read_date(fmt::format("{} {}", cell(Column::date), text), layout_.date_order);
     } else {
-      read = read_date(text, layout_.day_first);
+      read = read_date(text, layout_.date_order);
       if (!read && text.find_first_of("-/:") == std::string_view::npos && text.ends_with('s'))
         read = read_span(Column::time, 1s);
     }
-    if (!read && (text.ends_with(" CST") || text.ends_with(" IST")))
+    if (!read && (text.find(" CST") != std::string_view::npos || text.find(" IST") != std::string_view::npos))
       return fail(
           "the time's zone has that name in several countries; write its offset, such as +08:00, or leave it out");
-    if (!read) return fail("time is neither a number of seconds, such as 12.5, nor a date like those before it");
+    if (!read)
+      return fail(
+          "time is neither a number of seconds, such as 12.5, nor a date, such as 2024-01-31T10:00:00, in the spelling "
+          "of the rest");
     time = *read;
     return std::chrono::abs(time) < max_recorded_time ||
            fail("time is after the year 2100; if it is not in seconds, use --time-unit");
@@ -222,7 +230,7 @@ class CsvRows {
     const std::string_view text = cell(Column::ttl);
     const std::optional<Decimal> number = read_decimal(text, layout_.decimal_mark(Column::ttl));
     const bool is_date = !ttl;
-    if (is_date) ttl = read_date(text, layout_.day_first);
+    if (is_date) ttl = read_date(text, layout_.date_order);
     if (!ttl) return fail("ttl is not a number of seconds, such as 10; leave it empty for none");
     const Duration deadline = number && *ttl >= earliest_unix_time ? number->times(unix_unit_of(*number)) : *ttl;
     // Decades that end long before the row are a way of saying "never".
@@ -254,7 +262,7 @@ class CsvRows {
     try {
       const Duration days = clock > 0 ? parse_duration(text.substr(0, clock)) : 0s;
       if (clock == text.size()) return text.empty() ? std::nullopt : std::optional{days};
-      const auto rest = clock_period(text.substr(clock)) ? read_date(text.substr(clock), false) : std::nullopt;
+      const auto rest = clock_period(text.substr(clock)) ? read_date(text.substr(clock)) : std::nullopt;
       return rest ? std::optional{days + *rest} : std::nullopt;
     } catch (const std::invalid_argument&) {
       return std::nullopt;
@@ -337,12 +345,19 @@ class CsvRows {
            std::ranges::all_of(cells, &std::string_view::empty) || std::ranges::equal(cells, layout_.header);
   }
 
+  [[nodiscard]] bool may_be_decoration() const {
+    const std::string_view first = splitter_.cells[0];
+    return first.empty() || std::isalnum(static_cast<unsigned char>(first[0])) == 0 || is_spelling_of(first, "total") ||
+           (!layout_.header.empty() && first == layout_.header[0]);
+  }
+
   const CsvLayout& layout_;
   Dialect dialect_;
   const TraceOptions& options_;
   TextChunk& chunk_;
   CsvSplitter splitter_;
   bool has_rare_columns_;
+  bool has_bare_keys_;  // Then nearly any text reads as a request.
   std::size_t width_ = 0;
   std::int64_t unsized_writes_ = 0;
 };

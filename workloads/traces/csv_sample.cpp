@@ -30,7 +30,7 @@ bool has_digit(std::string_view cell) { return cell.find_first_of("0123456789") 
 bool is_number(std::string_view cell) { return read_decimal(cell, '.').has_value(); }
 
 bool is_data(std::string_view cell) {
-  return is_number(cell) || read_date(cell, false) || read_date(cell, true) ||
+  return is_number(cell) || read_date(cell) || read_date(cell, DateOrder::dmy) ||
          std::ranges::count(std::array{"get", "set", "del"}, sim::lower_case(cell)) > 0;
 }
 

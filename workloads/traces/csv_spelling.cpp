@@ -53,7 +53,7 @@ void refuse_rounded_numbers(const CsvLayout& layout, std::span<const SampleRow> 
   for (const SampleRow& row : rows)
     for (const Column column : {Column::time, Column::key})
       if (const std::string_view cell = row.at(layout.place(column));
-          is_short(cell, column) && read_decimal(cell, '.').value_or(Decimal{}).whole >= 1'000'000'000)
+          is_short(cell, column) && read_decimal(cell, '.').value_or(Decimal{}).whole >= earliest_unix_time / 1s)
         throw InputError{
             file.name(), row.line,
             "a spreadsheet has rounded a time or a key, or a script has; write all the digits of its column"};
@@ -67,20 +67,27 @@ bool may_be_spreadsheet_dates(std::span<const SampleRow> rows, std::size_t place
   return first >= 40'000 && first < 55'000 && std::ranges::any_of(rows, has_many_places, number_in);
 }
 
-bool find_day_first(std::span<const SampleRow> rows, std::size_t place, const InputFile& file) {
+DateOrder find_date_order(const CsvLayout& layout, std::span<const SampleRow> rows, const InputFile& file) {
   std::int64_t ambiguous_line = 0;
-  for (const SampleRow& row : rows) {
-    const std::string_view cell = row.at(place);
-    const std::optional<Duration> day_first = read_date(cell, true);
-    const std::optional<Duration> month_first = read_date(cell, false);
-    if (day_first.has_value() != month_first.has_value()) return day_first.has_value();
-    if (day_first && cell.find('.') <= 2) return true;  // Nobody writes the month first with dots.
-    if (day_first != month_first && ambiguous_line == 0) ambiguous_line = row.line;
-  }
+  for (const SampleRow& row : rows)
+    for (const Column column : {Column::date, Column::time, Column::ttl}) {
+      const std::string_view cell = row.at(layout.place(column));
+      const std::optional<Duration> day_first = read_date(cell, DateOrder::dmy);
+      const std::optional<Duration> month_first = read_date(cell, DateOrder::mdy);
+      const bool may_start_with_year = day_first && cell.find('-') == 2 && cell.find('-', 3) == 5 &&
+                                       cell.find_first_of(" T") == 8 && read_date(cell, DateOrder::ymd);
+      if (may_start_with_year)
+        throw InputError{file.name(), row.line,
+                         "the date may have its year first or last; say which with --date-order ymd, dmy or mdy"};
+      if (day_first.has_value() != month_first.has_value()) return day_first ? DateOrder::dmy : DateOrder::mdy;
+      if (day_first && cell.find('.') <= 2 && cell.find(':') > 2)
+        return DateOrder::dmy;  // Nobody writes the month first with dots.
+      if (day_first != month_first && ambiguous_line == 0) ambiguous_line = row.line;
+    }
   if (ambiguous_line != 0)
     throw InputError{file.name(), ambiguous_line,
                      "the date may have its day or its month first; say which with --date-order dmy or mdy"};
-  return false;
+  return DateOrder::mdy;
 }
 
 /// A spreadsheet saves a date as it shows it, which by default is without the seconds.
@@ -103,16 +110,15 @@ void settle_csv_spelling(CsvLayout& layout, std::span<const SampleRow> rows, Dur
   if (options.decimal_mark) layout.decimal_marks.fill(*options.decimal_mark);
   refuse_rounded_numbers(layout, rows, input.file);
   if (rows.empty() || !layout.has(Column::time)) return;
+  layout.date_order = options.date_order ? *options.date_order : find_date_order(layout, rows, input.file);
 
   const std::string_view first_time = rows.front().at(layout.place(Column::time));
   const std::optional<Decimal> first = read_decimal(first_time, layout.decimal_mark(Column::time));
-  const bool is_compact_date = first_time.size() == 14 && first_time.starts_with("20") && read_date(first_time, false);
+  const bool is_compact_date = first_time.size() == 14 && first_time.starts_with("20") && read_date(first_time);
   if (!first || is_compact_date) {
     layout.has_dates = true;
     if (!layout.has(Column::date)) layout.clock_period = clock_period(first_time);
-    const std::size_t place = layout.place(layout.has(Column::date) ? Column::date : Column::time);
     refuse_whole_minutes(rows, layout.place(Column::time), input.file);
-    layout.day_first = options.day_first ? *options.day_first : find_day_first(rows, place, input.file);
     return;
   }
   time_unit = options.time_unit.value_or(time_unit);

@@ -76,7 +76,9 @@ bool is_twitter(InputFile& file, const TraceOptions& options) {
 
 bool is_meta(InputFile& file, const TraceOptions& options) {
   const std::optional<CsvLayout> layout = find_csv_layout(TextSample{file}, options);
-  return layout && layout->has(Column::op_count) && layout->has(Column::op) && layout->has(Column::size);
+  const auto has = [&](Column column) { return layout->has(column); };
+  return layout && std::ranges::all_of(std::array{Column::op_count, Column::op, Column::size, Column::key_size}, has) &&
+         (!has(Column::time) || std::ranges::count(layout->header, "op_time") > 0);
 }
 
 bool is_csv(InputFile& file, const TraceOptions& options) {

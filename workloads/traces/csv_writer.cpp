@@ -12,7 +12,7 @@ namespace {
 std::string_view op_name(const sim::Request& request) {
   if (request.command == sim::Command::set && request.condition == sim::Condition::if_absent) return "set_nx";
   if (request.condition == sim::Condition::if_present) {
-    if (request.command == sim::Command::set) return "set_xx";
+    if (request.command == sim::Command::set) return request.keep_ttl ? "set_xx_keepttl" : "set_xx";
     if (request.command == sim::Command::update) return "update_xx";
     if (request.command == sim::Command::append) return "append_xx";
   }

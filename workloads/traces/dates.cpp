@@ -65,6 +65,10 @@ class DateText {
     return rest_.size() < size;
   }
   [[nodiscard]] bool is_at_digit() const { return !rest_.empty() && rest_[0] >= '0' && rest_[0] <= '9'; }
+  /// At "10:00:00", but not at the "23:10:00:00" of a year and a time.
+  [[nodiscard]] bool is_at_clock() const {
+    return rest_.find(':') <= 2 && std::ranges::count(rest_.substr(0, 9), ':') <= 2;
+  }
 
   /// Negative if there is none.
   int number(int max_digits) {
@@ -101,21 +105,28 @@ class DateText {
   int digits_ = 0;
 };
 
-std::optional<Duration> take_day(DateText& text, bool day_first) {
+std::optional<Duration> take_day(DateText& text, DateOrder order) {
+  constexpr int unstated_year = 2001;
   std::array<int, 3> parts{};
+  bool day_first = order == DateOrder::dmy;
   bool year_first = false;
+  bool names_month = false;
   for (std::size_t i = 0; i < parts.size(); ++i) {
     if (i > 0 && !text.take_separators("-/. ,") && !year_first) return std::nullopt;
     parts[i] = i < 2 ? text.month_name() : 0;
     if (parts[i] != 0) {
       day_first = i == 1;
+      names_month = true;
+    } else if (i == 2 && names_month && !year_first && text.is_at_clock()) {
+      parts[i] = unstated_year;
     } else {
       parts[i] = text.number(year_first ? 2 : 4);
-      year_first = year_first || (i == 0 && text.digits() == 4);
+      year_first = year_first || (i == 0 && (text.digits() == 4 || order == DateOrder::ymd));
     }
     if (parts[i] < 0) return std::nullopt;
   }
-  if (!year_first) parts = {parts[2] + (parts[2] < 100 ? 2000 : 0), parts[day_first ? 1 : 0], parts[day_first ? 0 : 1]};
+  if (!year_first) parts = {parts[2], parts[day_first ? 1 : 0], parts[day_first ? 0 : 1]};
+  if (parts[0] < 100) parts[0] += 2000;
   if (parts[0] < 1970 || parts[0] > 2100 || parts[1] > 12 || parts[2] > 31) return std::nullopt;
   const std::chrono::year_month_day day = std::chrono::year{parts[0]} / parts[1] / parts[2];
   if (!day.ok()) return std::nullopt;
@@ -175,11 +186,11 @@ std::string_view without_weekday(std::string_view text) {
   return text.substr(std::min(text.find_first_not_of(", ", text.find_first_of(", ")), text.size()));
 }
 
-std::optional<Duration> read_day_and_time(std::string_view cell, bool day_first) {
+std::optional<Duration> read_day_and_time(std::string_view cell, DateOrder order) {
   DateText text{cell};
   Duration day{};
   if (cell.find(':') > 2) {
-    const std::optional<Duration> taken = take_day(text, day_first);
+    const std::optional<Duration> taken = take_day(text, order);
     if (!taken || text.is_done()) return taken;
     day = *taken;
     if (!text.take_separators("Tt ,:@_") && !text.is_at_digit()) return std::nullopt;
@@ -191,15 +202,17 @@ std::optional<Duration> read_day_and_time(std::string_view cell, bool day_first)
 
 }  // namespace
 
-std::optional<Duration> read_date(std::string_view cell, bool day_first) {
+std::optional<Duration> read_date(std::string_view cell, DateOrder order) {
   if (cell.starts_with('[') && cell.ends_with(']')) cell = cell.substr(1, cell.size() - 2);
+  // JavaScript and Java name the zone after its offset.
+  if (cell.ends_with(')') || cell.ends_with(']')) cell = cell.substr(0, std::min(cell.rfind(" ("), cell.rfind('[')));
   cell = without_weekday(cell);
-  if (!ends_with_year(cell)) return read_day_and_time(cell, day_first);
+  if (!ends_with_year(cell)) return read_day_and_time(cell, order);
   const std::size_t time = cell.rfind(' ', cell.find(':'));
   const std::size_t year = cell.size() - 5;
   if (time >= year) return std::nullopt;
   return read_day_and_time(
-      fmt::format("{}{}{}", cell.substr(0, time), cell.substr(year), cell.substr(time, year - time)), day_first);
+      fmt::format("{}{}{}", cell.substr(0, time), cell.substr(year), cell.substr(time, year - time)), order);
 }
 
 std::optional<Duration> clock_period(std::string_view cell) {

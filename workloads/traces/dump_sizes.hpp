@@ -21,7 +21,7 @@ class DumpSizes {
   static constexpr std::int32_t no_deadline = INT32_MAX;
 
   void add(std::span<const sim::StoredKey> keys);
-  /// Once, between the last add and the first find. open_trace calls it.
+  /// Call it after the last add and before the first find.
   void index();
 
   [[nodiscard]] const Entry* find(sim::KeyId key, std::uint8_t database) const;

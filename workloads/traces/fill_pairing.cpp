@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <boost/container/deque.hpp>
 #include <cmath>
+#include <numeric>
 #include <utility>
 
 #include "sim/random.hpp"
@@ -49,8 +50,7 @@ class FillPairing : public TraceReader {
 
   [[nodiscard]] std::vector<std::string> notes() const override {
     std::vector<std::string> notes = recording_->notes();
-    std::int64_t reads = 0;
-    for (const std::int64_t count : reads_by_source_) reads += count;
+    const std::int64_t reads = std::reduce(reads_by_source_.begin(), reads_by_source_.end());
     const auto share = [&](SizeSource source) {
       return percent_text(reads_by_source_[static_cast<std::size_t>(source)], reads);
     };
@@ -127,7 +127,10 @@ class FillPairing : public TraceReader {
       if (key.is_live(request.at) && key.deadline != never) return;
       request.keep_ttl = false;
     }
-    if (request.command == get) {
+    if (is_part_of_write(request)) {
+      request.condition = sim::Condition::always;
+      held_.push_back({request}), key.read = -1;
+    } else if (request.command == get) {
       take_read(request, key);
     } else {
       // A dump does not keep a hash's fields, and most writes to a hash that exists replace one.

@@ -20,6 +20,12 @@ inline void mark_as_source_of_copy(sim::Request& request) { request.keep_ttl = t
   return request.keep_ttl && (request.command == sim::Command::get || request.command == sim::Command::del);
 }
 
+/// Likewise the read of a GETSET, which no refill follows.
+inline void mark_as_part_of_write(sim::Request& read) { read.condition = sim::Condition::if_present; }
+[[nodiscard]] inline bool is_part_of_write(const sim::Request& request) {
+  return request.command == sim::Command::get && request.condition == sim::Condition::if_present;
+}
+
 /// A recording holds a refill only where the recorded cache missed, which says nothing of another cache. This drops
 /// each refill, and has every read say what the client would write after a miss.
 [[nodiscard]] std::unique_ptr<TraceReader> pair_fills(std::unique_ptr<TraceReader> recording, Fills fills,

@@ -18,9 +18,10 @@ void MemberMemory::correct(std::span<sim::Request> requests, std::span<const Mem
     sim::Request& request = requests[place];
     const auto id = hash_in_database(request);
     std::uint8_t& deletions = deletions_[id % deletions_.size()];
-    if (request.command == sim::Command::del || request.command == sim::Command::unlink) ++deletions;
+    const bool names_members = !changes.empty() && changes.front().request == place;
+    if (loses_members(request, id, names_members)) ++deletions;
     if (sim::is_flush(request.command)) ++flushes_;
-    if (changes.empty() || changes.front().request != place) continue;
+    if (!names_members) continue;
     // A key that was deleted starts afresh, under another name.
     const std::uint64_t key = id + deletions + (flushes_ << 8);
     if (changes.front().names == 0) {
@@ -30,6 +31,19 @@ void MemberMemory::correct(std::span<sim::Request> requests, std::span<const Mem
     }
     changes = changes.subspan(1);
   }
+}
+
+bool MemberMemory::loses_members(const sim::Request& request, std::uint64_t id, bool names_members) {
+  using enum sim::Command;
+  if (sim::is_read(request.command)) return false;
+  KeyDeadline& deadline = deadlines_[id % deadlines_.size()];
+  const bool has_expired = deadline.key == id && deadline.at <= request.at;
+  const bool is_deleted = request.command == del || request.command == unlink;
+  if (deadline.key == id && (has_expired || is_deleted || request.command == persist)) deadline = {};
+  if (request.command == expire) deadline = {id, request.at + request.ttl};
+  const bool drops_any =
+      (request.command == pop || request.command == trim) && request.value.type != sim::ValueType::list;
+  return has_expired || is_deleted || (drops_any && !names_members);
 }
 
 void MemberMemory::change_members(sim::Request& request, std::uint64_t key, const MemberChange& change) {

@@ -24,11 +24,19 @@ class MemberMemory {
   /// From a key and a score to the member.
   using Scores = std::multimap<std::pair<std::uint64_t, double>, std::uint64_t>;
 
+  struct KeyDeadline {
+    std::uint64_t key = 0;
+    Instant at = never;
+  };
+
+  /// Whether it is no longer known which members the key has. Also keeps its deadline.
+  [[nodiscard]] bool loses_members(const sim::Request& request, std::uint64_t id, bool names_members);
   void change_members(sim::Request& request, std::uint64_t key, const MemberChange& change);
   [[nodiscard]] std::uint32_t remove_by_score(std::uint64_t key, const MemberChange& change);
   void forget_score(std::uint64_t member);
 
-  // Both by hash: a clash only forgets.
+  // All by hash: a clash only forgets.
+  std::vector<KeyDeadline> deadlines_ = std::vector<KeyDeadline>(1 << 16);
   std::vector<std::uint8_t> deletions_ = std::vector<std::uint8_t>(1 << 16);
   std::vector<std::uint32_t> seen_ = std::vector<std::uint32_t>(1 << 18);
   std::uint64_t flushes_ = 0;

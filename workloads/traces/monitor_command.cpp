@@ -56,7 +56,7 @@ class MonitorCommand {
       case Syntax::set: return count >= 2 && add_set();
       case Syntax::time_value: return count == 3 && add_timed_value();
       case Syntax::key_values: return count % 2 == 0 && add_key_values();
-      case Syntax::get_set: return count == 2 && add_read() && add_value(0, 1);
+      case Syntax::get_set: return count == 2 && add_read_before_write() && add_value(0, 1);
       case Syntax::get_del: return add_read() && add_each(0, 1);
       case Syntax::get_expire: return add_get_expire();
       case Syntax::time: return count >= 2 && add_expire();
@@ -113,6 +113,7 @@ class MonitorCommand {
   }
 
   bool add_read() { return add(0).command = sim::Command::get, true; }
+  bool add_read_before_write() { return add_read(), mark_as_part_of_write(chunk_.requests.back()), true; }
 
   bool add_value(std::size_t key, std::size_t value) { return add(key).value = string_shape(arguments_[value]), true; }
 
@@ -173,7 +174,7 @@ class MonitorCommand {
       }
     }
     if (!expiry) return false;
-    if (reads) add_read();
+    if (reads) add_read_before_write();
     add_value(0, 1);
     chunk_.requests.back().condition = condition;
     chunk_.requests.back().keep_ttl = keeps_ttl;
@@ -245,13 +246,16 @@ class MonitorCommand {
   bool add_scored_members() {
     std::size_t score = 1;
     bool only_updates = false;
+    bool increments = command_.name == "zincrby";
     for (; score < arguments_.size(); ++score) {
       const auto is_option = [&](std::string_view option) { return is_word(arguments_[score], option); };
       if (std::ranges::none_of(std::array{"nx", "xx", "gt", "lt", "ch", "incr"}, is_option)) break;
       only_updates = only_updates || is_option("xx");
+      increments = increments || is_option("incr");
     }
     if (score == arguments_.size() || (arguments_.size() - score) % 2 != 0) return false;
     add_elements(score + 1, 2);
+    if (increments && !chunk_.member_changes.empty()) chunk_.member_changes.back().score.reset();
     if (only_updates) {
       chunk_.requests.back().command = sim::Command::update;
       chunk_.requests.back().condition = sim::Condition::if_present;

@@ -104,13 +104,20 @@ std::optional<std::size_t> first_command(const TextSample& sample) {
   constexpr int max_lines_above = 50;
   std::string text = sample.text + std::string(text_padding, '\0');
   MonitorLine line;
+  std::optional<std::size_t> first;
+  Instant first_time;
   std::size_t start = 0;
   for (int number = 0; number < max_lines_above && start < sample.text.size(); ++number) {
     const std::size_t end = text.find('\n', start);
-    if (line.read_head(without_outer_quotes({&text[start], end - start})) != nullptr) return start;
+    if (line.read_head(without_outer_quotes({&text[start], end - start})) != nullptr) {
+      // `tail -c` can cut the first digits off the first time.
+      if (first) return line.time - first_time > 24h * 365 ? start : 0;
+      if (start > 0 || end + 1 >= sample.text.size()) return start;
+      first = 0, first_time = line.time;
+    }
     start = end + 1;
   }
-  return std::nullopt;
+  return first;
 }
 
 bool is_monitor(InputFile& file, const TraceOptions& /*options*/) {

@@ -56,7 +56,9 @@ void TimeOrder::spread(std::span<sim::Request> requests) {
       step_ = Duration{1s} / count;
       spread_in_second_ = 0;
     }
-    request->at += std::min<Duration>(step_ * spread_in_second_++, 1s - 1ns);
+    // A file that has fractions after all must still run forwards.
+    request->at = last_spread_ =
+        std::max(last_spread_, request->at + std::min<Duration>(step_ * spread_in_second_++, 1s - 1ns));
   }
 }
 

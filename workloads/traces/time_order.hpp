@@ -43,6 +43,7 @@ class TimeOrder {
   std::int64_t moved_ = 0;
 
   Instant second_ = Instant::min();
+  Instant last_spread_ = Instant::min();
   std::int64_t spread_in_second_ = 0;
   Duration step_{};
 };

@@ -9,6 +9,7 @@
 #include <string_view>
 #include <vector>
 
+#include "workloads/jitter.hpp"
 #include "workloads/request_source.hpp"
 #include "workloads/traces/dump_sizes.hpp"
 #include "workloads/traces/input_file.hpp"
@@ -21,14 +22,15 @@ struct FamilyChange {
   std::string family;
   std::optional<Duration> ttl;  ///< Zero for none.
   double ttl_scale = 1;
-  double jitter_share = 0;
-  Duration jitter_time{};
-  bool jitter_shortens = true;
-  bool jitter_lengthens = true;
+  Jitter jitter;
+  JitterDirection jitter_direction = JitterDirection::both;
   double size_scale = 1;
 
   friend bool operator==(const FamilyChange&, const FamilyChange&) = default;
 };
+
+/// Settles "01/02/24". A year of four digits or a month's name needs none.
+enum class DateOrder : std::uint8_t { mdy, dmy, ymd };
 
 /// How to read a trace. `trace_flags` describes each field.
 struct TraceOptions {
@@ -36,7 +38,7 @@ struct TraceOptions {
   std::map<std::string, std::string> columns;  ///< From "time", "key"... to a header name or a number from 1.
   std::optional<Duration> time_unit;
   std::optional<Duration> ttl_unit;  ///< Zero for that of each row's command.
-  std::optional<bool> day_first;
+  std::optional<DateOrder> date_order;
   std::optional<char> decimal_mark;
   std::optional<double> rate;
   std::optional<std::uint32_t> value_bytes;

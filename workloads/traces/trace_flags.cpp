@@ -47,17 +47,10 @@ void set_change_field(FamilyChange& change, std::string_view field, std::string_
   if (field == "ttl") change.ttl = parse_recorded_ttl(text);
   if (field == "ttl_scale") change.ttl_scale = parse_number(text, 1e-6, 1e6);
   if (field == "size_scale") change.size_scale = parse_number(text, 1e-6, 1e6);
-  if (field == "ttl_jitter") {
-    const Jitter jitter = parse_jitter(text);
-    const bool is_time = std::holds_alternative<Duration>(jitter);
-    change.jitter_time = is_time ? std::get<Duration>(jitter) : Duration{};
-    change.jitter_share = is_time ? 0 : std::get<double>(jitter);
-  }
-  if (field == "jitter_direction") {
-    const std::size_t direction = choose_word(text, {"both", "shorter", "longer"});
-    change.jitter_shortens = direction != 2;
-    change.jitter_lengthens = direction != 1;
-  }
+  if (field == "ttl_jitter") change.jitter = parse_jitter(text);
+  if (field == "jitter_direction")
+    change.jitter_direction =
+        static_cast<JitterDirection>(choose_word(text, {jitter_direction_names.begin(), jitter_direction_names.end()}));
 }
 
 FamilyChange& change_of(TraceOptions& options, std::string_view family) {
@@ -103,11 +96,7 @@ void add_rewrite(TraceOptions& options, std::string_view text) {
 }  // namespace
 
 void TraceFlag::set(TraceOptions& options, std::string_view text) const {
-  try {
-    assign(options, text);
-  } catch (const std::invalid_argument& error) {
-    throw InputError{fmt::format("--{}", name), error.what()};
-  }
+  blaming(fmt::format("--{}", name), [&] { assign(options, text); });
 }
 
 std::span<const TraceFlag> trace_flags() {
@@ -128,8 +117,10 @@ std::span<const TraceFlag> trace_flags() {
                 [](TraceOptions& o, Text t) {
                   o.ttl_unit = std::array<Duration, 3>{1s, 1ms, 0s}[choose_word(t, {"s", "ms", "command"})];
                 }},
-      TraceFlag{"date-order", "ORDER", "Whether 01/02/2024 is dmy or mdy",
-                [](TraceOptions& o, Text t) { o.day_first = choose_word(t, {"dmy", "mdy"}) == 0; }},
+      TraceFlag{"date-order", "ORDER", "Whether 01/02/24 is dmy, mdy or ymd",
+                [](TraceOptions& o, Text t) {
+                  o.date_order = static_cast<DateOrder>(choose_word(t, {"mdy", "dmy", "ymd"}));
+                }},
       TraceFlag{"decimal-mark", "MARK", "Whether a CSV's decimals follow a point or a comma",
                 [](TraceOptions& o, Text t) { o.decimal_mark = choose_word(t, {"point", "comma"}) == 0 ? '.' : ','; }},
       TraceFlag{"rate", "N", "Requests per second, for a trace without times (default 10000)",

@@ -242,6 +242,7 @@ class TraceMeter {
     if (!key.has_size) return;
     family.value_sizes.add(key.value.value_bytes, weight);
     if (sim::is_collection(key.value.type)) family.elements.add(key.value.elements, weight);
+    if (key.value.type == sim::ValueType::hash) family.field_sizes.add(key.value.field_bytes, weight);
     family.types[static_cast<std::size_t>(key.value.type)] += weight;
     family.working_set.add(key.size(), weight);
     if (end <= key.until) family.live_at_end.add(key.size(), weight);
@@ -249,7 +250,7 @@ class TraceMeter {
 
   void add_to_total(const TrafficCounter& family) {
     for (const auto spread : {&TrafficCounter::ttls, &TrafficCounter::key_sizes, &TrafficCounter::value_sizes,
-                              &TrafficCounter::elements, &TrafficCounter::frequencies})
+                              &TrafficCounter::elements, &TrafficCounter::field_sizes, &TrafficCounter::frequencies})
       (total_.*spread).merge(family.*spread);
     total_.writes += family.writes;
     total_.writes_without_ttl += family.writes_without_ttl;

@@ -39,6 +39,7 @@ struct TrafficStatistics {
   Spread key_bytes;                              ///< Over keys.
   Spread value_bytes;                            ///< Over keys with a known size; per element in a collection.
   Spread elements;                               ///< Over collections.
+  Spread field_bytes;                            ///< Over hashes.
   Spread ttl_seconds;                            ///< Over the writes and fills that have a TTL.
   double no_ttl_share = 0;                       ///< Of the writes and fills.
 

@@ -50,6 +50,7 @@ TrafficStatistics summarise_traffic(const TrafficCounter& counter, Duration span
   figures.key_bytes = counter.key_sizes.spread();
   figures.value_bytes = counter.value_sizes.spread();
   figures.elements = counter.elements.spread();
+  figures.field_bytes = counter.field_sizes.spread();
   figures.ttl_seconds = counter.ttls.spread();
   if (counter.writes > 0)
     figures.no_ttl_share =

@@ -81,7 +81,7 @@ struct TrafficCounter {
   std::size_t sampled_keys = 0;
   std::int64_t writes = 0;
   std::int64_t writes_without_ttl = 0;
-  SpreadCounter ttls, key_sizes, value_sizes, elements, frequencies;
+  SpreadCounter ttls, key_sizes, value_sizes, elements, field_sizes, frequencies;
   std::array<double, 8> types{};
   LiveSet working_set;
   std::vector<LiveSet> live_changes;  ///< From one moment to the next.

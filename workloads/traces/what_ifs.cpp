@@ -78,11 +78,9 @@ void WhatIfs::change_ttl(sim::Request& request, const FamilyChange& change) cons
 
 Duration WhatIfs::stretched(Duration ttl, const FamilyChange& change) const {
   const double draw = static_cast<double>(sim::scramble(draw_) >> 11) * 0x1p-53;
-  const double low = change.jitter_shortens ? -1 : 0;
-  const double high = change.jitter_lengthens ? 1 : 0;
-  const double scaled = to_seconds(ttl) * change.ttl_scale;
-  const double reach = scaled * change.jitter_share + to_seconds(change.jitter_time);
-  return from_seconds(std::clamp(scaled + reach * std::lerp(low, high, draw), 0.001, to_seconds(max_recorded_ttl)));
+  const double nanoseconds =
+      Strayer{change.jitter, change.jitter_direction}(static_cast<double>(ttl.count()) * change.ttl_scale, draw);
+  return from_seconds(std::clamp(nanoseconds / 1e9, 0.001, to_seconds(max_recorded_ttl)));
 }
 
 std::optional<std::string> WhatIfs::missing_family() const {

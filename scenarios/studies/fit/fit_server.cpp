@@ -209,12 +209,6 @@ class ServerFitter {
                         4e7 / static_cast<double>(explanations_.size()));
     // A server that evicts nothing has shown all that a larger one would keep.
     if (seen_.evicts()) server().evidence.largest_maxmemory = config_.maxmemory * (has_range ? 4 : 1);
-    // On a small server the ratio is high for the program's own code alone.
-    const std::optional<double> fragmentation = info_.last().number("mem_fragmentation_ratio");
-    if (fragmentation > 1 + Quantity{mebibytes(100)}.value / seen_.used_memory) {
-      server().evidence.fragmentation = fragmentation;
-      server().host.fragmentation = std::clamp(*fragmentation, server().host.fragmentation, 100.0);
-    }
   }
 
   const workloads::InfoHistory& info_;

@@ -97,6 +97,7 @@ Population population_of(const TrafficStatistics& traffic, sim::Allocator alloca
                                    .value_size = sizes_of(traffic.value_bytes, allocator, 0),
                                    .type = traffic.type}};
   if (is_collection(traffic.type)) population.family.elements = sizes_of(traffic.elements, allocator, 1);
+  if (traffic.type == sim::ValueType::hash) population.family.field_size = std::llround(traffic.field_bytes.mean());
   if (traffic.ttl_seconds.bins.empty()) return population;
   population.ttls =
       choices_of(traffic.ttl_seconds, [](double ttl) { return std::llround(4 * std::log2(std::max(ttl, 1e-3))); });
