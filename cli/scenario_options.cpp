@@ -26,7 +26,7 @@ struct FieldFlag {
 };
 
 constexpr std::array run_flags{
-    FieldFlag{"--duration", "TIME", "duration", "How long to run; by default to the end of the trace, or 10m"},
+    FieldFlag{"--duration", "TIME", "duration", "How long to run; by default to the end of the trace, or at least 10m"},
     FieldFlag{"--warmup", "TIME", "warmup", "Leave this much of the start out of the totals"},
     FieldFlag{"--interval", "TIME", "interval", "The time between rows of the series"},
     FieldFlag{"--seed", "N", "seed", "Of every random choice"},

@@ -4,7 +4,7 @@
 #include "cli/report_output.hpp"
 #include "cli/scenario_options.hpp"
 #include "reports/documents/studies.hpp"
-#include "scenarios/studies/size_workload.hpp"
+#include "scenarios/studies/workload.hpp"
 #include "workloads/input_error.hpp"
 
 namespace evictsim::cli {

@@ -147,6 +147,9 @@ void Client::write_after_probe(const sim::Request& request, bool exists) {
 
   if (!sim::is_collection(value.type)) {
     if (!exists) return set_string(request, Condition::always);
+    // SETRANGE would also take a short string out of its header's block.
+    if (request.command == Command::update && value.type == ValueType::string && value.value_bytes > 128)
+      return send({"SETRANGE", key, std::to_string(value.value_bytes - 1), "v"}, written);
     if (request.command == Command::update) return send({"INCRBY", key, "0"}, written);
     return send({"APPEND", key, StandIns::value(value)}, written);
   }

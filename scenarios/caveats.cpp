@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "scenarios/costs.hpp"
+#include "scenarios/horizon.hpp"
 #include "scenarios/human.hpp"
+#include "scenarios/trend.hpp"
 
 namespace evictsim::scenarios {
 
@@ -18,8 +20,13 @@ std::vector<std::string> caveats_of(const Result& result) {
     notes.push_back(
         fmt::format("In its {}, the trace never fills this maxmemory, so it cannot say what a full server would do.",
                     human(result.duration)));
-  if (std::ranges::any_of(scenario.events, [&](const Event& event) { return event.at >= time_zero + result.duration; }))
-    notes.push_back(fmt::format("An event is due after the run's {}, and so never happens.", human(result.duration)));
+  if (const Horizon last = last_appointment(scenario); last.at >= time_zero + result.duration)
+    notes.push_back(
+        fmt::format("The run's {} ends before {}, at {}.", human(result.duration), last.what, human(last.at)));
+  if (const Horizon ttl = longest_ttl(scenario); ttl.at >= time_zero + result.duration && growth_of(result).late > 0)
+    notes.push_back(fmt::format("The run's {} ends before {}, at {}, and the data still grows by {} an hour.",
+                                human(result.duration), ttl.what, human(ttl.at),
+                                human({growth_of(result).late * 3600, Unit::bytes})));
   if (scenario.primaries > 1 && scenario.sampling() > 1)
     notes.emplace_back(
         "A sample does not keep each hot key on its own node, so the nodes' shares of the requests are rough.");

@@ -62,7 +62,7 @@ void Ledger::correct(sim::Outcome& outcome, const sim::Setup& setup, std::size_t
     settle(row.server, all, setup.costs);
   }
   const std::vector<SureCounts<double>> at_start = balances_at(time_zero + setup.warmup);
-  std::vector<SureCounts<double>> balances = balances_at(never);
+  std::vector<SureCounts<double>> balances = balances_at(outcome.totals.time);
   SureCounts<double> all;
   for (std::size_t family = 0; family < balances.size() && first_family + family < outcome.families.size(); ++family) {
     balances[family].add(at_start[family], -1);

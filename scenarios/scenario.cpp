@@ -4,6 +4,7 @@
 #include <cmath>
 #include <filesystem>
 
+#include "scenarios/horizon.hpp"
 #include "workloads/input_error.hpp"
 #include "workloads/server_files/presets.hpp"
 
@@ -45,9 +46,17 @@ bool Scenario::protects(std::string_view family) const {
          });
 }
 
+Evidence Scenario::node_evidence() const {
+  Evidence each = evidence;
+  if (each.largest_maxmemory) each.largest_maxmemory = *each.largest_maxmemory / primaries;
+  return each;
+}
+
 std::optional<Instant> Scenario::end() const {
   if (!duration && !trace.empty()) return std::nullopt;
-  return time_zero + duration.value_or(10min);
+  if (duration) return time_zero + *duration;
+  const Duration past_all = std::chrono::ceil<std::chrono::minutes>((last_appointment(*this).at - time_zero) / 2 * 3);
+  return time_zero + std::clamp<Duration>(past_all, 10min, sim::max_run_time);
 }
 
 std::int64_t Scenario::sampling() const { return std::int64_t{1} << std::lround(-std::log2(sample.value_or(1))); }

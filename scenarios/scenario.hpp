@@ -109,6 +109,8 @@ struct Scenario {
   /// False if the trace or the snapshot is a pipe.
   [[nodiscard]] bool can_be_reread() const;
   [[nodiscard]] bool protects(std::string_view family) const;
+  /// The evidence as it bears on one primary, which has its share of the workload.
+  [[nodiscard]] Evidence node_evidence() const;
   /// Unknown if the run lasts as long as its trace.
   [[nodiscard]] std::optional<Instant> end() const;
   /// One key in this many is simulated: `sample` at the nearest power of two.

@@ -109,10 +109,13 @@ void Commands::store_value(const Request& request, Database& database, Hash hash
   }
   Entry changed = entry;
   const MemoryModel& model = store_.keyspace.model();
-  if (request.command == Command::update)
+  if (request.command == Command::append) {
+    if (!model.append(changed, request.value, random_())) return;
+  } else if (is_collection(entry.encoding())) {
     model.collections().use_members(changed, 1, 0, random_());
-  else if (!model.append(changed, request.value, random_()))
-    return;
+  } else if (request.value.type == ValueType::string && request.value.value_bytes > entry.size) {
+    model.append(changed, {.value_bytes = request.value.value_bytes - entry.size}, 0);
+  }
   pay_for_write(request);
   store_.change(database, entry, changed, found.deadline, KeyEvent::written);
 }

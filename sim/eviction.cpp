@@ -68,16 +68,16 @@ bool Evictor::has_to_pause(Instant start) {
     if (store_.keyspace.heap().has_room_for({})) return true;
   }
   if (store_.cpu.now() - start <= time_limit_) return false;
-  ++store_.tally.server.eviction_timeouts;
+  has_paused_ = true;
   // A moment later than now, so that a request that is already waiting gets its turn first.
   if (!std::exchange(timer_set_, true)) store_.timers.set(store_.cpu.now() + 1ns, Task::evict_more);
   return true;
 }
 
 void Evictor::resume() {
-  const std::int64_t timeouts = store_.tally.server.eviction_timeouts;
+  has_paused_ = false;
   if (!store_.keyspace.heap().has_room_for({})) make_room({});
-  timer_set_ = store_.tally.server.eviction_timeouts != timeouts;
+  timer_set_ = has_paused_;
   if (timer_set_) store_.timers.set(store_.cpu.now() + 1ns, Task::evict_more);
 }
 

@@ -46,6 +46,7 @@ class Evictor {
   bool needs_ttl_ = false;
   Duration time_limit_{};
   bool timer_set_ = false;
+  bool has_paused_ = false;
   EvictionBurst last_write_;
   EvictionBurst burst_;
   EvictionBurst Highlights::* burst_kind_ = nullptr;

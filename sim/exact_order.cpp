@@ -25,9 +25,10 @@ void ExactOrder::use(KeyAddress key, std::uint32_t next_use) {
     earlier->rank = ticket.rank;
   else
     current_.insert(ticket);
+  if (ticket.rank < least_ticketed_) return;
   tickets_.push_back(ticket);
   if (by_next_use_) std::push_heap(tickets_.begin(), tickets_.end());
-  if (tickets_.size() >= 4 * current_.size() + 1024) drop_void_tickets();
+  if (tickets_.size() >= most_tickets_) renew_tickets();
 }
 
 void ExactOrder::forget(KeyAddress key) {
@@ -35,9 +36,11 @@ void ExactOrder::forget(KeyAddress key) {
 }
 
 std::optional<KeyAddress> ExactOrder::pop() {
-  while (taken_ < tickets_.size())
+  while (current_.size() > 0) {
+    if (taken_ == tickets_.size()) renew_tickets();
     if (const Ticket ticket = take_first(); !is_void(ticket))
       return KeyAddress{identity({ticket.hash, ticket.database}), ticket.database};
+  }
   return std::nullopt;
 }
 
@@ -50,7 +53,9 @@ ExactOrder::Ticket ExactOrder::take_first() {
   } else if (++taken_ + queue_lead < tickets_.size()) {
     const Ticket& coming = tickets_[taken_ + queue_lead];
     current_.prefetch<2>(coming.hash);
-    keyspace_.databases()[coming.database].keys.slots().prefetch<2>(identity({coming.hash, coming.database}));
+    const Database& database = keyspace_.databases()[coming.database];
+    database.keys.slots().prefetch<2>(identity({coming.hash, coming.database}));
+    database.ttls.slots().prefetch<2>(identity({coming.hash, coming.database}));
   }
   return first;
 }
@@ -60,16 +65,24 @@ bool ExactOrder::is_void(const Ticket& ticket) const {
   return current == nullptr || current->rank != ticket.rank;
 }
 
-void ExactOrder::drop_void_tickets() {
-  if (by_next_use_) {
-    // A key that is written twice before it is read has two tickets that look valid.
-    tickets_.clear();
-    current_.for_each([&](const Ticket& ticket) { tickets_.push_back(ticket); });
-    std::make_heap(tickets_.begin(), tickets_.end());
+void ExactOrder::renew_tickets() {
+  constexpr std::size_t few = 1024;
+  if (!by_next_use_) {
+    tickets_.erase(tickets_.begin(), tickets_.begin() + static_cast<std::ptrdiff_t>(std::exchange(taken_, 0)));
+    if (tickets_.size() > 3 * current_.size())
+      std::erase_if(tickets_, [&](const Ticket& each) { return is_void(each); });
+    most_tickets_ = tickets_.size() + current_.size() + few;
     return;
   }
-  tickets_.erase(tickets_.begin(), tickets_.begin() + static_cast<std::ptrdiff_t>(std::exchange(taken_, 0)));
-  if (tickets_.size() > 3 * current_.size()) std::erase_if(tickets_, [&](const Ticket& each) { return is_void(each); });
+  // Most keys are read again long before their turn could come, so only the furthest eighth are kept in order.
+  tickets_.clear();
+  current_.for_each([&](const Ticket& ticket) { tickets_.push_back(ticket); });
+  const auto cut = tickets_.begin() + std::ssize(tickets_) * 7 / 8;
+  std::nth_element(tickets_.begin(), cut, tickets_.end());
+  least_ticketed_ = cut->rank;
+  std::erase_if(tickets_, [&](const Ticket& each) { return each.rank < least_ticketed_; });
+  std::make_heap(tickets_.begin(), tickets_.end());
+  most_tickets_ = tickets_.size() + 2 * current_.size() + few;
 }
 
 }  // namespace evictsim::sim

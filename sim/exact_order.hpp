@@ -37,12 +37,15 @@ class ExactOrder {
   static Hash identity(KeyAddress key) { return key.hash ^ (scramble(key.database) & ~Hash{1}); }
   [[nodiscard]] bool is_void(const Ticket& ticket) const;
   Ticket take_first();
-  void drop_void_tickets();
+  /// Drops the void ones. There must be a key.
+  void renew_tickets();
 
   bool by_next_use_;
   Keyspace& keyspace_;
   std::vector<Ticket> tickets_;  // A heap if by next use, else a queue.
   std::size_t taken_ = 0;        // From the front of the queue.
+  std::size_t most_tickets_ = 0;
+  std::uint32_t least_ticketed_ = 0;  // A key of lower rank has no ticket.
   OrderedTable<Ticket> current_;
   std::uint32_t issued_ = 0;  // Void tickets are dropped long before it wraps round.
 };

@@ -142,6 +142,18 @@ void Expirer::run_cycle(Duration budget) {
   store_.tally.note_stall(start, store_.cpu.now(), Cause::expiry);
 }
 
+[[gnu::noinline]] EVICTSIM_HOT_LOOP void Expirer::delete_dead(Database& database, std::span<const Hash> dead) {
+  for (const Hash hash : dead) database.keys.slots().prefetch<3>(hash);
+  for (const Hash hash : dead) {
+    TtlEntry* ttl = database.ttls.slots().find(hash);
+    if (ttl == nullptr) continue;  // Picked twice.
+    ++expired_in_batch_;
+    store_.expire(database, *database.keys.slots().find(hash), *ttl, KeyEvent::expired_actively);
+    // A scan holds the rehash of its own table still.
+    if (store_.version.expiry_walk != ExpiryWalk::table_scan) database.ttls.step(store_.keyspace.host());
+  }
+}
+
 EVICTSIM_HOT_LOOP Expirer::Batch Expirer::walk_buckets(Database& database, ScanProgress goal) {
   constexpr Hash buckets_ahead = 24;
   const Hash cursor = sweeps_[database.number].cursor;
@@ -227,18 +239,6 @@ Expirer::Batch Expirer::scan_table(Database& database, ScanProgress goal) {
     batch.wrapped = cursor == 0 && store_.version.expiry_stops_at_wrap;
   }
   return batch;
-}
-
-[[gnu::flatten, gnu::noinline]] void Expirer::delete_dead(Database& database, std::span<const Hash> dead) {
-  for (const Hash hash : dead) database.keys.slots().prefetch<3>(hash);
-  for (const Hash hash : dead) {
-    TtlEntry* ttl = database.ttls.slots().find(hash);
-    if (ttl == nullptr) continue;  // Picked twice.
-    ++expired_in_batch_;
-    store_.expire(database, *database.keys.slots().find(hash), *ttl, KeyEvent::expired_actively);
-    // A scan holds the rehash of its own table still.
-    if (store_.version.expiry_walk != ExpiryWalk::table_scan) database.ttls.step(store_.keyspace.host());
-  }
 }
 
 }  // namespace evictsim::sim

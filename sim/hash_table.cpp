@@ -31,7 +31,6 @@ void HashTable<Slot>::consider_growth(TableHost& host) {
     if (host.child_running && !table_rules::grows_during_fork(version, size(), current_.buckets)) return;
     const Bytes array = array_bytes(buckets, host);
     if (size() < insist_at_ && !host.heap.has_room_for(array + host.arguments)) return;
-    ++host.growths;
     host.last_growth = array;
   }
   start_rehash(buckets, host);

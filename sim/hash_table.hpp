@@ -26,7 +26,6 @@ struct TableHost {
   Heap heap;
   Bytes arguments;  ///< Of the command being run, but for its value. They count against a table's growth.
   bool child_running = false;
-  std::int64_t growths = 0;
   Bytes last_growth;
 };
 

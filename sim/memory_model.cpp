@@ -94,8 +94,7 @@ bool MemoryModel::append(Entry& entry, const ValueShape& more, std::uint64_t luc
 
 Encoding MemoryModel::integer_encoding(ValueType type) const {
   // A shared value has no stamp of its own, so the policies that need one turn sharing off.
-  const Ranking ranking = config_.maxmemory_policy.ranking;
-  const bool needs_stamps = config_.maxmemory > Bytes{} && ranking != Ranking::deadline && ranking != Ranking::random;
+  const bool needs_stamps = config_.maxmemory > Bytes{} && config_.maxmemory_policy.uses_stamps();
   return type == ValueType::small_integer && version_->shares_integers && !needs_stamps ? Encoding::shared_integer
                                                                                         : Encoding::integer;
 }

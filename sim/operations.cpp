@@ -91,9 +91,7 @@ void restart(Store& store, const Restart& event) {
   store.stamps.set_clock(store.cpu.now());
 
   // An RDB holds idle times only under the policies that use them, and adds nothing for the downtime.
-  const Ranking ranking = store.config.maxmemory_policy.ranking;
-  const bool keeps_stamps =
-      event.from == Persistence::rdb && ranking != Ranking::deadline && ranking != Ranking::random;
+  const bool keeps_stamps = event.from == Persistence::rdb && store.config.maxmemory_policy.uses_stamps();
   keyspace.for_each([&](Database& database, Entry& entry) {
     Entry loaded = keyspace.model().loaded(entry, shape_of(entry));
     store.stamps.stamp_new(loaded);

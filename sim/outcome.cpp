@@ -26,8 +26,8 @@ void ServerCounters::add(const ServerCounters& other, std::int64_t times) {
   using S = ServerCounters;
   for (std::size_t unit = 0; unit < work.size(); ++unit) work[unit] += other.work[unit] * times;
   for (std::size_t cause = 0; cause < cpu.size(); ++cause) cpu[cause] += other.cpu[cause] * times;
-  add_fields(*this, other, times, &S::expire_cycle_time, &S::expired_time_cap_reached_count, &S::eviction_timeouts,
-             &S::table_growths, &S::propagated_deletes, &S::unavailable_requests);
+  add_fields(*this, other, times, &S::expire_cycle_time, &S::expired_time_cap_reached_count, &S::propagated_deletes,
+             &S::unavailable_requests);
 }
 
 void Gauges::add(const Gauges& other, std::int64_t times) {

@@ -45,8 +45,6 @@ struct ServerCounters {
   std::array<Duration, cause_count> cpu{};
   Duration expire_cycle_time{};  ///< Includes the freeing done inside the cycles.
   std::int64_t expired_time_cap_reached_count = 0;
-  std::int64_t eviction_timeouts = 0;
-  std::int64_t table_growths = 0;
   std::int64_t propagated_deletes = 0;    ///< DELs sent to each replica for expired and evicted keys.
   std::int64_t unavailable_requests = 0;  ///< Sent while the server was down.
 

@@ -19,6 +19,9 @@ struct Policy {
 
   /// A yardstick shows what is left to gain; no server offers it.
   [[nodiscard]] constexpr bool is_yardstick() const { return ranking >= Ranking::exact_lru; }
+  [[nodiscard]] constexpr bool uses_stamps() const {
+    return ranking != Ranking::deadline && ranking != Ranking::random;
+  }
   friend bool operator==(const Policy&, const Policy&) = default;
 };
 

@@ -9,7 +9,6 @@ ServerCounters read_server_counters(Store& store) {
   counters.expire_cycle_time *= sampling;
   counters.propagated_deletes *= sampling;
   counters.unavailable_requests *= sampling;
-  counters.table_growths = store.keyspace.host().growths;
   for (std::size_t unit = 0; unit < work_units.size(); ++unit) {
     const auto work = static_cast<Work>(unit);
     const bool per_server = work == Work::cron_tick || work == Work::fork_mib;

@@ -22,7 +22,7 @@ enum class Command : std::uint8_t {
   get,        ///< GET, TOUCH, HGET, LRANGE...: counts a hit or a miss, and touches.
   peek,       ///< EXISTS, TTL, TYPE: counts a hit or a miss, and does not touch.
   set,        ///< SET: replaces the value and the TTL.
-  update,     ///< INCR, or a collection write that adds nothing: takes the request's size only if it creates the key.
+  update,     ///< INCR, SETRANGE, or a collection write that adds nothing. A shorter string grows to `value_bytes`.
   append,     ///< APPEND grows a string by `value_bytes`; RPUSH, HSET, SADD and ZADD add `elements`. Keeps the TTL.
   pop,        ///< LPOP, HDEL, SREM: removes `elements`, and the key with the last of them.
   trim,       ///< LTRIM: keeps at most `elements`.

@@ -45,7 +45,6 @@ void Server::load(std::span<const StoredKey> keys) {
 void Server::finish_loading() {
   store_.keyspace.lay_out_as_loaded();
   // Growth while loading evicts nothing, so it is no incident.
-  store_.keyspace.host().growths = 0;
   store_.keyspace.host().last_growth = {};
   store_.tally.peak_memory = store_.keyspace.heap().used;
   store_.start_over();

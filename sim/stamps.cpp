@@ -19,7 +19,7 @@ void Stamps::configure(const Config& config) {
 
 void Stamps::set_clock(Instant now) {
   now_ = now;
-  const auto unix_time = std::chrono::floor<std::chrono::seconds>(unix_time_at_zero_ + (now - time_zero));
+  const auto unix_time = unix_seconds(now);
   lru_clock_ = static_cast<std::uint32_t>(unix_time.count()) & lru_clock_max;
   minute_ = static_cast<std::uint32_t>(std::chrono::floor<std::chrono::minutes>(unix_time).count()) & minute_max;
   fresh_ = stamp_at(now);
@@ -32,7 +32,7 @@ void Stamps::freeze(bool frozen) {
 }
 
 std::uint32_t Stamps::stamp_at(Instant time) const {
-  const auto unix_time = std::chrono::floor<std::chrono::seconds>(unix_time_at_zero_ + (time - time_zero));
+  const auto unix_time = unix_seconds(time);
   if (!counts_frequency()) return static_cast<std::uint32_t>(unix_time.count()) & lru_clock_max;
   const auto minutes = std::chrono::floor<std::chrono::minutes>(unix_time);
   const auto second = static_cast<std::uint32_t>((unix_time - minutes).count());

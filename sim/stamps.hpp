@@ -70,6 +70,9 @@ class Stamps {
   static constexpr std::uint32_t counter_max = 255;
   enum class OnTouch : std::uint8_t { restamp, count, nothing };
 
+  [[nodiscard]] std::chrono::seconds unix_seconds(Instant time) const {
+    return std::chrono::floor<std::chrono::seconds>(unix_time_at_zero_ + (time - time_zero));
+  }
   [[nodiscard]] std::uint32_t stamp_at(Instant time) const;
 
   [[nodiscard]] std::uint32_t idle_minutes(const Entry& entry) const {

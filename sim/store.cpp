@@ -91,12 +91,8 @@ void Store::change(Database& database, Entry& entry, Entry changed, Deadline dea
   if (watched_) announce_write(database, entry, event);
 }
 
-void Store::expire(Database& database, Entry& entry, TtlEntry& ttl, KeyEvent how) {
-  FamilyTally& family = family_of(entry);
-  ++(how == KeyEvent::expired_lazily ? family.counters.expired_lazy : family.counters.expired_active);
-  family.expiry_delay.add(cpu.now() - ttl.deadline());
-  cpu.spend(Work::expiry_delete);
-  remove(database, entry, &ttl, how, config.lazyfree_lazy_expire);
+[[gnu::flatten]] void Store::expire_lazily(Database& database, Entry& entry, TtlEntry& ttl) {
+  expire(database, entry, ttl, KeyEvent::expired_lazily);
 }
 
 void Store::erase(Database& database, Entry& entry, bool lazily, bool counts_as_expired) {

@@ -63,7 +63,7 @@ class Store {
     if (entry == nullptr || !entry->has_ttl()) return {entry};
     TtlEntry* ttl = database.ttls.slots().find(hash);
     if (!is_dead(ttl->deadline())) return {entry, ttl->deadline()};
-    expire(database, *entry, *ttl, KeyEvent::expired_lazily);
+    expire_lazily(database, *entry, *ttl);
     return {};
   }
 
@@ -100,7 +100,13 @@ class Store {
     cpu.spend(Work::eviction_delete);
     remove(database, entry, ttl, KeyEvent::evicted, config.lazyfree_lazy_eviction);
   }
-  void expire(Database& database, Entry& entry, TtlEntry& ttl, KeyEvent how);
+  void expire(Database& database, Entry& entry, TtlEntry& ttl, KeyEvent how) {
+    FamilyTally& family = family_of(entry);
+    ++(how == KeyEvent::expired_lazily ? family.counters.expired_lazy : family.counters.expired_active);
+    family.expiry_delay.add(cpu.now() - ttl.deadline());
+    cpu.spend(Work::expiry_delete);
+    remove(database, entry, &ttl, how, config.lazyfree_lazy_expire);
+  }
   void erase(Database& database, Entry& entry, bool lazily, bool counts_as_expired = false);
   /// Loses a key, or a database's, with no command to say so, and at no cost in time.
   void drop(Database& database, Entry& entry);
@@ -145,6 +151,7 @@ class Store {
     database.keys.step(keyspace.host());
     keyspace.erase(database, entry, ttl);
   }
+  void expire_lazily(Database& database, Entry& entry, TtlEntry& ttl);
   void note_growth() { tally.peak_memory = std::max(tally.peak_memory, keyspace.heap().used); }
   void note_use(const Database& database, const Entry& entry);
   void announce_write(const Database& database, const Entry& entry, KeyEvent event);

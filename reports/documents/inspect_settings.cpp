@@ -69,7 +69,7 @@ Document info_document(const workloads::InfoHistory& info, const scenarios::Scen
   document.verdict +=
       hit_rate.value >= 0 ? fmt::format("{} of its reads hit {}.", human(hit_rate), stretch) : "It shows no reads.";
   document.highlights = {{"Hit rate", hit_rate, stretch},
-                         {"Keys", keys, fmt::format("{} with a TTL", human(expires))},
+                         {"Keys", keys, counts_keys ? human(expires) + " with a TTL" : "not in this reply"},
                          {"used_memory", used},
                          {"Evictions", per_second(info.rise("evicted_keys") / seconds)}};
   document.findings = scenarios::info_findings(info, server);

@@ -56,7 +56,8 @@ std::string protection_failure(const Result& result) {
 
 std::string run_verdict(const Result& result) {
   const sim::Summary& totals = result.outcome.totals;
-  if (const scenarios::Evidence& evidence = result.scenario.evidence; !evidence.covers(result.setup.config.maxmemory)) {
+  if (const scenarios::Evidence evidence = result.scenario.node_evidence();
+      !evidence.covers(result.setup.config.maxmemory)) {
     return fmt::format(
         "The evidence cannot tell: it speaks for a maxmemory of up to {}, so the figures below are an extrapolation.",
         human(evidence.largest_maxmemory.value_or(Bytes{})));
@@ -195,7 +196,7 @@ Document run_document(const Result& result, const Result* exact_lru) {
                     .unix_time_at_zero = result.setup.unix_time_at_zero};
   if (!document.findings.empty() && document.findings.front().severity == scenarios::Severity::critical)
     document.tone = Tone::bad;
-  if (!result.scenario.evidence.covers(result.setup.config.maxmemory)) document.tone = Tone::warning;
+  if (!result.scenario.node_evidence().covers(result.setup.config.maxmemory)) document.tone = Tone::warning;
   return document;
 }
 

@@ -62,7 +62,8 @@ std::string unreachable_verdict(const Study& study, const scenarios::Criteria& c
   return text;
 }
 
-std::string past_evidence_verdict(const scenarios::Evidence& evidence, const SizedRow& row) {
+std::string past_evidence_verdict(const SizedRow& row) {
+  const scenarios::Evidence& evidence = row.evidence;
   std::string text =
       fmt::format("The evidence cannot tell: it speaks for sizes up to {}, and none of those is sure to meet this.",
                   human(evidence.largest_maxmemory.value_or(Bytes{})));
@@ -98,7 +99,7 @@ std::string objection_to(const Study& study, const Sizing& sizing) {
 
 std::string size_verdict(const Study& study, const Sizing& sizing) {
   const SizedRow& row = sizing.rows[sizing.best];
-  if (row.is_past_evidence) return past_evidence_verdict(study.scenario.evidence, row);
+  if (row.is_past_evidence) return past_evidence_verdict(row);
   if (!row.main().answer) return unreachable_verdict(study, sizing.criteria, row);
   const SizePoint& answer = *row.main().answer;
   const sim::Config config = config_of(with_changes(study.scenario, row.changes));
@@ -161,11 +162,13 @@ std::vector<Highlight> size_highlights(const Study& study, const Sizing& sizing)
                      host.ram && *host.ram < *sizing.host_ram ? "; over the " + human(*host.ram) + " given" : "")});
     if (!sizing.managed_node.empty())
       shown.push_back({"Managed node", sizing.managed_node, "the smallest that holds it, after the reserve"});
+    else if (sizing.outgrows_nodes)
+      shown.push_back({"Managed node", Cell{"none", Tone::bad}, "no listed node holds it; try --primaries"});
   }
   if (row.knee) shown.push_back({"Knee", *row.knee, "past it, each byte buys fewer hits"});
-  if (study.scenario.evidence.covers(row.main().roomiest.maxmemory))
+  if (row.evidence.covers(row.main().roomiest.maxmemory))
     shown.push_back({"Eviction stops", row.main().roomiest.maxmemory,
-                     fmt::format("{}in a run of {}", row.main().roomiest.run.sampling > 1 ? "roughly, " : "",
+                     fmt::format("{}in a run of {}", row.main().roomiest.run.is_rough() ? "roughly, " : "",
                                  human(row.main().roomiest.run.duration))});
   return shown;
 }
@@ -178,7 +181,7 @@ Snippet config_snippet(const SizedRow& row) {
   return snippet;
 }
 
-Table curve_table(const Study& study, const Sizing& sizing) {
+Table curve_table(const Sizing& sizing) {
   const SizedWorkload& sized = sizing.rows[sizing.best].main();
   std::vector<const scenarios::Measurement*> runs;
   runs.reserve(sized.curve.size());
@@ -188,7 +191,7 @@ Table curve_table(const Study& study, const Sizing& sizing) {
   for (const Column& column : columns) table.headings.push_back(column.heading());
   table.headings.emplace_back("Passes");
   for (const SizePoint& point : sized.curve) {
-    if (!study.scenario.evidence.covers(point.maxmemory)) break;
+    if (!sizing.rows[sizing.best].evidence.covers(point.maxmemory)) break;
     if (sized.answer && point.maxmemory == sized.answer->maxmemory) table.chosen_row = table.rows.size();
     std::vector<Cell>& cells = table.rows.emplace_back(1, point.maxmemory);
     for (const Column& column : columns) cells.emplace_back(column.of(point.run));
@@ -220,7 +223,7 @@ Table answers_table(const Sizing& sizing) {
   return table;
 }
 
-Chart curve_chart(const Study& study, const Sizing& sizing, std::string_view metric_name) {
+Chart curve_chart(const Sizing& sizing, std::string_view metric_name) {
   const scenarios::Metric& metric = scenarios::metric(metric_name);
   Chart chart{.title = fmt::format("{} by maxmemory", metric.label),
               .x_axis = {"maxmemory", Unit::bytes},
@@ -236,7 +239,7 @@ Chart curve_chart(const Study& study, const Sizing& sizing, std::string_view met
                                               : label_of(row.changes),
                 .stroke = is_main ? Stroke::line : Stroke::dashed};
       for (const SizePoint& point : sized.curve) {
-        if (!study.scenario.evidence.covers(point.maxmemory)) break;
+        if (!row.evidence.covers(point.maxmemory)) break;
         line.x.push_back(static_cast<double>(point.maxmemory.count));
         line.y.push_back(point.run[metric_name]);
       }
@@ -249,11 +252,14 @@ Chart curve_chart(const Study& study, const Sizing& sizing, std::string_view met
   return chart;
 }
 
-Record answer_data(const Study& study, const SizedRow& row) {
+Record answer_data(const SizedRow& row) {
   List curve;
   for (const SizePoint& point : row.main().curve) {
-    if (!study.scenario.evidence.covers(point.maxmemory)) break;
-    Record record{{"maxmemory", point.maxmemory}, {"passes", point.passes()}, {"sample", share(1, point.run.sampling)}};
+    if (!row.evidence.covers(point.maxmemory)) break;
+    Record record{{"maxmemory", point.maxmemory},
+                  {"passes", point.passes()},
+                  {"sample", share(1, point.run.sampling)},
+                  {"extrapolated", point.run.is_extended}};
     for (Member& figure : metrics_data(point.run.totals))
       if (figure.name != "maxmemory") record.push_back(std::move(figure));
     curve.emplace_back(std::move(record));
@@ -285,12 +291,11 @@ Document size_document(const Study& study, const Sizing& sizing) {
   add_size_findings(best, document.findings);
   if (document.tone == Tone::good) document.snippets.push_back(config_snippet(best));
   if (sizing.rows.size() > 1) document.tables.push_back(answers_table(sizing));
-  document.tables.push_back(curve_table(study, sizing));
+  document.tables.push_back(curve_table(sizing));
   const bool bounds_peak = !requirement_markers(sizing.criteria, "peak_misses_per_s").empty();
   for (const std::string_view name :
        {"hit_rate", bounds_peak ? "peak_misses_per_s" : "mean_misses_per_s", "evicted_keys"})
-    if (best.main().curve.front().run[name] > 0 || run[name] > 0)
-      document.charts.push_back(curve_chart(study, sizing, name));
+    if (best.main().curve.front().run[name] > 0 || run[name] > 0) document.charts.push_back(curve_chart(sizing, name));
   if (!run.has_settled)
     document.assumptions.emplace_back("The hit rate never settled at this size; a longer run may change the answer.");
   if (study.growth != 1 && study.scenario.is_recorded())
@@ -303,7 +308,7 @@ Document size_document(const Study& study, const Sizing& sizing) {
     document.assumptions.emplace_back(
         "Near this size, whether a key is lost is chance: another seed, or a longer run, may lose a few.");
 
-  const Record answer = answer_data(study, best);
+  const Record answer = answer_data(best);
   document.data.insert(document.data.end(), answer.begin(), answer.end());
   document.data.insert(document.data.end(),
                        {{"growth", study.growth},
@@ -312,7 +317,7 @@ Document size_document(const Study& study, const Sizing& sizing) {
                         {"host_ram", sizing.host_ram},
                         {"managed_node", sizing.managed_node.empty() ? Data{} : Data{sizing.managed_node}}});
   List rows;
-  for (const SizedRow& row : sizing.rows) rows.emplace_back(answer_data(study, row));
+  for (const SizedRow& row : sizing.rows) rows.emplace_back(answer_data(row));
   if (rows.size() > 1) document.data.push_back({"runs", std::move(rows)});
   document.sheet = "curve";
   return document;

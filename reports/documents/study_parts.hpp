@@ -33,7 +33,8 @@ struct Column {
 [[nodiscard]] std::vector<Column> columns_for(const scenarios::Criteria& criteria,
                                               const std::vector<const scenarios::Measurement*>& runs);
 
-/// Adds to the verdict if it puts locks at risk, or moves to LFU on a workload that cannot show LFU's weakness.
+/// Adds to the verdict if its choice has yet to fill memory and still grows, puts locks at risk, or moves to LFU on a
+/// workload that cannot show LFU's weakness.
 void doubt_move(Document& document, const scenarios::Scenario& scenario, const scenarios::Row& from,
                 const scenarios::Row& to);
 

@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "scenarios/findings/checks.hpp"
+#include "scenarios/horizon.hpp"
 #include "scenarios/trend.hpp"
 
 namespace evictsim::scenarios::checks {
@@ -18,18 +19,20 @@ void endless_growth(const Result& result, Findings& found) {
        "Set maxmemory and a policy, or bound the keys with a TTL; `evictsim size` finds a limit."});
 }
 
-/// Nothing that grows has a TTL, so the policy will find nothing to evict.
+/// Growth that the policy cannot evict, and that no TTL will stop in time.
 void filling_up(const Result& result, Findings& found) {
   const sim::Summary& totals = result.outcome.totals;
   const sim::Policy& policy = config_at(result, never).maxmemory_policy;
-  if (totals.gauges.maxmemory == Bytes{} || policy.keys == sim::KeySet::all || totals.gauges.expires > 0 ||
-      totals.first_eviction || totals.first_rejected_write)
-    return;
+  if (totals.gauges.maxmemory == Bytes{} || totals.first_eviction || totals.first_rejected_write) return;
+  if (policy.keys == sim::KeySet::all || (policy.keys == sim::KeySet::with_ttl && totals.gauges.expires > 0)) return;
   const Trend growth = growth_of(result);
   const double seconds_left = Quantity{totals.gauges.maxmemory - totals.gauges.used_memory()}.value / growth.late;
-  if (!growth.is_steady() || seconds_left > 3 * to_seconds(result.duration)) return;
+  const double seconds = to_seconds(result.duration);
+  const double horizon =
+      totals.gauges.expires == 0 ? 4 * seconds : std::min(10 * seconds, to_seconds(longest_ttl(result.scenario).at));
+  if (!growth.is_steady() || seconds + seconds_left > horizon) return;
   found.push_back({"near-refusing-writes", Severity::warning,
-                   fmt::format("Data with no TTL grows by {} an hour, and {} cannot evict it. At this pace writes fail "
+                   fmt::format("The data grows by {} an hour, and {} cannot evict it. At this pace writes fail "
                                "{} after the run ends.",
                                human({growth.late * 3600, Unit::bytes}), policy.name,
                                human({std::max(seconds_left, 0.0), Unit::seconds})),

@@ -39,9 +39,12 @@ std::optional<std::size_t> best_of(const std::vector<ComparedRow>& rows) {
 std::optional<Comparison> compare(const Study& study, Laboratory& laboratory) {
   const std::vector<Changes> rows = rows_to_compare(study);
   Comparison comparison{.criteria = {study.scenario, study.requirements}};
-  std::vector<sim::Config> configs;
-  configs.reserve(rows.size());
-  for (const Changes& changes : rows) configs.push_back(config_of(with_changes(study.scenario, changes)));
+  for (const Changes& changes : rows) {
+    const Scenario row = with_changes(study.scenario, changes);
+    const sim::Config config = config_of(row);
+    comparison.rows.push_back(
+        {{}, config.maxmemory_policy.is_yardstick(), !row.node_evidence().covers(config.maxmemory)});
+  }
   Plan& plan = comparison.plan =
       plan_study(laboratory, study, comparison.criteria, rows, static_cast<double>(rows.size()));
 
@@ -55,11 +58,9 @@ std::optional<Comparison> compare(const Study& study, Laboratory& laboratory) {
   if (laboratory.shard()) return std::nullopt;
 
   plan.sampling_error = sampling_error_in(laboratory.measure(error));
-  for (Row& row : measure_rows(laboratory, plan, comparison.criteria, rows)) {
-    const sim::Config& config = configs[comparison.rows.size()];
-    comparison.rows.push_back(
-        {std::move(row), config.maxmemory_policy.is_yardstick(), !study.scenario.evidence.covers(config.maxmemory)});
-  }
+  auto compared = comparison.rows.begin();
+  for (Row& row : measure_rows(laboratory, plan, comparison.criteria, rows))
+    static_cast<Row&>(*compared++) = std::move(row);
   comparison.best = best_of(comparison.rows);
   return comparison;
 }

@@ -16,7 +16,8 @@ struct Comparison {
   Plan plan;
   Criteria criteria;
   std::vector<ComparedRow> rows;  ///< The first is the baseline.
-  /// The earliest passing row that no other betters, and no yardstick unless all are; nothing if none passes.
+  /// The earliest passing row that no other betters, of those within the evidence. It is no yardstick unless all are,
+  /// and puts no locks at risk unless the baseline fails.
   std::optional<std::size_t> best;
 };
 

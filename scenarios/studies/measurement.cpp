@@ -78,6 +78,7 @@ void Measurement::extend_to(Duration whole, Duration warmup) {
     for (std::size_t index = 0; index < figures.size(); ++index)
       if (metrics()[index].kind == MetricKind::counter) figures[index] = std::round(figures[index] * factor);
   };
+  is_extended = true;
   extend(totals);
   for (FamilyFigures& family : families) extend(family.figures);
 }

@@ -25,10 +25,12 @@ struct Measurement {
   std::vector<Finding> findings;
   std::vector<std::string> notes;
   Duration duration{};
-  Duration cold_start{};   ///< How long its figures were still shaped by how it began.
-  Duration first_surge{};  ///< Of misses, beyond any in the second half of the run; its duration if there is none.
+  Duration cold_start{};  ///< How long its figures were still shaped by how it began.
+  /// The calm before a rise in misses beyond any in the second half of the run; its duration if there is none.
+  Duration first_surge{};
   bool has_settled = false;
   bool is_cut_short = false;  ///< See Result.
+  bool is_extended = false;   ///< See extend_to.
   double most_keys = 0;
   double fullest_node_bytes = 0;  ///< At its peak.
   double growth = 0;              ///< Of the data, in bytes a second, if it is still growing at the end.
@@ -40,6 +42,7 @@ struct Measurement {
   [[nodiscard]] double operator[](std::string_view metric_name) const { return get(metric_name).value; }
   /// Whether it ever evicted a key or refused a write.
   [[nodiscard]] bool fills_memory() const;
+  [[nodiscard]] bool is_rough() const { return sampling > 1 || is_extended; }
   [[nodiscard]] std::ptrdiff_t count_findings(std::string_view id) const;
 
   /// As if the run had gone on at the same pace.

@@ -73,6 +73,7 @@ Codec<Measurement> measurement() {
               member("first_surge_ns", &Measurement::first_surge, nanoseconds),
               member("has_settled", &Measurement::has_settled, json::truth()),
               member("is_cut_short", &Measurement::is_cut_short, json::truth()),
+              member("is_extended", &Measurement::is_extended, json::truth()),
               member("most_keys", &Measurement::most_keys, any_number()),
               member("fullest_node_bytes", &Measurement::fullest_node_bytes, any_number()),
               member("growth", &Measurement::growth, any_number()),

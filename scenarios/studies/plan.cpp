@@ -9,8 +9,6 @@
 namespace evictsim::scenarios {
 namespace {
 
-constexpr double affordable_requests = 1e9;
-
 double fewest_keys(const std::vector<Measurement>& runs) {
   return std::ranges::min_element(runs, {}, &Measurement::most_keys)->most_keys;
 }
@@ -85,6 +83,7 @@ Duration choose_warmup(const Scenario& scenario, const std::vector<Measurement>&
 
 std::optional<Excerpt> choose_excerpt(const Scenario& scenario, const Measurement& whole, Duration warmup,
                                       double parts) {
+  if (parts < 2) return std::nullopt;
   const Duration length = std::chrono::ceil<std::chrono::seconds>(
       warmup + std::max(from_seconds(to_seconds(whole.duration - warmup) / parts), whole.cold_start));
   const bool is_steady = whole.has_settled && whole.growth == 0 && whole.first_surge == whole.duration &&

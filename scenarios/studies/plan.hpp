@@ -9,6 +9,9 @@
 
 namespace evictsim::scenarios {
 
+/// What a study simulates in all without thinning them: under a minute's work.
+inline constexpr double affordable_requests = 1e9;
+
 /// How a study's runs are made. It depends on the question alone, never on the machine.
 struct Plan {
   std::int64_t sampling = 1;

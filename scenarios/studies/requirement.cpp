@@ -43,7 +43,7 @@ void expect_family(const Measurement& run, const std::string& name, bool may_be_
 }  // namespace
 
 Requirement Requirement::parse(const std::string& text) {
-  try {
+  return workloads::blaming(fmt::format("--require {:.80}", text), [&] {
     const std::size_t sign = text.find_first_of("<>=");
     const std::size_t value = text.find_first_not_of("<>= ", sign);
     if (value == std::string::npos)
@@ -64,9 +64,7 @@ Requirement Requirement::parse(const std::string& text) {
     if (!requirement.family.empty() && !requirement.metric->in_families())
       throw std::invalid_argument{fmt::format("a family has no {} of its own", requirement.metric->name)};
     return requirement;
-  } catch (const std::invalid_argument& error) {
-    throw workloads::InputError{fmt::format("--require {:.80}", text), error.what()};
-  }
+  });
 }
 
 bool Requirement::is_met(const Measurement& run) const { return is_strict ? slack(run) > 0 : slack(run) >= 0; }
@@ -192,12 +190,6 @@ std::vector<Loss> Criteria::losses(const Measurement& run) const {
   return all;
 }
 
-bool Criteria::keeps_whole(const std::string& family) const {
-  return std::ranges::count(protected_, family) > 0 || std::ranges::any_of(requirements_, [&](const Requirement& each) {
-           return each.allows_none() && (each.family.empty() || each.family == family);
-         });
-}
-
 double Criteria::coarsest_sampling() const {
   double coarsest = any_sampling;
   for (const Requirement& requirement : requirements_) coarsest = std::min(coarsest, requirement.coarsest_sampling());
@@ -213,7 +205,10 @@ bool Criteria::counts_every_key() const {
 void Criteria::divide_amounts(double growth) {
   for (Requirement& requirement : requirements_) {
     const Unit unit = requirement.metric->unit;
-    if (unit != Unit::count && unit != Unit::per_second && unit != Unit::bytes) continue;
+    const bool is_cpu = requirement.metric->name.find("cpu") != std::string::npos;
+    if (unit == Unit::milliseconds && !is_cpu && growth != 1)
+      throw workloads::InputError{"--growth", "a recording cannot tell how latency grows; use --scale-traffic instead"};
+    if (unit != Unit::count && unit != Unit::per_second && unit != Unit::bytes && !is_cpu) continue;
     requirement.bound /= growth;
     requirement.growth = growth;
   }

@@ -72,9 +72,6 @@ class Criteria {
   [[nodiscard]] bool forbids_losses() const;
   [[nodiscard]] std::vector<Loss> losses(const Measurement& run) const;
 
-  /// Whether the family is protected, or a requirement allows it, or all keys, no eviction or no refused write.
-  [[nodiscard]] bool keeps_whole(const std::string& family) const;
-
   /// The largest sampling at which every requirement can still be judged.
   [[nodiscard]] double coarsest_sampling() const;
   /// Whether a single key's loss fails a row. A sample of one key in N can miss 3N of them.

@@ -101,19 +101,28 @@ std::int64_t choose_curve_sampling(Laboratory& laboratory, const std::vector<Cha
 }
 
 /// Where keys are too few to be thinned that far, each is asked for so often that the start of the run will do.
-std::optional<Excerpt> curve_excerpt(Laboratory& laboratory, const Plan& rough, const Measurement& unlimited) {
+std::optional<Excerpt> curve_excerpt(Laboratory& laboratory, const Plan& rough,
+                                     const std::vector<SizeSubject>& subjects,
+                                     const std::vector<Measurement>& unlimited) {
   const auto thinning = static_cast<double>(rough.sampling) / static_cast<double>(laboratory.finest_sampling());
   if (thinning >= curve_runs) return std::nullopt;
   const double parts =
       std::min(3 * curve_runs / thinning, laboratory.requests() / static_cast<double>(rough.sampling) / curve_requests);
-  return choose_excerpt(laboratory.scenario(), unlimited, rough.warmup, parts);
+  std::optional<Excerpt> longest;
+  for (std::size_t index = 0; index < subjects.size(); ++index) {
+    const auto own = choose_excerpt(with_changes(laboratory.scenario(), subjects[index].changes), unlimited[index],
+                                    rough.warmup, parts);
+    if (!own || own->whole != unlimited.front().duration) return std::nullopt;
+    if (!longest || own->length > longest->length) longest = own;
+  }
+  return longest;
 }
 
-/// Runs with no limit say how much memory there is to use, and so where to look. Returns the first.
-Measurement survey(Laboratory& laboratory, std::vector<SizeSubject>& subjects, std::int64_t sampling) {
+/// Runs with no limit say how much memory there is to use, and so where to look.
+std::vector<Measurement> survey(Laboratory& laboratory, std::vector<SizeSubject>& subjects, std::int64_t sampling) {
   constexpr double headroom = 1.03;
   const auto no_limit = [](const SizeSearch& /*search*/) { return std::vector{Bytes{}}; };
-  const std::vector<Measurement> runs = laboratory.measure(trials_at({.sampling = sampling}, subjects, no_limit));
+  std::vector<Measurement> runs = laboratory.measure(trials_at({.sampling = sampling}, subjects, no_limit));
   for (std::size_t index = 0; index < subjects.size(); ++index) {
     const Scenario row = with_changes(laboratory.scenario(), subjects[index].changes);
     SizeSearch& search = subjects[index].search;
@@ -121,7 +130,7 @@ Measurement survey(Laboratory& laboratory, std::vector<SizeSubject>& subjects, s
     search.most = rounded_size(headroom * std::max(runs[index].fullest_node_bytes, bytes_of(search.least)));
     search.has_key_limit = config_of(row).max_keys != 0;
   }
-  return runs.front();
+  return runs;
 }
 
 /// The first size that passes on the rough curve, or else its largest.
@@ -212,6 +221,7 @@ void add_hardware(const Scenario& scenario, Sizing& sizing) {
   const auto node =
       std::ranges::find_if(preset.nodes, [&](auto& each) { return preset.maxmemory_of(each.memory) >= *maxmemory; });
   if (node != preset.nodes.end()) sizing.managed_node = node->name;
+  sizing.outgrows_nodes = node == preset.nodes.end() && !preset.nodes.empty();
 }
 
 }  // namespace
@@ -233,9 +243,9 @@ std::optional<Sizing> find_size(const Study& study, Laboratory& laboratory) {
       subjects.push_back({.changes = changes, .alternative = index});
   Plan& rough = sizing.curve_plan;
   rough.sampling = choose_curve_sampling(laboratory, rows);
-  const Measurement unlimited = survey(laboratory, subjects, rough.sampling);
-  rough.warmup = sizing.plan.warmup = choose_warmup(scenario, {unlimited});
-  rough.excerpt = curve_excerpt(laboratory, rough, unlimited);
+  const std::vector<Measurement> unlimited = survey(laboratory, subjects, rough.sampling);
+  rough.warmup = sizing.plan.warmup = choose_warmup(scenario, {unlimited.front()});
+  rough.excerpt = curve_excerpt(laboratory, rough, subjects, unlimited);
   if (!draw_rough_curves(laboratory, criteria, subjects, rows, sizing)) return std::nullopt;
   close_in(laboratory, criteria, subjects, sizing.plan);
   if (laboratory.shard()) return std::nullopt;

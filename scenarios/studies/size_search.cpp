@@ -118,20 +118,19 @@ std::vector<Bytes> unconfirmed_closest(const SizeSearch& search) {
   return {closest.maxmemory};
 }
 
-/// Whether a point's hit rate is far from those of both its neighbours on the curve, and not between them.
+/// Whether a point's keys or hit rate are far from what its neighbours on the curve would have them be.
 bool strays_from(const SizeCurve& curve, const SizePoint& point) {
+  constexpr double widest_ratio = 1.2;
   constexpr double widest_gap = 0.05;
   const auto above =
       std::ranges::lower_bound(curve.begin() + 1, curve.end() - 1, point.maxmemory, {}, &SizePoint::maxmemory);
-  const auto [least, most] = std::minmax({(above - 1)->run["hit_rate"], above->run["hit_rate"]});
-  return point.run["hit_rate"] < least - widest_gap || point.run["hit_rate"] > most + widest_gap;
-}
-
-double keys_held_at(Bytes size, const SizeCurve& curve) {
-  const auto above = std::ranges::lower_bound(curve.begin() + 1, curve.end() - 1, size, {}, &SizePoint::maxmemory);
   const SizePoint& below = *(above - 1);
-  const double way = share(size - below.maxmemory, above->maxmemory - below.maxmemory).value;
-  return std::lerp(below.run.most_keys, above->run.most_keys, std::clamp(way, 0.0, 1.0));
+  const double way = share(point.maxmemory - below.maxmemory, above->maxmemory - below.maxmemory).value;
+  const auto [fewer, more] = std::minmax(
+      {point.run.most_keys, std::lerp(below.run.most_keys, above->run.most_keys, std::clamp(way, 0.0, 1.0))});
+  const auto [least, most] = std::minmax({below.run["hit_rate"], above->run["hit_rate"]});
+  return more > widest_ratio * fewer || point.run["hit_rate"] < least - widest_gap ||
+         point.run["hit_rate"] > most + widest_gap;
 }
 
 }  // namespace
@@ -140,7 +139,8 @@ const SizePoint& closest_of(const SizeCurve& curve, const SizePoint& roomiest) {
   constexpr double noise = 0.005;
   const SizePoint* closest = &roomiest;
   for (const SizePoint& point : curve)
-    if (point.run.sampling <= roomiest.run.sampling && point.slack > std::max(closest->slack, roomiest.slack + noise))
+    if (point.run.sampling <= roomiest.run.sampling && (!point.run.is_extended || roomiest.run.is_extended) &&
+        point.slack > std::max(closest->slack, roomiest.slack + noise))
       closest = &point;
   return *closest;
 }
@@ -194,13 +194,9 @@ void SizeSearch::look_higher_if_full() {
 }
 
 bool SizeSearch::belies_rough_curve() const {
-  constexpr double widest_ratio = 1.2;
   return rough.size() > 1 && std::ranges::any_of(exact, [&](const SizePoint& point) {
            if (point.run.is_cut_short || point.maxmemory < rough.front().maxmemory) return false;
-           if (point.maxmemory > rough.back().maxmemory && lacks_room(point)) return true;
-           if (strays_from(rough, point)) return true;
-           const double expected = keys_held_at(point.maxmemory, rough);
-           return std::max(expected, point.run.most_keys) > widest_ratio * std::min(expected, point.run.most_keys);
+           return (point.maxmemory > rough.back().maxmemory && lacks_room(point)) || strays_from(rough, point);
          });
 }
 

@@ -111,9 +111,11 @@ SizedRow sized_row(const Scenario& scenario, std::span<const SizeSubject> subjec
   const auto need = [](const SizedWorkload& sized) { return sized.answer ? sized.answer->maxmemory.count : INT64_MAX; };
   row.decisive = std::ranges::max_element(row.workloads, {}, need) - row.workloads.begin();
   row.knee = knee_of(row.main().curve);
-  row.is_past_evidence = !scenario.evidence.covers(row.main().answer.value_or(row.main().roomiest).maxmemory);
+  const Scenario changed = with_changes(scenario, row.changes);
+  row.evidence = changed.node_evidence();
+  row.is_past_evidence = !row.evidence.covers(row.main().answer.value_or(row.main().roomiest).maxmemory);
   if (const auto& answer = row.main().answer) {
-    row.cliff = cliff_near(with_changes(scenario, row.changes), answer->run.most_keys * growth);
+    row.cliff = cliff_near(changed, answer->run.most_keys * growth);
     for (const SizePoint& point : row.main().curve)
       if (point.maxmemory > answer->maxmemory && !point.passes()) row.larger_failures.push_back(point.maxmemory);
   }

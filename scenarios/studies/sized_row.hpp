@@ -29,6 +29,7 @@ struct SizedRow {
   std::optional<Bytes> knee;             ///< Where the hit rate stops rising fast.
   std::optional<Cliff> cliff;            ///< If one is near the answer.
   std::vector<Bytes> larger_failures;    ///< Sizes above the answer that fail.
+  Evidence evidence;                     ///< As it bears on one node of this row.
   bool is_past_evidence = false;
 
   [[nodiscard]] const SizedWorkload& main() const { return workloads[decisive]; }

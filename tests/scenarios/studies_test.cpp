@@ -6,8 +6,8 @@
 #include "scenarios/studies/compare.hpp"
 #include "scenarios/studies/parts.hpp"
 #include "scenarios/studies/size.hpp"
-#include "scenarios/studies/size_workload.hpp"
 #include "scenarios/studies/tune.hpp"
+#include "scenarios/studies/workload.hpp"
 #include "tests/scenarios/refusal.hpp"
 #include "tests/support/scratch_folder.hpp"
 

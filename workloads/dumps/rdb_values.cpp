@@ -133,7 +133,7 @@ class ValueReader {
   }
 
   void opaque(DumpType type, std::uint64_t elements, std::uint64_t bytes) {
-    finish(type, elements, opaque_shape(bytes));
+    finish(type, elements, opaque_shape(bytes, elements));
   }
 
  private:

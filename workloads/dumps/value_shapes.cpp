@@ -147,10 +147,12 @@ sim::ValueShape ShapeFitter::packed(sim::ValueType type, std::uint64_t elements,
           .type = type};
 }
 
-sim::ValueShape opaque_shape(std::uint64_t bytes) {
-  constexpr std::uint32_t entry_bytes = 32;
-  return {.value_bytes = entry_bytes - 2,
-          .elements = saturated<std::uint32_t>(bytes / entry_bytes + 1),
+sim::ValueShape opaque_shape(std::uint64_t bytes, std::uint64_t entries) {
+  constexpr std::uint64_t usual_entry = 32;
+  constexpr std::uint64_t largest_entry = 1024;  // Larger ones would leave the list's blocks part empty.
+  const std::uint64_t each = entries < 16 ? usual_entry : std::clamp<std::uint64_t>(bytes / entries, 8, largest_entry);
+  return {.value_bytes = element_length(packed_length(each)),
+          .elements = saturated<std::uint32_t>(bytes / each + 1),
           .type = sim::ValueType::list};
 }
 

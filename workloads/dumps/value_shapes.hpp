@@ -50,8 +50,8 @@ class ShapeFitter {
   std::vector<std::size_t> classes_used_;
 };
 
-/// Stands in for a type that the model lacks.
-[[nodiscard]] sim::ValueShape opaque_shape(std::uint64_t bytes);
+/// Stands in for a type that the model lacks: a list of as many bytes and about as many entries, so that trims agree.
+[[nodiscard]] sim::ValueShape opaque_shape(std::uint64_t bytes, std::uint64_t entries);
 
 /// What the upstream allocator hands out.
 [[nodiscard]] std::uint64_t block_bytes(std::uint64_t size);

@@ -17,9 +17,11 @@ struct ShapeColumns {
     row.family = families.next_as<std::uint16_t>();
     row.database = databases.next_as<std::uint8_t>();
     row.key_bytes = key_sizes.next_as<std::uint16_t>();
+    const std::uint64_t lengths = field_sizes.next();
     row.value = {.elements = elements.next_as<std::uint32_t>(),
-                 .field_bytes = field_sizes.next_as<std::uint8_t>(),
-                 .type = types.next_as<sim::ValueType>()};
+                 .field_bytes = static_cast<std::uint8_t>(lengths),
+                 .type = types.next_as<sim::ValueType>(),
+                 .longest_bytes = static_cast<std::uint16_t>(lengths / 256)};
   }
   StoredColumn families, databases, key_sizes, types, elements, field_sizes;
 };
@@ -54,7 +56,7 @@ class PayloadParts {
             column(sim::max_key_bytes),
             column(static_cast<std::uint64_t>(sim::ValueType::sorted_set)),
             column(UINT32_MAX),
-            column(UINT8_MAX)};
+            column(256 * UINT16_MAX + UINT8_MAX)};
   }
 
  private:

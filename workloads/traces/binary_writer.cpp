@@ -23,8 +23,8 @@ std::pair<std::uint64_t, std::uint64_t> kind_of(const sim::Request& request) {
     ((number = number << 8 * sizeof parts | static_cast<std::uint64_t>(parts)), ...);
     return number;
   };
-  return {packed(request.database, request.value.field_bytes, request.value.type, request.command, request.condition,
-                 static_cast<std::uint8_t>(flags_of(request))),
+  return {packed(request.database, request.value.field_bytes, request.value.longest_bytes, request.value.type,
+                 request.command, request.condition, static_cast<std::uint8_t>(flags_of(request))),
           packed(request.value.elements, request.key_bytes, request.family)};
 }
 
@@ -121,7 +121,7 @@ class BinaryWriter : public TraceWriter {
     put_column(rows, [](const auto& row) { return row.key_bytes; });
     put_column(rows, [](const auto& row) { return row.value.type; });
     put_column(rows, [](const auto& row) { return row.value.elements; });
-    put_column(rows, [](const auto& row) { return row.value.field_bytes; });
+    put_column(rows, [](const auto& row) { return row.value.field_bytes + 256U * row.value.longest_bytes; });
   }
 
   void put_keys(const auto& rows) {

@@ -78,6 +78,7 @@ class FillPairing : public TraceReader {
   struct Held {
     sim::Request request;
     SizeSource source = SizeSource::none;
+    std::int64_t earlier_miss = -1;  ///< The position of a read of the same key that also waits for its refill.
   };
 
   /// A key that is not remembered starts from what the dump says of it.
@@ -121,7 +122,8 @@ class FillPairing : public TraceReader {
     if (request.family >= families_.size()) families_.resize(request.family + 1);
     KeyMemory& key = recall(request);
     if (key.state != State::unknown && key.touched < flushed_[request.database]) key.state = State::absent;
-    if (request.command == set && source_) complete_copy(request, *std::exchange(source_, std::nullopt));
+    if ((request.command == set || request.command == append) && source_)
+      complete_copy(request, *std::exchange(source_, std::nullopt));
     if (is_source_of_copy(request)) source_ = key, request.keep_ttl = false;
     if (request.command == expire && request.keep_ttl) {  // EXPIRE NX
       if (key.is_live(request.at) && key.deadline != never) return;
@@ -133,8 +135,10 @@ class FillPairing : public TraceReader {
     } else if (request.command == get) {
       take_read(request, key);
     } else {
-      // A dump does not keep a hash's fields, and most writes to a hash that exists replace one.
-      if (request.command == append && key.source == SizeSource::dump && key.value.type == sim::ValueType::hash)
+      // A dump does not keep a hash's fields, and most writes to a hash that exists replace one, unless fields also
+      // leave.
+      if (request.command == append && key.source == SizeSource::dump && key.state != State::draining &&
+          key.value.type == sim::ValueType::hash)
         request.command = update;
       const bool is_refill = pair(request, key);
       if (!is_refill) held_.push_back({request}), key.read = -1;
@@ -146,9 +150,13 @@ class FillPairing : public TraceReader {
   }
 
   /// RENAME and COPY pass on a value and its deadline. What a *STORE command writes is taken to be as large as its
-  /// first source, and has no deadline.
+  /// first source, and has no deadline. A moved element is like the others of its list.
   static void complete_copy(sim::Request& write, const KeyMemory& source) {
     if (!source.is_live(write.at)) return;
+    if (write.command == sim::Command::append) {
+      write.value.value_bytes = source.value.value_bytes;
+      return;
+    }
     if (!sim::is_collection(write.value.type) && source.deadline != never)
       write.ttl = std::max<Duration>(source.deadline - write.at, 1ms);
     write.value = source.value;
@@ -178,6 +186,9 @@ class FillPairing : public TraceReader {
           hit || earlier == nullptr || earlier->source == SizeSource::paired)
         key.read = -1;
     } else {
+      if (const Held* earlier = held_read(key, request.at);
+          earlier != nullptr && earlier->source != SizeSource::paired && !is_live)
+        read.earlier_miss = key.read;
       key.read = position;
       key.was_live_at_read = is_live;
       families_[request.family].live_reads += is_live ? 1 : 0;
@@ -208,6 +219,11 @@ class FillPairing : public TraceReader {
       held->source = SizeSource::paired;
       read.fill = true;
       read.value = write.value;
+      // A client that checks again under a lock, or polls, has written nothing after its earlier misses.
+      for (std::int64_t place = held->earlier_miss; place >= released_; place = held_[place - released_].earlier_miss) {
+        held_[place - released_].source = SizeSource::none;
+        held_[place - released_].request.fill = false;
+      }
     }
     read.fixed_deadline = write.fixed_deadline;
     read.ttl = write.fixed_deadline ? write.ttl + (write.at - read.at) : write.ttl;
@@ -258,7 +274,7 @@ class FillPairing : public TraceReader {
 
   /// Guesses are made this late so that they can draw on the writes that follow the read.
   void release() {
-    auto& [request, source] = held_.front();
+    auto& [request, source, earlier_miss] = held_.front();
     if (request.command == sim::Command::get) {
       if (source == SizeSource::guessed || request.ttl < 0s) guess(request, source);
       ++reads_by_source_[static_cast<std::size_t>(source)];

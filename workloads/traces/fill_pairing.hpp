@@ -13,11 +13,12 @@ struct DumpEvidence {
   Duration gap = 24h;  ///< From the dump to the first request.
 };
 
-/// Only pairing knows what a key holds, so a reader marks the read or deletion whose value the next SET writes. The
-/// server ignores the flag on those commands.
+/// Only pairing knows what a key holds, so a reader marks the read, deletion or pop whose value the next request
+/// writes. The server ignores the flag on those commands.
 inline void mark_as_source_of_copy(sim::Request& request) { request.keep_ttl = true; }
 [[nodiscard]] inline bool is_source_of_copy(const sim::Request& request) {
-  return request.keep_ttl && (request.command == sim::Command::get || request.command == sim::Command::del);
+  return request.keep_ttl && (request.command == sim::Command::get || request.command == sim::Command::del ||
+                              request.command == sim::Command::pop);
 }
 
 /// Likewise the read of a GETSET, which no refill follows.

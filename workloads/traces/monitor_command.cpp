@@ -62,6 +62,7 @@ class MonitorCommand {
       case Syntax::time: return count >= 2 && add_expire();
       case Syntax::offset_value: return count == 3 && add_reaching(1, arguments_[2].size);
       case Syntax::bit_offset: return count == 3 && add_reaching(8, 1);
+      case Syntax::bit_fields: return add_bit_fields();
       case Syntax::members: return count >= 2 && add_elements(1, 1);
       case Syntax::field_values: return count >= 3 && count % 2 == 1 && add_elements(2, 2);
       case Syntax::scored_members: return add_scored_members();
@@ -203,11 +204,28 @@ class MonitorCommand {
     return set_last(*expiry);
   }
 
-  /// A write at an offset, which makes a new string at least that long.
+  /// A write at an offset, which makes the string at least that long.
   bool add_reaching(std::int64_t offsets_per_byte, std::uint32_t bytes) {
     const std::int64_t start = integer_of(arguments_[1]).value_or(-offsets_per_byte) / offsets_per_byte;
     if (start < 0 || start > sim::max_value_bytes - bytes) return false;
     return add(0).value.value_bytes = static_cast<std::uint32_t>(start) + bytes, true;
+  }
+
+  bool add_bit_fields() {
+    std::int64_t end = 0;
+    for (std::size_t place = 1; place + 2 < arguments_.size(); ++place) {
+      if (!has_word(place, "set") && !has_word(place, "incrby")) continue;
+      const std::string_view type = arguments_[place + 1].text;
+      const std::string_view offset = arguments_[place + 2].text;
+      const std::int64_t bits = plain_number<std::uint8_t>(type.substr(type.empty() ? 0 : 1)).value_or(0);
+      const bool counts_fields = offset.starts_with('#');
+      const std::int64_t start = plain_number<std::uint32_t>(offset.substr(counts_fields ? 1 : 0)).value_or(0);
+      end = std::max(end, start * (counts_fields ? bits : 1) + bits);
+    }
+    if (end == 0) return add_read();
+    return add(0).value.value_bytes =
+               static_cast<std::uint32_t>(std::min<std::int64_t>((end + 7) / 8, sim::max_value_bytes)),
+           true;
   }
 
   /// Every `step`th argument from `first` is an element; a hash has its field just before.
@@ -342,6 +360,7 @@ class MonitorCommand {
     request.value.value_bytes = static_cast<std::uint32_t>(std::min<std::size_t>(bytes, sim::max_element_bytes));
     if (needs_stream) request.condition = sim::Condition::if_present;
     add_stream_trim(option);
+    if (has_word(option, "minid")) ++chunk_.tallies["the MINID of XADD"];
     return true;
   }
 
@@ -352,7 +371,7 @@ class MonitorCommand {
   }
 
   bool add_move() {
-    add(0);
+    if (sim::Request& pop = add(0); command_.type == sim::ValueType::list) mark_as_source_of_copy(pop);
     sim::Request& push = add(1);
     push.command = sim::Command::append;
     push.value.value_bytes = command_.type == sim::ValueType::set ? arguments_.back().size : default_value_bytes;

@@ -16,6 +16,7 @@ constexpr std::size_t max_monitor_line_bytes = 64 << 20;
 constexpr std::size_t max_commands_named = 12;
 constexpr std::size_t max_command_name_bytes = 32;
 constexpr const char* all_commands_tally = " all";  // No command's name has a space.
+constexpr const char* removals_tally = " removals";
 constexpr const char* cut_line_tally = " cut";
 
 /// Only what looks like a command's name, in case the line is not from a server.
@@ -45,6 +46,7 @@ class MonitorFormat : public TextFormat {
   void parse(TextChunk& chunk) const override {
     MonitorLine line;
     std::int64_t commands = 0;
+    std::int64_t removals = 0;
     for (std::span<char> rest = chunk.text(); !rest.empty(); ++chunk.lines) {
       std::span<char> text = rest.first(std::string_view{rest.data(), rest.size()}.find('\n'));
       rest = rest.subspan(text.size() + 1);
@@ -66,11 +68,13 @@ class MonitorFormat : public TextFormat {
       if (line.database >= sim::max_databases) chunk.fault = "the database number is above the limit of 255";
       ++commands;
       const RecordedCommand* command = find_command(line.arguments[0].text);
+      removals += command != nullptr && command->command == sim::Command::pop ? 1 : 0;
       if (command == nullptr || !add_monitor_command(line, *command, chunk))
         ++chunk.tallies[printable_command(line.arguments[0].text)];
       if (!chunk.fault.empty()) return;
     }
     chunk.tallies[all_commands_tally] = commands;
+    if (removals > 0) chunk.tallies[removals_tally] = removals;
   }
 
   void review(TextChunk& chunk) override { members_.correct(chunk.requests, chunk.member_changes); }
@@ -90,6 +94,10 @@ class MonitorFormat : public TextFormat {
                           percent_text(-left_out[i].first, commands));
     if (left_out.size() > max_commands_named) note += fmt::format(" and {} more", left_out.size() - max_commands_named);
     std::vector<std::string> notes{note + '.'};
+    if (tallies.contains(removals_tally))
+      notes.push_back(fmt::format(
+          "{} remove elements. A capture holds no replies, so each is taken to find some, in every key that it names.",
+          percent_text(tallies.at(removals_tally), commands)));
     if (tallies.contains(cut_line_tally)) notes.emplace_back("The capture's last line is cut short, and was left out.");
     return notes;
   }
