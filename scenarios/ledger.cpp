@@ -54,7 +54,7 @@ std::vector<SureCounts<double>> Ledger::balances_at(Instant time) const {
   return balances;
 }
 
-void Ledger::correct(sim::Outcome& outcome, const sim::Setup& setup, std::size_t first_family) const {
+void Ledger::correct(sim::Outcome& outcome, const sim::Setup& setup, std::size_t first_family, Instant end) const {
   for (sim::Reading& row : outcome.series) {
     SureCounts<double> all;
     for (const SureCounts<double>& balance : balances_at(row.time)) all.add(balance, 1);
@@ -62,7 +62,7 @@ void Ledger::correct(sim::Outcome& outcome, const sim::Setup& setup, std::size_t
     settle(row.server, all, setup.costs);
   }
   const std::vector<SureCounts<double>> at_start = balances_at(time_zero + setup.warmup);
-  std::vector<SureCounts<double>> balances = balances_at(outcome.totals.time);
+  std::vector<SureCounts<double>> balances = balances_at(end);
   SureCounts<double> all;
   for (std::size_t family = 0; family < balances.size() && first_family + family < outcome.families.size(); ++family) {
     balances[family].add(at_start[family], -1);

@@ -39,8 +39,8 @@ class Ledger {
   /// All that is in the balances so far happened by `time`.
   void mark(Instant time);
 
-  /// The outcome's recorded families start at `first_family`.
-  void correct(sim::Outcome& outcome, const sim::Setup& setup, std::size_t first_family) const;
+  /// The outcome's recorded families start at `first_family`. Requests from `end` on were not served.
+  void correct(sim::Outcome& outcome, const sim::Setup& setup, std::size_t first_family, Instant end) const;
 
  private:
   struct Mark {

@@ -84,9 +84,10 @@ std::string objection_to(const Study& study, const Sizing& sizing) {
         " Do not use it as it is: the server refuses writes from {}. Choose a policy that can evict these keys, or add "
         "--require rejected_writes=0.",
         human(run.get("first_rejected_write_s")));
-  if (run.count_findings("maxmemory-unit-slip") > 0 && run.fills_memory())
+  if (run.count_findings("maxmemory-unit-slip") > 0 && run.fills_memory() && !sizing.criteria.bounds_hit_rate())
     return " Nothing that is required keeps the cache from shrinking to nothing; add a bound on hit_rate.";
-  if (!sizing.criteria.forbids_losses() || (run.growth == 0 && run.count_findings("volatile-few-candidates") == 0))
+  if (!sizing.criteria.forbids_losses() ||
+      (!run.outgrows_limit() && run.count_findings("volatile-few-candidates") == 0))
     return "";
   return fmt::format(
       " It holds only for the {} that were run, at whose end {}. {}, until that stops; if it never does, no size is "
@@ -118,8 +119,7 @@ std::string size_verdict(const Study& study, const Sizing& sizing) {
       std::abs(change) >= 0.005)
     text += fmt::format(" That is {:.0f}% {} than the present {}.", 100 * std::abs(std::max(change, -0.99)),
                         change > 0 ? "more" : "less", human(config.maxmemory));
-  const auto is_on_hits = [](const scenarios::Requirement& each) { return each.metric->name.ends_with("hit_rate"); };
-  if (std::ranges::none_of(sizing.criteria.requirements(), is_on_hits) && !std::isnan(answer.run["hit_rate"]))
+  if (!sizing.criteria.bounds_hit_rate() && !std::isnan(answer.run["hit_rate"]))
     text += fmt::format(" The hit rate is then {}.", human(answer.run.get("hit_rate")));
   if (smaller)
     text += fmt::format(" At {} it {}{}.", human(smaller->maxmemory), listed(smaller->failures),

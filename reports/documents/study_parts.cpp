@@ -105,7 +105,7 @@ void add_requirements(Document& document, const scenarios::Criteria& criteria, s
 }
 
 void doubt_move(Document& document, const scenarios::Scenario& scenario, const Row& from, const Row& to) {
-  if (const Measurement& run = to.mean(); run.growth > 0 && !run.fills_memory() && run["maxmemory"] > 0)
+  if (const Measurement& run = to.mean(); run.outgrows_limit() && !run.fills_memory())
     document.verdict +=
         fmt::format(" That holds for the {} that were run, at whose end the data still grows by {} an hour.",
                     human(run.duration), human({run.growth * 3600, Unit::bytes}));

@@ -11,7 +11,10 @@ namespace evictsim::reports {
 std::string write_openmetrics(const Document& document, const WriteOptions& options) {
   const auto member = std::ranges::find(document.data, "series", &Member::name);
   const Grid* series = member == document.data.end() ? nullptr : std::get_if<Grid>(&member->data.value);
-  if (series == nullptr || std::ranges::count(series->names, "used_memory") == 0)
+  const auto is_metric = [](const std::string& name) {
+    return std::ranges::count(scenarios::metrics(), name, &scenarios::Metric::name) > 0;
+  };
+  if (series == nullptr || std::ranges::none_of(series->names, is_metric))
     throw workloads::InputError{"--format", "openmetrics writes a time series, which only run has"};
 
   const std::size_t width = series->names.size();

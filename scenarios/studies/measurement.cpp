@@ -68,6 +68,11 @@ bool Measurement::fills_memory() const {
   return !std::isnan(get("first_eviction_s").value) || !std::isnan(get("first_rejected_write_s").value);
 }
 
+bool Measurement::outgrows_limit() const {
+  const double limit = (*this)["maxmemory"];
+  return growth > 0 && limit > 0 && (*this)["used_memory"] + 10 * growth * to_seconds(duration) > limit;
+}
+
 std::ptrdiff_t Measurement::count_findings(std::string_view id) const {
   return std::ranges::count(findings, id, &Finding::id);
 }

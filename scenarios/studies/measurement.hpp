@@ -42,6 +42,8 @@ struct Measurement {
   [[nodiscard]] double operator[](std::string_view metric_name) const { return get(metric_name).value; }
   /// Whether it ever evicted a key or refused a write.
   [[nodiscard]] bool fills_memory() const;
+  /// Whether the data still grows fast enough to reach maxmemory within ten more runs.
+  [[nodiscard]] bool outgrows_limit() const;
   [[nodiscard]] bool is_rough() const { return sampling > 1 || is_extended; }
   [[nodiscard]] std::ptrdiff_t count_findings(std::string_view id) const;
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <algorithm>
 #include <string>
 #include <vector>
 
@@ -26,6 +27,7 @@ struct Requirement {
   [[nodiscard]] bool is_met(const Measurement& run) const;
   /// How far the run is on the right side of the bound, in proportion to it; negative on the wrong side.
   [[nodiscard]] double slack(const Measurement& run) const;
+  [[nodiscard]] bool is_on_hits() const { return metric->name.ends_with("hit_rate") && is_floor && bound > 0; }
   [[nodiscard]] bool allows_none() const {
     return metric->unit == Unit::count && metric->kind == MetricKind::counter && !is_floor && bound == 0;
   }
@@ -71,6 +73,8 @@ class Criteria {
   /// Whether a run can fail for good before its end, by losing something of which it must lose none.
   [[nodiscard]] bool forbids_losses() const;
   [[nodiscard]] std::vector<Loss> losses(const Measurement& run) const;
+
+  [[nodiscard]] bool bounds_hit_rate() const { return std::ranges::any_of(requirements_, &Requirement::is_on_hits); }
 
   /// The largest sampling at which every requirement can still be judged.
   [[nodiscard]] double coarsest_sampling() const;

@@ -205,11 +205,8 @@ void close_in(Laboratory& laboratory, const Criteria& criteria, std::vector<Size
 /// A hit rate has already paid for the writes that were refused. A server that refuses them all would meet most other
 /// bounds, such as on evictions, by holding nothing.
 Refusals refusals_under(const std::vector<std::string>& requirements) {
-  const auto is_on_hits = [](const std::string& text) {
-    const Requirement requirement = Requirement::parse(text);
-    return requirement.metric->name.ends_with("hit_rate") && requirement.is_floor && requirement.bound > 0;
-  };
-  return std::ranges::all_of(requirements, is_on_hits) ? Refusals::pass : Refusals::fail;
+  return std::ranges::all_of(requirements, &Requirement::is_on_hits, &Requirement::parse) ? Refusals::pass
+                                                                                          : Refusals::fail;
 }
 
 void add_hardware(const Scenario& scenario, Sizing& sizing) {

@@ -96,7 +96,7 @@ TEST_CASE("a flag past its limit is refused") {
   check_quick_refusal("threads=1025 capped run zipf",
                       "--threads: got \"1025\"; expected a whole number from 1 to 1024");
   check_quick_refusal("yes key | capped run --trace - $(seq -f '--family f=%g' 2001)", "the limit of 2000 patterns");
-  check_quick_refusal("repeat x 65537 >c.json; capped run zipf --costs c.json", "64 KB");
+  check_quick_refusal("repeat x 65537 >c.json; capped run zipf --costs c.json", "65536 bytes");
 }
 
 TEST_CASE("a study past a limit is refused before it starts") {

@@ -211,4 +211,31 @@ TEST_CASE("a fitted scenario sizes its host by the fragmentation that INFO showe
   CHECK(nlohmann::json::parse(output_of(folder, "cat node.json"))["host"]["fragmentation"] == 9);
 }
 
+TEST_CASE("size gives no line for redis.conf while the data still grows, and run sees the refusals coming") {
+  const ScratchFolder folder;
+  folder.write("s.json", R"({"settings": {"maxmemory": "8mb"}, "duration": "1m", "families": [
+    {"name": "log", "popularity": "unique", "rate": 500, "mix": {"set": 1}}]})");
+  const std::string report = output_of(folder, "evictsim size s.json --require rejected_writes=0");
+  CHECK(report.find("It holds only") != std::string::npos);
+  CHECK(report.find("\nredis.conf\n") == std::string::npos);
+  CHECK(output_of(folder, "evictsim run s.json").find("near-refusing-writes") != std::string::npos);
+}
+
+TEST_CASE("a protected pattern that matches nothing is refused, and a protected loss fails a run's requirements") {
+  CHECK(shell("printf 'key\\nlock:1\\n' | evictsim run --trace - --family 'locks=locks:*' --protect locks").status ==
+        2);
+  CHECK(shell(std::string{"evictsim run --protect keys --require 'hit_rate>0'"} + small_cache).status == 1);
+}
+
+TEST_CASE("a switch takes no value, and a fit whose report fails leaves the old scenario") {
+  CHECK(shell("evictsim run --keys 10 --preload=false").status == 2);
+  const ScratchFolder folder;
+  folder.write("node.json", "kept");
+  CHECK(shell(folder, "evictsim fit --info '" EVICTSIM_SOURCE_FOLDER
+                      "/docs/samples/info-2.txt' -o node.json --format csv --table none")
+            .status == 2);
+  CHECK(folder.read("node.json") == "kept");
+  CHECK(output_of(folder, "echo kept >log; evictsim examples zipf -o /dev/stdout >>log; head -1 log") == "kept\n");
+}
+
 }  // namespace evictsim::testing

@@ -116,4 +116,20 @@ TEST_CASE("durations and sizes are written as they are read") {
     CHECK_THROWS_AS((void)workloads::parse_duration(wrong), std::invalid_argument);
 }
 
+TEST_CASE("setting one member leaves the others as they were") {
+  Scenario scenario = parse_scenario(R"({"settings": {"maxmemory": "1gb"}, "evidence": {"notes": ["Kept."]},
+    "families": [{"name": "a", "keys": 1, "rate": 1, "mix": {"get": 9, "set": 1}}]})",
+                                     "test");
+  for (const auto& [name, value] : {std::pair{"settings.hz", "50"},
+                                    {"a.mix.set", "2"},
+                                    {"evidence.Largest-Maxmemory", "1mb"},
+                                    {"evidence.largest_maxmemory", "2mb"}})
+    set_field(scenario, name, value, "--set");
+  CHECK(config_of(scenario).maxmemory == gibibytes(1));
+  CHECK(config_of(scenario).hz == 50);
+  CHECK(scenario.families[0].mix.size() == 2);
+  CHECK(scenario.evidence.notes == std::vector<std::string>{"Kept."});
+  testing::check_refusal([&] { set_field(scenario, "hz.x", "1", "--set"); }, "hz has no fields");
+}
+
 }  // namespace evictsim::scenarios

@@ -245,4 +245,22 @@ TEST_CASE("a trace that outgrows the machine is stopped, unless it is nearly rea
   CHECK_FALSE(watching_memory(scenario, mebibytes(1), {}));
 }
 
+TEST_CASE("with no duration, a run goes past all that its scenario schedules") {
+  Scenario scenario = checked(R"({"families": [{"name": "a", "keys": 1, "rate": 1}]})");
+  CHECK(scenario.end() == time_zero + 10min);
+  scenario.families[0].expire_at = time_zero + 1h;
+  CHECK(scenario.end() > time_zero + 1h);
+}
+
+TEST_CASE("a sample that hot keys swing, as they wait to get into a full server, gives way to the whole run") {
+  const testing::ScratchFolder folder;
+  std::string text = "op,key,size\n";
+  for (int row = 0; row < 120'000; ++row) text += fmt::format("set,k{},10\n", row);
+  for (int row = 0; row < 100'000; ++row) text += fmt::format("get,hot{},10\n", row % 20);
+  const Result result =
+      run({.settings = {{"max-keys", "110000"}}, .sample = 0.5, .trace = folder.write("t.csv", text)});
+  CHECK(result.setup.sampling == 1);
+  CHECK(result.outcome.totals.counters.keyspace_misses == 100'000);
+}
+
 }  // namespace evictsim::scenarios

@@ -386,4 +386,53 @@ TEST_CASE("size does not meet a bound on evictions with a server too small to ho
   }
 }
 
+TEST_CASE("with no duration, size outlasts the TTL of every row") {
+  const Sizing sizing = answered(find_size, study_of(R"({"families": [
+    {"name": "a", "popularity": "unique", "rate": 10, "mix": {"set": 1}, "value_size": 1000, "ttl": "1m"}]})",
+                                                     {"a.ttl=1m,1h"}, {"rejected_writes=0"}));
+  const Measurement& run = sizing.rows.at(1).main().answer->run;
+  CHECK(run["keys"] - run["stale_keys"] == doctest::Approx(36'000).epsilon(0.02));
+  CHECK_FALSE(run.outgrows_limit());
+}
+
+TEST_CASE("size draws the curve of a few keys from the start of the run, with counts for all of it") {
+  const Sizing sizing =
+      answered(find_size, study_of(R"({"settings": {"maxmemory-policy": "allkeys-random"}, "duration": "100s",
+    "warmup": "0s", "families": [{"name": "a", "keys": 200, "rate": 10000, "value_size": "100kb"}]})",
+                                   {}, {"hit_rate>=0.5"}));
+  REQUIRE(sizing.curve_plan.excerpt);
+  for (const SizePoint& point : sizing.rows[0].main().curve) {
+    CHECK(point.run["keyspace_hits"] + point.run["keyspace_misses"] == doctest::Approx(1e6).epsilon(0.02));
+    CHECK(std::abs(point.run["hit_rate"] - point.run["keys"] / 200) < 0.02);
+  }
+}
+
+TEST_CASE("one huge key does not keep size from sampling its curve") {
+  const Sizing sizing =
+      answered(find_size, study_of(R"({"settings": {"maxmemory-policy": "volatile-random"}, "duration": "100s",
+    "families": [{"name": "a", "keys": 100000, "rate": 10000, "ttl": "1d"},
+                 {"name": "big", "keys": 1, "rate": 0, "preload": true, "value_size": "10mb"}]})",
+                                   {}, {"hit_rate>=0.5"}));
+  CHECK(sizing.curve_plan.sampling > 1);
+  CHECK(sizing.plan.sampling == 1);
+  CHECK(sizing.rows[0].main().answer->run["keys"] == doctest::Approx(50'000).epsilon(0.04));
+}
+
+TEST_CASE("a gain in hits is not bought with a queue's keys, protected or not") {
+  const Study study = study_of(R"({"settings": {"maxmemory": "2mb"}, "duration": "60s", "families": [
+    {"name": "page", "keys": 10000, "rate": 2000, "ttl": "1h"},
+    {"name": "queue", "keys": 4000, "rate": 0, "preload": true}]})",
+                               {"maxmemory-policy=volatile-lru,allkeys-lru"});
+  const Comparison comparison = answered(compare, study);
+  CHECK(effect_on(concerns.front(), comparison.rows[1], comparison.rows[0]) == Effect::better);
+  CHECK(comparison.best == 0);
+}
+
+TEST_CASE("tune frees a big key in the background") {
+  const Tuning tuning = answered(tune, study_of(R"({"duration": "3s", "families": [
+    {"name": "board", "keys": 1, "type": "hash", "elements": 1000000, "rate": 0, "preload": true, "ttl": "1s"}]})",
+                                                {}, {"worst_stall_ms<=5"}));
+  CHECK(tuning.chosen.changes == Changes{{"lazyfree-lazy-expire", "yes"}});
+}
+
 }  // namespace evictsim::scenarios

@@ -91,4 +91,17 @@ TEST_CASE("what is no usable INFO is refused with the cause") {
   CHECK_THROWS_AS((void)info_of("used_memory:1,024").last().number("used_memory"), InputError);
 }
 
+TEST_CASE("INFO reads the same as redis-py returns it") {
+  for (const char* text : {"{'used_memory': 12, 'os': 'a, b', 'db0': {'keys': 5, 'expires': 2}}",
+                           "{\n \"used_memory\": 12,\n \"db0\": {\n  \"keys\": 5,\n  \"expires\": 2\n }\n}"}) {
+    CHECK(info_of(text).last().number("used_memory") == 12);
+    CHECK(info_of(text).last().keyspace_total("expires") == 2);
+  }
+}
+
+TEST_CASE("a reply that ends within a counter is refused") {
+  CHECK_THROWS_WITH(info_of("# Stats\r\nkeyspace_hits:5\r\nkeyspace_misses:99"),
+                    doctest::Contains{"info.txt:3: the reply is cut"});
+}
+
 }  // namespace evictsim::workloads

@@ -20,6 +20,15 @@ TEST_CASE("a key is readable at its deadline and gone one millisecond later") {
   CHECK(server.info().gauges.keys == 0);
 }
 
+TEST_CASE("a write past a string's end grows it as APPEND would, and one within it does not") {
+  TestServer server{"redis-7.2"};
+  server.set_range(1, 2, {.value = {.value_bytes = 200}});
+  server.send(Command::update, 1, {.value = {.value_bytes = 1000}});
+  server.send(Command::update, 1, {.value = {.value_bytes = 500}});
+  server.send(Command::append, 2, {.value = {.value_bytes = 800}});
+  CHECK(server.inspect(1)->bytes == server.inspect(2)->bytes);
+}
+
 TEST_CASE("SET drops a TTL unless told to keep it, and INCR and APPEND keep it") {
   TestServer server{"redis-7.2"};
   server.set_range(1, 4, {.ttl = 10s});

@@ -21,7 +21,7 @@ std::vector<sim::Request> random_requests(std::size_t count) {
     request.key = sim::KeyId{random()};
     request.ttl = below(3) * below(100'000) * 1ms;
     request.value = {below(sim::max_value_bytes), below(9), static_cast<std::uint8_t>(below(256)),
-                     static_cast<sim::ValueType>(below(8))};
+                     static_cast<sim::ValueType>(below(8)), static_cast<std::uint16_t>(below(65536))};
     request.key_bytes = static_cast<std::uint16_t>(below(50));
     request.family = static_cast<std::uint16_t>(below(2));
     request.slot = static_cast<std::uint16_t>(below(sim::cluster_slots));

@@ -267,5 +267,46 @@ TEST_CASE("a table that cannot be read as it is gets the very flags that would r
   CHECK_FALSE(mentions(refusal_of("secret,hunter\nother,hunter\n"), "hunter"));
 }
 
+TEST_CASE("columns are known by their other names, or by what they hold") {
+  const std::string rows = std::string{clean_csv}.substr(std::string_view{clean_csv}.find('\n'));
+  for (const char* header : {"created_at,action,key,length,expiry", "event_time,type,key,size_in_bytes,exptime"})
+    CHECK(read_trace(header + rows).requests == read_trace(clean_csv).requests);
+  CHECK(read_trace("key,ttl_hrs\na,2\n").requests.at(0).ttl == 2h);
+  CHECK(read_trace("key,type\na,set\nb,set\n").requests.at(0).command == Command::get);
+}
+
+TEST_CASE("a latency is not taken for the clock") {
+  std::string text = "key,time_ms\n";
+  for (int row = 0; row < 100; ++row) text += fmt::format("a,{}\n", row % 7);
+  CHECK(mentions(refusal_of(text), "--column time=none"));
+  CHECK(refusal_of(text, {{"column", "time=2"}}) == "accepted");
+}
+
+TEST_CASE("dates with no year, a short one first, or a named zone keep their spacing") {
+  const auto gap = [](const std::string& first, const std::string& second, TraceFlags flags = {}) {
+    return read_trace("time,key\n" + first + ",a\n" + second + ",a\n", flags).requests.at(1).at - time_zero;
+  };
+  CHECK(gap("Nov 14 10:59:30", "Nov 14 11:00:00") == 30s);
+  CHECK(gap("24-01-15 23:59:59", "24-01-16 00:00:00", {{"date-order", "ymd"}}) == 1s);
+  CHECK(gap("2023-11-14T22:13:20+01:00[Europe/Paris]", "Tue Nov 14 2023 21:13:25 GMT+0000 (UTC)") == 5s);
+  CHECK(mentions(refusal_of("time,key\n24-01-15 23:59:59,a\n"), "--date-order ymd"));
+}
+
+TEST_CASE("a deadline's date has its order settled too") {
+  const std::string text = "time,key,expires_at\n1706745600,a,01/02/2024 01:00\n";
+  CHECK(mentions(refusal_of(text), "--date-order"));
+  CHECK(read_trace(text, {{"date-order", "dmy"}}).requests.at(0).ttl == 1h);
+}
+
+TEST_CASE("a list of bare keys has its comments, rules and totals skipped") {
+  CHECK(read_trace("key\n-----\na\n# note\nkey\nb\nTotal\n(2 rows)\n").requests.size() == 2);
+}
+
+TEST_CASE("op_count alone does not make a file Meta's") {
+  const ReadTrace trace = read_trace("time,op,key,size,op_count\n0,get,a,5,2\n0.5,get,b,5,1\n");
+  REQUIRE(trace.requests.size() == 3);
+  CHECK(trace.requests[1].at == time_zero);
+}
+
 }  // namespace
 }  // namespace evictsim::testing

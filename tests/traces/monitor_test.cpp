@@ -238,5 +238,35 @@ TEST_CASE("a stream grows, is trimmed and is read as a list is") {
   CHECK(requests[6].value.elements == 2);
 }
 
+TEST_CASE("members count again once their key has expired, or has had some popped") {
+  CHECK(literally({"0 SADD s a", "0 EXPIRE s 10", "5 SADD s a"}).back().command == Command::update);
+  CHECK(literally({"0 SADD s a", "0 EXPIRE s 10", "11 SADD s a"}).back().command == Command::append);
+  CHECK(literally({"0 SADD s a", "1 SPOP s", "2 SADD s a"}).back().command == Command::append);
+}
+
+TEST_CASE("an increment is no score") {
+  CHECK(literally({"0 ZADD z 1000 a", "1 ZINCRBY z 1 a", "2 ZREMRANGEBYSCORE z 0 5"}).back().value.elements == 0);
+}
+
+TEST_CASE("the write of a GETSET is no refill") {
+  CHECK(commands_of(read_trace(capture({"0 GETSET a bb"})).requests) == std::vector{Command::get, Command::set});
+}
+
+TEST_CASE("of two misses before a refill, only the second writes") {
+  const auto requests = read_trace(capture({"0 GET page:1", "0.2 GET page:1", "0.3 SET page:1 abc"})).requests;
+  REQUIRE(requests.size() == 2);
+  CHECK_FALSE(requests[0].fill);
+  CHECK(requests[1].fill);
+}
+
+TEST_CASE("BITFIELD reaches its last bit, and a moved element keeps its size") {
+  CHECK(literally({"0 BITFIELD b GET u8 9000 SET u16 #49 1"}).at(0).value.value_bytes == 100);
+  CHECK(read_trace(capture({"0 LPUSH jobs abcdefg", "1 RPOPLPUSH jobs taken"})).requests.back().value.value_bytes == 7);
+}
+
+TEST_CASE("a first line that is cut within its time is left out") {
+  CHECK(read_trace(capture({"0 GET a", "1 GET b", "2 GET c"}).substr(8)).requests.size() == 2);
+}
+
 }  // namespace
 }  // namespace evictsim::testing

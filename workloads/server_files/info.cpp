@@ -182,9 +182,11 @@ void note_server(const InfoReply& reply, ServerFacts& facts) {
   note_allocator(reply, facts);
   if (const auto bits = reply.number("arch_bits")) facts.is_32_bit = *bits == 32;
   if (const auto bytes = reply.number("used_memory_startup")) facts.startup_memory = Bytes{std::llround(*bytes)};
-  const std::optional<double> ratio = reply.number("mem_fragmentation_ratio");
-  if ((ratio.value_or(1) - 1) * reply.number("used_memory").value_or(0) > static_cast<double>(mebibytes(100).count))
-    facts.fragmentation = std::min(*ratio, 100.0);
+  // Until its first cron tick a server prints no number here.
+  const double ratio = plain_number<double>(reply.text("mem_fragmentation_ratio")).value_or(1);
+  if (std::isfinite(ratio) &&
+      (ratio - 1) * reply.number("used_memory").value_or(0) > static_cast<double>(mebibytes(100).count))
+    facts.fragmentation = std::min(ratio, 100.0);
   const auto count = [](double number) { return static_cast<int>(std::min(number, 1e6)); };
   if (const auto clients = reply.number("connected_clients")) facts.clients = std::max(1, count(*clients));
   if (const auto replicas = reply.number("connected_slaves")) facts.replicas = count(*replicas);
