@@ -19,7 +19,7 @@ class ExactOrder {
   ExactOrder(Ranking ranking, Keyspace& keyspace, const Stamps& stamps);
 
   /// Fetches what use() will need.
-  void prefetch(KeyAddress key) const { current_.prefetch<2>(identity(key)); }
+  void prefetch(KeyAddress key) const { current_.prefetch<3>(identity(key)); }
   void use(KeyAddress key, std::uint32_t next_use);
   void forget(KeyAddress key);
   std::optional<KeyAddress> pop();

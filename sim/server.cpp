@@ -60,7 +60,8 @@ EVICTSIM_HOT_LOOP void Server::run_batch(std::span<const Request> batch, const s
   std::for_each_n(ahead, prefetch_distance, prefetch);
 
   for (const Request& request : batch) {
-    prefetch(ahead[prefetch_distance]);
+    const Lookahead& later = ahead[prefetch_distance];
+    prefetch(later);
     Lookahead& soon = ahead[probe_distance];
     soon.position = soon.database->keys.slots().position(soon.hash);
     const auto& [hash, database, position] = *ahead++;
@@ -69,7 +70,7 @@ EVICTSIM_HOT_LOOP void Server::run_batch(std::span<const Request> batch, const s
     const Instant sent = request.at == std::exchange(last_arrival_, request.at) ? start : request.at;
     if (start >= store_.timers.wake_at() || request.untimed || store_.exact_order() != nullptr) [[unlikely]] {
       if (next_uses != nullptr) store_.next_use = next_uses[&request - batch.data()];
-      if (const ExactOrder* order = store_.exact_order()) order->prefetch({soon.hash, soon.database->number});
+      if (const ExactOrder* order = store_.exact_order()) order->prefetch({later.hash, later.database->number});
       if (start >= store_.timers.wake_at() && !wake_up(request, start)) continue;
       if (request.untimed) {
         preload(request, *database, hash);

@@ -100,8 +100,12 @@ void add_requirements(Document& document, const scenarios::Criteria& criteria, s
   }
   document.data.push_back({"requirements", std::move(data)});
   doubt_requirements(document, criteria, workloads.front().sampling);
-  document.verdict.insert(0, unmet.empty() ? "Every requirement is met. " : fmt::format("Fails {}. ", listed(unmet)));
-  if (!unmet.empty()) document.tone = Tone::bad;
+  if (!unmet.empty()) {
+    document.verdict.insert(0, fmt::format("Fails {}. ", listed(unmet)));
+    document.tone = Tone::bad;
+  } else if (criteria.are_met_by(workloads.front())) {
+    document.verdict.insert(0, "Every requirement is met. ");
+  }
 }
 
 void doubt_move(Document& document, const scenarios::Scenario& scenario, const Row& from, const Row& to) {

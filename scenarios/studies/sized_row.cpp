@@ -105,6 +105,13 @@ bool SizedRow::refuses_writes() const {
   return main().answer && !std::isnan(main().answer->run["first_rejected_write_s"]);
 }
 
+std::optional<Bytes> SizedRow::least_need() const {
+  std::optional<Bytes> least;
+  for (const SizedWorkload& sized : workloads)
+    if (sized.answer) least = std::min(least.value_or(sized.answer->maxmemory), sized.answer->maxmemory);
+  return least;
+}
+
 SizedRow sized_row(const Scenario& scenario, std::span<const SizeSubject> subjects, double growth) {
   SizedRow row{.changes = subjects.front().changes};
   for (const SizeSubject& subject : subjects) row.workloads.push_back(summed_up(subject.search, growth));

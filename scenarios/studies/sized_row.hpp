@@ -20,6 +20,9 @@ struct SizedWorkload {
   std::optional<SizePoint> answer;      ///< Nothing if no size passes.
   std::optional<SizePoint> just_short;  ///< The nearest below it. If it was cut short, it is not on the curve.
   SizePoint roomiest;                   ///< The size from which nothing is evicted.
+
+  /// The answer, or else the size that comes closest.
+  [[nodiscard]] const SizePoint& featured() const { return answer ? *answer : closest_of(curve, roomiest); }
 };
 
 struct SizedRow {
@@ -37,6 +40,8 @@ struct SizedRow {
   [[nodiscard]] std::optional<Bytes> maxmemory() const;
   /// At that size.
   [[nodiscard]] bool refuses_writes() const;
+  /// The least that any of the fitted workloads needs.
+  [[nodiscard]] std::optional<Bytes> least_need() const;
 };
 
 /// Sums up the finished searches of one configuration, with their sizes multiplied by `growth`.

@@ -173,6 +173,7 @@ def studies(bench, options):
     locks = {"name": "lock", "popularity": "unique", "mix": {"set": 1}, "rate": 200, "ttl": "30s", "protect": True}
     sessions = {"name": "session", "keys": 50_000, "popularity": "uniform", "rate": 10_000}
     queues = {"name": "queue", "keys": 5, "popularity": "uniform", "rate": 0.5, "protect": True}
+    board = {"name": "board", "keys": 1, "type": "hash", "elements": 200_000, "value_size": 50, "rate": 5}
 
     def cost_of_size(name, words, requirement):
         [sized] = bench.time(bench.job("size", *words, "--require", requirement, cores=2))
@@ -187,6 +188,8 @@ def studies(bench, options):
             ("protected locks", [cache, locks], "allkeys-lru", "hit_rate>=0.3"),
             ("five protected keys", [cache, queues], "allkeys-lru", "hit_rate>=0.3"),
             ("a hit rate on 20,000 keys", [family(keys=20_000)], "allkeys-lru", "hit_rate>=0.8"),
+            ("a hit rate on 200 keys", [family(keys=200, value_size="100kb")], "allkeys-lru", "hit_rate>=0.8"),
+            ("a hit rate beside a huge key", [family(), board], "allkeys-lru", "hit_rate>=0.8"),
             ("no lost session", [cache, sessions], "allkeys-lru", "session.evicted_keys=0"),
             ("no refused write", [cache, family("page", rate=5000, ttl="1h")], "volatile-lru", "rejected_writes=0")):
         asked = bench.scenario("sized", settings={"maxmemory-policy": policy}, duration="400s", families=families)

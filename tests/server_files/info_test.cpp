@@ -92,7 +92,8 @@ TEST_CASE("what is no usable INFO is refused with the cause") {
 }
 
 TEST_CASE("INFO reads the same as redis-py returns it") {
-  for (const char* text : {"{'used_memory': 12, 'os': 'a, b', 'db0': {'keys': 5, 'expires': 2}}",
+  for (const char* text : {"{'Memory': {'used_memory': 12}, 'Keyspace': {'db0': {'keys': 5, 'expires': 2}}}",
+                           "{'used_memory': 12, 'os': 'a, b', 'db0': {'keys': 5, 'expires': 2}}",
                            "{\n \"used_memory\": 12,\n \"db0\": {\n  \"keys\": 5,\n  \"expires\": 2\n }\n}"}) {
     CHECK(info_of(text).last().number("used_memory") == 12);
     CHECK(info_of(text).last().keyspace_total("expires") == 2);

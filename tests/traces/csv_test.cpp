@@ -268,11 +268,18 @@ TEST_CASE("a table that cannot be read as it is gets the very flags that would r
 }
 
 TEST_CASE("columns are known by their other names, or by what they hold") {
-  const std::string rows = std::string{clean_csv}.substr(std::string_view{clean_csv}.find('\n'));
+  const std::string rows =
+      "\n1700000000.25,get,user:1,1200,3600\n1700000000.5,set,user:2,40,15\n1700000002,del,user:1,,\n";
   for (const char* header : {"created_at,action,key,length,expiry", "event_time,type,key,size_in_bytes,exptime"})
-    CHECK(read_trace(header + rows).requests == read_trace(clean_csv).requests);
+    CHECK(read_trace(header + rows).requests == read_trace("time,op,key,size,ttl" + rows).requests);
   CHECK(read_trace("key,ttl_hrs\na,2\n").requests.at(0).ttl == 2h);
-  CHECK(read_trace("key,type\na,set\nb,set\n").requests.at(0).command == Command::get);
+}
+
+TEST_CASE("columns that only look like those are left unread") {
+  CHECK(read_trace("key,type,level,expired,timed,length_ms,expiry,updated_at,requests\n"
+                   "a,set,INFO,1,yes,30,2024-01-01,1700000000,1700000000\n"
+                   "b,set,INFO,1,yes,40,2024-01-02,1700000009,1700000009\n")
+            .requests == read_trace("key\na\nb\n").requests);
 }
 
 TEST_CASE("a latency is not taken for the clock") {
@@ -287,6 +294,7 @@ TEST_CASE("dates with no year, a short one first, or a named zone keep their spa
     return read_trace("time,key\n" + first + ",a\n" + second + ",a\n", flags).requests.at(1).at - time_zero;
   };
   CHECK(gap("Nov 14 10:59:30", "Nov 14 11:00:00") == 30s);
+  CHECK(gap("Dec 31 23:59:30", "Jan  1 00:00:00") == 30s);
   CHECK(gap("24-01-15 23:59:59", "24-01-16 00:00:00", {{"date-order", "ymd"}}) == 1s);
   CHECK(gap("2023-11-14T22:13:20+01:00[Europe/Paris]", "Tue Nov 14 2023 21:13:25 GMT+0000 (UTC)") == 5s);
   CHECK(mentions(refusal_of("time,key\n24-01-15 23:59:59,a\n"), "--date-order ymd"));
@@ -299,7 +307,8 @@ TEST_CASE("a deadline's date has its order settled too") {
 }
 
 TEST_CASE("a list of bare keys has its comments, rules and totals skipped") {
-  CHECK(read_trace("key\n-----\na\n# note\nkey\nb\nTotal\n(2 rows)\n").requests.size() == 2);
+  CHECK(read_trace("key\n-----\na\n# note\nkey\nb\n(2 rows)\nTotal\n").requests.size() == 2);
+  CHECK(read_trace("key\n#channel\ntotal\n").requests.size() == 2);
 }
 
 TEST_CASE("op_count alone does not make a file Meta's") {

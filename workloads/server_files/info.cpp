@@ -58,17 +58,18 @@ bool is_dictionary(std::string_view text) {
 /// {'hz': 10, 'db0': {'keys': 1, 'expires': 0}} becomes the lines hz:10 and db0:keys=1,expires=0.
 std::string as_info_lines(std::string_view dictionary) {
   std::string lines;
-  int depth = 0;
+  bool in_parts = false;
   char quote = 0;
   for (const char letter : dictionary) {
     if (quote != 0 || letter == '"' || letter == '\'') {
       if (quote != 0 && letter != quote) lines += letter;
       quote = quote == 0 ? letter : letter == quote ? '\0' : quote;
     } else if (letter == '{' || letter == '}') {
-      depth += letter == '{' ? 1 : -1;
-      if (depth == 0) lines += '\n';
+      const std::string_view line = std::string_view{lines}.substr(lines.rfind('\n') + 1);
+      in_parts = letter == '{' && (line.starts_with("db") || line.starts_with("cmdstat_"));
+      if (!in_parts) lines += '\n';
     } else if (std::isspace(static_cast<unsigned char>(letter)) == 0) {
-      lines += letter == ',' && depth == 1 ? '\n' : letter == ':' && depth > 1 ? '=' : letter;
+      lines += letter == ',' && !in_parts ? '\n' : letter == ':' && in_parts ? '=' : letter;
     }
   }
   return lines;
@@ -101,7 +102,8 @@ void add_info_replies(InputFile file, std::vector<InfoReply>& all) {
   // The server ends every line with CR LF, so a number at the very end of such a reply may lack digits.
   if (text.find("\r\n") != std::string::npos && text.find("# Keyspace") == std::string::npos &&
       text.find("# Stats") != std::string::npos && std::isdigit(static_cast<unsigned char>(text.back())) != 0)
-    throw InputError{file.name(), 1 + std::ranges::count(text, '\n'), "the reply is cut short in the middle of a line"};
+    throw InputError{file.name(), 1 + std::ranges::count(text, '\n'),
+                     "the reply is cut short in the middle of a line; if it is whole, end it with a line break"};
   std::vector<InfoReply> replies = split_info_replies(std::move(text), file.name());
   std::erase_if(replies, std::not_fn(is_telling));
   if (replies.empty())

@@ -36,7 +36,7 @@ std::vector<RecordedCommand> command_groups() {
       {"getdel", Syntax::get_del, Command::del},
       {"getex", Syntax::get_expire},
       {"incr decr incrby decrby", Syntax::key, Command::update, ValueType::small_integer},
-      {"update incrbyfloat", Syntax::key, Command::update},
+      {"update incrbyfloat pfadd", Syntax::key, Command::update},
       {"bitfield", Syntax::bit_fields, Command::update},
       {"update_xx", Syntax::key, Command::update, ValueType::string, if_present},
       {"setrange", Syntax::offset_value, Command::update},

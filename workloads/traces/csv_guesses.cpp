@@ -3,7 +3,6 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <ranges>
 
 #include "workloads/input_error.hpp"
 #include "workloads/traces/dates.hpp"
@@ -31,10 +30,30 @@ Course course_of(std::span<const SampleRow> rows, std::size_t place) {
   return course;
 }
 
-/// An id can be as large as a Unix time, and a deadline rises as one does.
-bool may_name_clock(std::string_view bare) {
-  const auto has = [&](std::string_view word) { return bare.find(word) != std::string::npos; };
-  return (has("time") || has("date") || has("when") || bare.ends_with("at") || bare.ends_with("ts")) && !has("exp");
+bool has_any(std::string_view name, std::initializer_list<std::string_view> words) {
+  return std::ranges::any_of(words,
+                             [bare = bare_name(name)](auto word) { return bare.find(word) != std::string::npos; });
+}
+
+bool holds_commands(std::string_view name, std::span<const SampleRow> rows, std::size_t place) {
+  // A column of value types can hold nothing but "set".
+  return has_any(name, {"op", "action", "method", "type", "verb", "event", "request", "kind"}) &&
+         std::ranges::all_of(rows, [&](const SampleRow& row) { return is_command(row.at(place)); }) &&
+         std::ranges::any_of(rows, [&](const SampleRow& row) { return bare_name(row.at(place)).starts_with("get"); });
+}
+
+/// An id can be as large as a Unix time, and a key's own dates can rise as a clock does.
+bool holds_clock(std::string_view name, std::span<const SampleRow> rows, std::size_t place) {
+  const Course course = course_of(rows, place);
+  if (!course.is_one_way() || has_any(name, {"exp", "evict", "until", "update", "modif"})) return false;
+  if (!course.is_by_calendar()) return has_any(name, {"elapsed"});
+  return has_any(name, {"time", "date", "when"}) || ends_with_word(name, "at") || ends_with_word(name, "ts");
+}
+
+bool holds_counts(std::span<const SampleRow> rows, std::size_t place) {
+  return std::ranges::all_of(rows, [&](const SampleRow& row) {
+    return row.at(place).find_first_not_of("-0123456789") == std::string_view::npos;
+  });
 }
 
 }  // namespace
@@ -47,21 +66,22 @@ bool keeps_time(std::span<const SampleRow> rows, std::size_t place) {
 void guess_unnamed_columns(CsvLayout& layout, std::span<const SampleRow> rows, const TraceOptions& options) {
   const auto guess = [&](Column column, auto fits) {
     if (options.columns.contains(std::string{column_names[static_cast<std::size_t>(column)].name})) return;
-    for (std::size_t place = 0; place < layout.header.size() && !layout.has(column); ++place)
-      if (std::ranges::count(layout.places, place) == 0 && fits(place)) layout.place(column) = place;
+    for (std::size_t place = 0; place < layout.header.size() && !layout.has(column); ++place) {
+      if (std::ranges::count(layout.places, place) > 0 || !fits(layout.header[place], rows, place)) continue;
+      layout.place(column) = place;
+      layout.guessed.push_back(column);
+    }
   };
-  guess(Column::op, [&](std::size_t place) {
-    const auto holds = [place](auto is_wanted) {
-      return [=](const SampleRow& row) { return is_wanted(row.at(place)); };
-    };
-    // A column of types can hold nothing but "set".
-    return std::ranges::all_of(rows, holds(is_command)) &&
-           std::ranges::any_of(rows, holds([](std::string_view cell) { return bare_name(cell) != "set"; }));
+  guess(Column::op, holds_commands);
+  if (!options.rate) guess(Column::time, holds_clock);
+  guess(Column::size, [](std::string_view name, auto some, std::size_t place) {
+    return bare_name(name) == "length" && holds_counts(some, place);
   });
-  guess(Column::time, [&](std::size_t place) {
-    const Course course = course_of(rows, place);
-    const std::string name = bare_name(layout.header[place]);
-    return course.is_one_way() && (course.is_by_calendar() ? may_name_clock(name) : name.starts_with("elapsed"));
+  guess(Column::ttl, [](std::string_view name, auto some, std::size_t place) {
+    const bool names_ttl =
+        bare_name(name) == "ex" || (has_any(name, {"expir", "exptime"}) && !has_any(name, {"expired"}));
+    return names_ttl && holds_counts(some, place) &&
+           std::ranges::any_of(some, [&](const SampleRow& row) { return row.at(place).size() > 1; });  // Not a flag.
   });
 }
 
@@ -70,13 +90,15 @@ void refuse_unless_clock(const CsvLayout& layout, std::span<const SampleRow> row
   const std::size_t place = layout.place(Column::time);
   if (rows.size() < telling_rows || input.options.columns.contains("time")) return;
   if (course_of(rows, place).is_by_calendar()) return;
-  const auto time_in = [place](const SampleRow& row) {
-    return read_decimal(row.at(place), '.').value_or(Decimal{}).whole;
+  const auto quartiles = [place](std::span<const SampleRow> some) {
+    std::vector<std::int64_t> times;
+    for (const SampleRow& row : some) times.push_back(read_decimal(row.at(place), '.').value_or(Decimal{}).whole);
+    std::ranges::sort(times);
+    return std::array{times[times.size() / 4], times[times.size() / 2], times[times.size() * 3 / 4]};
   };
-  const auto [early_least, early_most] =
-      std::ranges::minmax(rows.first(rows.size() / 4) | std::views::transform(time_in));
-  const auto [late_least, late_most] = std::ranges::minmax(rows.last(rows.size() / 4) | std::views::transform(time_in));
-  if (late_least < early_most && early_least < late_most)
+  const auto early = quartiles(rows.first(rows.size() / 4));
+  const auto late = quartiles(rows.last(rows.size() / 4));
+  if (4 * std::abs(late[1] - early[1]) < (early[2] - early[0]) + (late[2] - late[0]))
     throw InputError{
         input.file.name(), rows.front().line,
         fmt::format("the time goes up and down, as a latency does; say which it is with --column time=none "

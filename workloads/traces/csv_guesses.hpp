@@ -11,8 +11,8 @@ namespace evictsim::workloads {
 /// Whether a column holds dates, Unix times, or numbers that mostly move one way.
 [[nodiscard]] bool keeps_time(std::span<const SampleRow> rows, std::size_t place);
 
-/// Where no name says so, the first unread column of commands is the op, and the first of dates or Unix times that move
-/// one way, or of an elapsed time that does, is the time.
+/// Takes an unread column for the op, the time, the size or the TTL, if its name hints at that and its cells bear it
+/// out.
 void guess_unnamed_columns(CsvLayout& layout, std::span<const SampleRow> rows, const TraceOptions& options);
 
 /// Throws InputError if the time goes up and down, as how long each request took does, unless a flag named its column.

@@ -57,7 +57,8 @@ NameFit fit_of(std::string_view name, std::string_view aliases) {
   for (const UnitSuffix& suffix : unit_suffixes()) {
     if (!bare.ends_with(suffix.text)) continue;
     const bool suits_times = aliases.starts_with(" time ") || aliases.starts_with(" ttl ");
-    if (suffix.time > 1s && !suits_times) continue;  // size_min is a minimum.
+    if (suffix.time > 0s && suffix.text != "s" && !suits_times) continue;  // size_min is a minimum.
+    if (suffix.time > 1s && suffix.text.size() == 1 && !ends_with_word(name, suffix.text)) continue;  // As in "timed".
     std::string stem = bare.substr(0, bare.size() - suffix.text.size());
     if (!suffix.text.empty() && stem.size() > 4 && stem.ends_with("in") && stem != "expiresin")
       stem.resize(stem.size() - 2);
@@ -98,15 +99,6 @@ std::size_t place_columns(CsvLayout& layout, const SampleRow& row, const TraceOp
   }
   if (!layout.has(Column::time)) std::swap(layout.place(Column::time), layout.place(Column::date));
   return named;
-}
-
-/// As "ms" in "ttl_ms", "TTL (ms)" and "expiryMs".
-bool ends_with_word(std::string_view name, std::string_view word) {
-  name = name.substr(0, name.find_last_not_of(")]") + 1);
-  if (name.size() <= word.size() || !sim::lower_case(name).ends_with(word)) return false;
-  const auto first = static_cast<unsigned char>(name[name.size() - word.size()]);
-  const auto before = static_cast<unsigned char>(name[name.size() - word.size() - 1]);
-  return std::isalpha(before) == 0 || (std::islower(before) != 0 && std::isupper(first) != 0);
 }
 
 bool names_deadlines(std::string_view name) {

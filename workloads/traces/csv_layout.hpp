@@ -23,8 +23,8 @@ inline constexpr std::array<ColumnNames, 12> column_names{{
     {"time", " time timestamp ts optime datetime unixtime epoch clocktime "},
     {"op", " op operation command cmd "},
     {"key", " key keyname rediskey cachekey objid objectid "},
-    {"size", " size valuesize objsize objectsize valuelength valuelen valsize payloadsize bytes length "},
-    {"ttl", " ttl timetolive expiresin maxage pttl expiresat expireat exptime expiry expire expires expiration ex "},
+    {"size", " size valuesize objsize objectsize valuelength valuelen valsize payloadsize bytes "},
+    {"ttl", " ttl timetolive expiresin maxage pttl expiresat expireat "},
     {"key_size", " keysize keylength keylen "},
     {"db", " db database "},
     {"type", " valuetype "},
@@ -51,6 +51,7 @@ struct CsvLayout {
   std::size_t width = 0;
   std::vector<std::string> header;  ///< Empty if the file has none.
   std::int64_t lines_before_rows = 0;
+  std::vector<Column> guessed;  ///< Found by their cells.
 
   std::array<char, column_names.size()> decimal_marks{};  ///< Zero where the first rows do not tell.
   Duration time_unit = 1s;

@@ -345,9 +345,12 @@ class CsvRows {
            std::ranges::all_of(cells, &std::string_view::empty) || std::ranges::equal(cells, layout_.header);
   }
 
+  /// A key can start with "#", or be "total".
   [[nodiscard]] bool may_be_decoration() const {
     const std::string_view first = splitter_.cells[0];
-    return first.empty() || std::isalnum(static_cast<unsigned char>(first[0])) == 0 || is_spelling_of(first, "total") ||
+    if (first.starts_with('#')) return first.starts_with("# ");
+    return first.empty() || std::isalnum(static_cast<unsigned char>(first[0])) == 0 ||
+           (first == "Total" && chunk_.is_last && splitter_.is_done()) ||
            (!layout_.header.empty() && first == layout_.header[0]);
   }
 

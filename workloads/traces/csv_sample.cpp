@@ -50,6 +50,14 @@ bool is_remark(std::string_view first, std::string_view second) {
                                          text == "total" || is_footer));
 }
 
+bool ends_with_word(std::string_view name, std::string_view word) {
+  name = name.substr(0, name.find_last_not_of(")]") + 1);
+  if (name.size() <= word.size() || !sim::lower_case(name).ends_with(word)) return false;
+  const auto first = static_cast<unsigned char>(name[name.size() - word.size()]);
+  const auto before = static_cast<unsigned char>(name[name.size() - word.size() - 1]);
+  return std::isalpha(before) == 0 || (std::islower(before) != 0 && std::isupper(first) != 0);
+}
+
 std::string bare_name(std::string_view name) {
   std::string bare = sim::lower_case(name);
   std::erase_if(bare, [](unsigned char c) { return c < 0x80 && std::isalnum(c) == 0; });

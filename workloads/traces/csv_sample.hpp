@@ -38,4 +38,7 @@ struct SampleRow {
 /// "Value Size (bytes)" is valuesizebytes.
 [[nodiscard]] std::string bare_name(std::string_view name);
 
+/// As "ms" in "ttl_ms", "TTL (ms)" and "expiryMs".
+[[nodiscard]] bool ends_with_word(std::string_view name, std::string_view word);
+
 }  // namespace evictsim::workloads

@@ -71,6 +71,7 @@ DateOrder find_date_order(const CsvLayout& layout, std::span<const SampleRow> ro
   std::int64_t ambiguous_line = 0;
   for (const SampleRow& row : rows)
     for (const Column column : {Column::date, Column::time, Column::ttl}) {
+      if (column == Column::date && is_number(row.at(layout.place(Column::time)))) continue;
       const std::string_view cell = row.at(layout.place(column));
       const std::optional<Duration> day_first = read_date(cell, DateOrder::dmy);
       const std::optional<Duration> month_first = read_date(cell, DateOrder::mdy);
@@ -118,6 +119,7 @@ void settle_csv_spelling(CsvLayout& layout, std::span<const SampleRow> rows, Dur
   if (!first || is_compact_date) {
     layout.has_dates = true;
     if (!layout.has(Column::date)) layout.clock_period = clock_period(first_time);
+    if (lacks_year(first_time)) layout.clock_period = 365 * 24h;
     refuse_whole_minutes(rows, layout.place(Column::time), input.file);
     return;
   }

@@ -53,6 +53,10 @@ class CsvFormat : public TextFormat {
     if (dialect_ == Dialect::meta)
       notes.emplace_back(
           "Meta's public traces hold one key in 100 or 125, so memory here is that share of the real cache's.");
+    for (const Column column : layout_.guessed)
+      notes.push_back(fmt::format("The column \"{0}\" was taken for {1}; --column {1}=none leaves it unread.",
+                                  layout_.header[layout_.place(column)].substr(0, 40),
+                                  column_names[static_cast<std::size_t>(column)].name));
     std::string unused;
     for (std::size_t place = 0; place < layout_.header.size() && dialect_ == Dialect::own; ++place)
       if (std::ranges::count(layout_.places, place) == 0 && !layout_.header[place].empty())

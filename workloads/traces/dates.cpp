@@ -17,6 +17,9 @@ int place_among(std::string_view names, std::string_view text) {
   return place % 4 == 0 ? static_cast<int>(place / 4) : -1;
 }
 
+/// No leap year, and before any Unix time that a trace could mean.
+constexpr int unstated_year = 1971;
+
 struct TimeZone {
   std::string_view name;
   Duration offset;
@@ -65,6 +68,7 @@ class DateText {
     return rest_.size() < size;
   }
   [[nodiscard]] bool is_at_digit() const { return !rest_.empty() && rest_[0] >= '0' && rest_[0] <= '9'; }
+  [[nodiscard]] bool is_before_word() const { return rest_.size() > 1 && rest_[1] >= 'A'; }
   /// At "10:00:00", but not at the "23:10:00:00" of a year and a time.
   [[nodiscard]] bool is_at_clock() const {
     return rest_.find(':') <= 2 && std::ranges::count(rest_.substr(0, 9), ':') <= 2;
@@ -106,7 +110,6 @@ class DateText {
 };
 
 std::optional<Duration> take_day(DateText& text, DateOrder order) {
-  constexpr int unstated_year = 2001;
   std::array<int, 3> parts{};
   bool day_first = order == DateOrder::dmy;
   bool year_first = false;
@@ -121,7 +124,8 @@ std::optional<Duration> take_day(DateText& text, DateOrder order) {
       parts[i] = unstated_year;
     } else {
       parts[i] = text.number(year_first ? 2 : 4);
-      year_first = year_first || (i == 0 && (text.digits() == 4 || order == DateOrder::ymd));
+      year_first =
+          year_first || (i == 0 && (text.digits() == 4 || (order == DateOrder::ymd && !text.is_before_word())));
     }
     if (parts[i] < 0) return std::nullopt;
   }
@@ -218,6 +222,13 @@ std::optional<Duration> read_date(std::string_view cell, DateOrder order) {
 std::optional<Duration> clock_period(std::string_view cell) {
   if (cell.find(':') > 2) return std::nullopt;
   return std::ranges::count(cell, ':') == 1 && cell.find_first_of(".,") != std::string_view::npos ? 1h : 24h;
+}
+
+bool lacks_year(std::string_view cell) {
+  const std::optional<Duration> date = read_date(cell);
+  return date &&
+         std::chrono::year_month_day{std::chrono::sys_days{std::chrono::floor<std::chrono::days>(*date)}}.year() ==
+             std::chrono::year{unstated_year};
 }
 
 Duration from_spreadsheet_days(const Decimal& days) {

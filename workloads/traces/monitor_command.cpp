@@ -48,7 +48,9 @@ class MonitorCommand {
     switch (command_.syntax) {
       case Syntax::none: return true;
       case Syntax::flush: return add_request(line_.arguments[0].text.substr(0, 0)), true;
-      case Syntax::key: return add(0).value.value_bytes = 1, true;
+      case Syntax::key:
+        if (command_.name == "pfadd") ++chunk_.tallies["the growth from PFADD"];
+        return add(0).value.value_bytes = 1, true;
       case Syntax::keys: return add_each(0, count);
       case Syntax::keys_timeout: return add_each(0, count - 1);
       case Syntax::counted_keys: return add_each(1, end_of_counted_keys(0));

@@ -7,7 +7,7 @@
 
 namespace evictsim::workloads {
 
-void Reversal::add(Rows rows, std::vector<std::uint32_t> pairs) {
+void Reversal::add(Rows rows) {
   constexpr std::int64_t falls_per_rise = 4;
   constexpr std::size_t looks = 16;  // Far enough apart to see past rows that are slightly out of order.
   const std::vector<sim::Request>& requests = rows.requests;
@@ -20,7 +20,7 @@ void Reversal::add(Rows rows, std::vector<std::uint32_t> pairs) {
     previous = time;
   }
   held_ += requests.size();
-  blocks_.push_back({std::move(rows), std::move(pairs)});
+  blocks_.push_back(std::move(rows));
   is_holding_ = falls_ >= falls_per_rise * rises_ && (falls_ > 0 || held_ < TimeOrder::window);
 }
 
@@ -28,13 +28,13 @@ void Reversal::add(Rows rows, std::vector<std::uint32_t> pairs) {
 void Reversal::note_end() { is_backwards_ = is_backwards_ || (std::exchange(is_holding_, false) && falls_ > 1); }
 
 Reversal::Rows Reversal::next() {
-  Block block = std::move(is_backwards_ ? blocks_.back() : blocks_.front());
+  Rows block = std::move(is_backwards_ ? blocks_.back() : blocks_.front());
   is_backwards_ ? blocks_.pop_back() : blocks_.pop_front();
   if (is_backwards_) {
     for (const std::size_t first : block.pairs) std::swap(block.requests[first], block.requests[first + 1]);
     std::ranges::reverse(block.requests);
   }
-  return {std::move(block.requests), block.earliest_line};
+  return block;
 }
 
 }  // namespace evictsim::workloads

@@ -17,13 +17,14 @@ class Reversal {
   struct Rows {
     std::vector<sim::Request> requests;
     std::int64_t earliest_line = 0;
+    std::vector<std::uint32_t> pairs;  ///< At each start two requests that came from one row, and keep their order.
   };
 
   [[nodiscard]] bool is_holding() const { return is_holding_; }
   [[nodiscard]] bool is_past_limit() const { return held_ > max_requests; }
 
-  /// Takes the next requests of the file. At each of `pairs` start two that came from one row, and keep their order.
-  void add(Rows rows, std::vector<std::uint32_t> pairs);
+  /// Takes the next requests of the file.
+  void add(Rows rows);
   void note_end();
 
   /// Whether it has stopped holding, and has some left to give.
@@ -31,11 +32,7 @@ class Reversal {
   [[nodiscard]] Rows next();
 
  private:
-  struct Block : Rows {
-    std::vector<std::uint32_t> pairs;
-  };
-
-  std::deque<Block> blocks_;
+  std::deque<Rows> blocks_;
   std::size_t held_ = 0;
   std::int64_t rises_ = 0;
   std::int64_t falls_ = 0;

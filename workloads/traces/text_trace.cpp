@@ -107,7 +107,7 @@ class TextTrace : public TraceReader {
   /// Passes some more requests to `order_`. False at the end.
   bool advance() {
     if (reversal_.has_next()) {
-      auto [requests, line] = reversal_.next();
+      auto [requests, line, pairs] = reversal_.next();
       refuse_if_too_late(std::ranges::min_element(requests, {}, &sim::Request::at)->at, line);
       return sort_in(requests), true;
     }
@@ -157,7 +157,7 @@ class TextTrace : public TraceReader {
 
   void pass_on(std::vector<sim::Request>& requests, const std::vector<std::uint32_t>& pairs = {}) {
     if (!traits_.may_run_backwards || !reversal_.is_holding()) return sort_in(requests);
-    reversal_.add({std::exchange(requests, {}), earliest_line_}, pairs);
+    reversal_.add({std::exchange(requests, {}), earliest_line_, pairs});
     if (reversal_.is_past_limit())
       throw InputError{input_.file.name(), line_,
                        fmt::format("the newest row is first, and there are more than the limit of {} million to turn "
