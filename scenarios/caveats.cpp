@@ -24,9 +24,8 @@ std::vector<std::string> caveats_of(const Result& result) {
     notes.push_back(
         fmt::format("The run's {} ends before {}, at {}.", human(result.duration), last.what, human(last.at)));
   if (const Horizon ttl = longest_ttl(scenario); ttl.at >= time_zero + result.duration && growth_of(result).late > 0)
-    notes.push_back(fmt::format("The run's {} ends before {}, at {}, and the data still grows by {} an hour.",
-                                human(result.duration), ttl.what, human(ttl.at),
-                                human({growth_of(result).late * 3600, Unit::bytes})));
+    notes.push_back(fmt::format("The run's {} ends before {}, at {}, and the data still grows by {}.",
+                                human(result.duration), ttl.what, human(ttl.at), hourly(growth_of(result).late)));
   if (scenario.primaries > 1 && scenario.sampling() > 1)
     notes.emplace_back(
         "A sample does not keep each hot key on its own node, so the nodes' shares of the requests are rough.");

@@ -88,6 +88,8 @@ std::string human(Quantity quantity) {
 
 std::string human_change(Quantity quantity) { return (quantity.value > 0 ? "+" : "") + human(quantity); }
 
+std::string hourly(double bytes_per_second) { return human({bytes_per_second * 3600, Unit::bytes}) + " an hour"; }
+
 std::string counted(std::int64_t count, std::string_view noun) {
   return fmt::format("{} {}{}", human(count), noun, count == 1 ? "" : "s");
 }

@@ -56,6 +56,9 @@ constexpr Quantity share(Quantity part, Quantity whole) {
 /// The same with a sign, for a difference: "+1.20 points".
 [[nodiscard]] std::string human_change(Quantity quantity);
 
+/// "208 MB an hour".
+[[nodiscard]] std::string hourly(double bytes_per_second);
+
 /// "1 key", "1,200 keys".
 [[nodiscard]] std::string counted(std::int64_t count, std::string_view noun);
 

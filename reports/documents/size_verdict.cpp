@@ -80,7 +80,7 @@ std::string objection_to(const Study& study, const Sizing& sizing) {
       " It holds only for the {} that were run, at whose end {}. {}, until that stops; if it never does, no size is "
       "enough.",
       human(run.duration),
-      run.growth > 0 ? fmt::format("the data still grows by {} an hour", human({run.growth * 3600, Unit::bytes}))
+      run.growth > 0 ? fmt::format("the data still grows by {}", scenarios::hourly(run.growth))
                      : "the data with no TTL still grows",
       study.scenario.trace.empty() ? "Give a longer --duration" : "Capture for longer, or add --snapshot");
 }

@@ -110,9 +110,8 @@ void add_requirements(Document& document, const scenarios::Criteria& criteria, s
 
 void doubt_move(Document& document, const scenarios::Scenario& scenario, const Row& from, const Row& to) {
   if (const Measurement& run = to.mean(); run.outgrows_limit() && !run.fills_memory())
-    document.verdict +=
-        fmt::format(" That holds for the {} that were run, at whose end the data still grows by {} an hour.",
-                    human(run.duration), human({run.growth * 3600, Unit::bytes}));
+    document.verdict += fmt::format(" That holds for the {} that were run, at whose end the data still grows by {}.",
+                                    human(run.duration), scenarios::hourly(run.growth));
   if (to.endangers_locks(from))
     document.verdict += " It evicts keys that look like locks or queues; if they must stay, name them with --protect.";
   const auto is_lfu = [&](const Row& row) {

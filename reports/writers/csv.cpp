@@ -108,8 +108,9 @@ std::string write_csv(const Document& document, const WriteOptions& options) {
   for (const Record* record : {&document.data, &closing})
     for (const Member& member : *record) {
       known.emplace_back(member.name);
-      if (member.name != name) continue;
-      if (std::string text = csv_of(member.data, options); !text.empty() || !options.sheet.empty()) return text;
+      const auto* list = std::get_if<List>(&member.data.value);
+      const bool has_rows = list == nullptr || !list->empty();
+      if (member.name == name && (has_rows || !options.sheet.empty())) return csv_of(member.data, options);
     }
   // With no table of its own, or an empty one, a report still has its figures.
   if (options.sheet.empty()) return csv_of(document.data, options);

@@ -12,11 +12,10 @@ void endless_growth(const Result& result, Findings& found) {
   if (end.maxmemory != Bytes{} || config_at(result, never).max_keys != 0) return;
   const Trend growth = growth_of(result);
   if (!growth.is_steady()) return;
-  found.push_back(
-      {"no-memory-limit", Severity::warning,
-       fmt::format("There is no maxmemory, and at the end the server holds {} and still grows by {} an hour.",
-                   human(end.used_memory()), human({growth.late * 3600, Unit::bytes})),
-       "Set maxmemory and a policy, or bound the keys with a TTL; `evictsim size` finds a limit."});
+  found.push_back({"no-memory-limit", Severity::warning,
+                   fmt::format("There is no maxmemory, and at the end the server holds {} and still grows by {}.",
+                               human(end.used_memory()), hourly(growth.late)),
+                   "Set maxmemory and a policy, or bound the keys with a TTL; `evictsim size` finds a limit."});
 }
 
 /// Growth that the policy cannot evict, and that no TTL will stop in time.
@@ -32,10 +31,9 @@ void filling_up(const Result& result, Findings& found) {
       totals.gauges.expires == 0 ? 4 * seconds : std::min(10 * seconds, to_seconds(longest_ttl(result.scenario).at));
   if (!growth.is_steady() || seconds + seconds_left > horizon) return;
   found.push_back({"near-refusing-writes", Severity::warning,
-                   fmt::format("The data grows by {} an hour, and {} cannot evict it. At this pace writes fail "
+                   fmt::format("The data grows by {}, and {} cannot evict it. At this pace writes fail "
                                "{} after the run ends.",
-                               human({growth.late * 3600, Unit::bytes}), policy.name,
-                               human({std::max(seconds_left, 0.0), Unit::seconds})),
+                               hourly(growth.late), policy.name, human({std::max(seconds_left, 0.0), Unit::seconds})),
                    "Run for longer to see it; bound that data or, if this is a cache, use an allkeys policy."});
 }
 

@@ -24,11 +24,14 @@ std::vector<Changes> rows_to_compare(const Study& study) {
 std::optional<std::size_t> best_of(const std::vector<ComparedRow>& rows) {
   const bool has_real_row = !std::ranges::all_of(rows, &ComparedRow::is_yardstick);
   std::optional<std::size_t> best;
+  const auto betters = [&](const ComparedRow& row, const ComparedRow& other) {
+    const bool is_risky = row.endangers_locks(rows.front());
+    return is_risky == other.endangers_locks(rows.front()) ? net_gain(row, other) > 0 : !is_risky;
+  };
   for (std::size_t index = 0; index < rows.size(); ++index) {
     const ComparedRow& row = rows[index];
-    if (rows.front().passes() && row.endangers_locks(rows.front())) continue;
     if (row.passes() && row.is_yardstick != has_real_row && !row.is_past_evidence &&
-        (!best || net_gain(row, rows[*best]) > 0))
+        (!best || betters(row, rows[*best])))
       best = index;
   }
   return best;

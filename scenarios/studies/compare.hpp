@@ -17,7 +17,7 @@ struct Comparison {
   Criteria criteria;
   std::vector<ComparedRow> rows;  ///< The first is the baseline.
   /// The earliest passing row that no other betters, of those within the evidence. It is no yardstick unless all are,
-  /// and puts no locks at risk unless the baseline fails.
+  /// and puts no locks at risk unless all that pass do.
   std::optional<std::size_t> best;
 };
 

@@ -106,6 +106,7 @@ class Search {
           return effect_on(concerns.front(), *row, *thriftiest) != Effect::worse ||
                  (effect_on(concerns.front(), *row, best) != Effect::worse && !is_policy_change(*row));
         });
+      std::ranges::stable_partition(passing, [&](const Row* row) { return !row->endangers_locks(best); });
       passing.resize(std::min<std::size_t>(passing.size(), most_confirmations));
       for (const Row* row : passing)
         if (Row confirmed = confirm(row->changes); confirmed.passes()) return confirmed;

@@ -57,9 +57,10 @@ NameFit fit_of(std::string_view name, std::string_view aliases) {
   for (const UnitSuffix& suffix : unit_suffixes()) {
     if (!bare.ends_with(suffix.text)) continue;
     const bool suits_times = aliases.starts_with(" time ") || aliases.starts_with(" ttl ");
-    if (suffix.time > 0s && suffix.text != "s" && !suits_times) continue;  // size_min is a minimum.
+    if (suffix.time > 0s && suffix.text != "s" && !suits_times) continue;  // size_min is a minimum, and keys a plural.
     if (suffix.time > 1s && suffix.text.size() == 1 && !ends_with_word(name, suffix.text)) continue;  // As in "timed".
     std::string stem = bare.substr(0, bare.size() - suffix.text.size());
+    // As in size_in_bytes.
     if (!suffix.text.empty() && stem.size() > 4 && stem.ends_with("in") && stem != "expiresin")
       stem.resize(stem.size() - 2);
     if (suffix.text == "bytes" && (stem == "key" || stem == "value")) stem += "size";

@@ -95,9 +95,10 @@ class MonitorFormat : public TextFormat {
     if (left_out.size() > max_commands_named) note += fmt::format(" and {} more", left_out.size() - max_commands_named);
     std::vector<std::string> notes{note + '.'};
     if (tallies.contains(removals_tally))
-      notes.push_back(fmt::format(
-          "{} remove elements. A capture holds no replies, so each is taken to find some, in every key that it names.",
-          percent_text(tallies.at(removals_tally), commands)));
+      notes.push_back(
+          fmt::format("{} of the commands remove elements. A capture holds no replies, so each is taken to find some, "
+                      "in every key that it names.",
+                      percent_text(tallies.at(removals_tally), commands)));
     if (tallies.contains(cut_line_tally)) notes.emplace_back("The capture's last line is cut short, and was left out.");
     return notes;
   }
@@ -111,21 +112,19 @@ class MonitorFormat : public TextFormat {
 std::optional<std::size_t> first_command(const TextSample& sample) {
   constexpr int max_lines_above = 50;
   std::string text = sample.text + std::string(text_padding, '\0');
-  MonitorLine line;
-  std::optional<std::size_t> first;
-  Instant first_time;
+  const auto next_line = [&](std::size_t start) { return sample.text.find('\n', start) + 1; };
+  const auto time_at = [&](std::size_t start) {
+    MonitorLine line;
+    const bool is_command =
+        start < sample.text.size() &&
+        line.read_head(without_outer_quotes({&text[start], next_line(start) - 1 - start})) != nullptr;
+    return is_command ? std::optional{line.time} : std::nullopt;
+  };
   std::size_t start = 0;
-  for (int number = 0; number < max_lines_above && start < sample.text.size(); ++number) {
-    const std::size_t end = text.find('\n', start);
-    if (line.read_head(without_outer_quotes({&text[start], end - start})) != nullptr) {
-      // `tail -c` can cut the first digits off the first time.
-      if (first) return line.time - first_time > 24h * 365 ? start : 0;
-      if (start > 0 || end + 1 >= sample.text.size()) return start;
-      first = 0, first_time = line.time;
-    }
-    start = end + 1;
-  }
-  return first;
+  for (int number = 0; number < max_lines_above && start < sample.text.size(); ++number, start = next_line(start))
+    if (const std::optional<Instant> time = time_at(start))  // `tail -c` can cut the first digits off the first time.
+      return start == 0 && time_at(next_line(0)) > *time + 365 * 24h ? next_line(0) : start;
+  return std::nullopt;
 }
 
 bool is_monitor(InputFile& file, const TraceOptions& /*options*/) {
