@@ -52,7 +52,8 @@ bool holds_clock(std::string_view name, std::span<const SampleRow> rows, std::si
 
 bool holds_counts(std::span<const SampleRow> rows, std::size_t place) {
   return std::ranges::all_of(rows, [&](const SampleRow& row) {
-    return row.at(place).find_first_not_of("-0123456789") == std::string_view::npos;
+    const std::string_view cell = row.at(place);
+    return cell.find_first_not_of("0123456789", cell.starts_with('-') ? 1 : 0) == std::string_view::npos;
   });
 }
 
