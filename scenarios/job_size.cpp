@@ -126,12 +126,17 @@ std::int64_t coarsest_sampling(const Scenario& scenario) {
 
 void shrink_unsplittable_keys(Scenario& scenario) {
   if (scenario.sampling() == 1 || scenario.sampling() <= coarsest_sampling(scenario)) return;
+  double all_rates = 0;
+  for (const Family& family : scenario.families) all_rates += family.rate;
   for (Family& family : scenario.families) {
     const double excess = excess_keys(family, scenario.sampling());
     if (excess == 0) continue;
     workloads::Distribution& size = is_collection(family.type) ? family.elements : family.value_size;
-    const auto keys = static_cast<double>(family.keys);
-    size = std::max(1.0, std::round(mean_of(size) * keys / (keys + excess)));
+    const double split = 1 + excess / static_cast<double>(family.keys);
+    size = std::max(1.0, std::round(mean_of(size) / split));
+    // Asked for as often as the real keys, they are as safe from eviction. Pushes would then add too much.
+    if (std::ranges::count(family.mix, "push", &workloads::MixShare::operation) == 0)
+      family.rate = std::max(family.rate, std::min(family.rate * split, tolerated_excess * all_rates));
   }
 }
 

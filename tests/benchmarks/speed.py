@@ -176,8 +176,9 @@ def studies(bench, options):
     board = {"name": "board", "keys": 1, "type": "hash", "elements": 200_000, "value_size": 50, "rate": 5}
 
     def cost_of_size(name, words, requirement):
-        [sized] = bench.time(bench.job("size", *words, "--require", requirement, cores=2))
-        [single] = bench.time(bench.job("run", *words, "--maxmemory", json.loads(sized.output)["maxmemory"], cores=2))
+        search = bench.job("size", *words, "--require", requirement, cores=2)
+        answer = json.loads(bench.time(search, runs=1)[0].output)["maxmemory"]
+        sized, single = bench.time(search, bench.job("run", *words, "--maxmemory", answer, cores=2))
         return [f"`size` for {name}, over the time of one run at its answer", *at_most(sized.seconds / single.seconds, 5)]
 
     yield cost_of_size("a hit rate on a trace", ["--trace", bench.oracle_general(scenario), "--maxmemory-policy", "allkeys-lru"],
