@@ -157,7 +157,7 @@ def studies(bench, options):
     """Studies"""
     yield ["Case", "Measured", "Target"]
     scenario = small(bench)
-    one, two = bench.time(*(bench.job("compare", scenario, "--sample", "1", cores=cores) for cores in (1, 2)), runs=1)
+    one, two = bench.time(*(bench.job("compare", scenario, "--sample", "1", cores=cores) for cores in (1, 2)))
     yield ["`compare` on two cores, over its speed on one", *at_least(one.seconds / two.seconds, 1.8)]
 
     csv = bench.csv(scenario)
