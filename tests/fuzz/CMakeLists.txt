@@ -12,7 +12,8 @@ list(FILTER sources EXCLUDE REGEX "(writer|salt|statistics|traffic_counter)\\.cp
 add_executable(fuzz_parsers fuzz_parsers.cpp ${sources} ${root}/sim/settings.cpp ${root}/sim/spelling.cpp
                             ${root}/sim/memory_model.cpp ${root}/sim/collection_model.cpp
                             ${root}/sim/member_table.cpp ${root}/sim/table_rules.cpp
-                            ${root}/scenarios/costs.cpp ${root}/scenarios/scenario.cpp)
+                            ${root}/scenarios/costs.cpp ${root}/scenarios/scenario.cpp ${root}/scenarios/horizon.cpp
+                            ${root}/workloads/generators/distribution.cpp)
 evictsim_embed(fuzz_parsers evictsim::workloads::preset_files ${root}/workloads/server_files/presets/*.conf)
 evictsim_embed(fuzz_parsers evictsim::scenarios::measured_cost_files ${root}/scenarios/costs/*.json)
 target_include_directories(fuzz_parsers PRIVATE ${root})
