@@ -25,10 +25,11 @@ bool is_swung_by_hot_keys(const Result& result) {
   constexpr double half_a_point = 0.005;
   const sim::Summary& totals = result.outcome.totals;
   const auto keys = static_cast<double>(totals.gauges.keys);
+  // The keys at the end may be well under their peak, so half of a fair sample counts.
   return !result.scenario.trace.empty() && result.scenario.can_be_reread() && totals.counters.rejected_writes > 0 &&
          result.sampling_error > half_a_point && keys <= keys_without_sampling &&
          seconds_for(result.scenario, static_cast<double>(commands_of(totals))) <= most_unasked_seconds &&
-         keys >= keys_for_a_fair_sample * static_cast<double>(result.setup.sampling);
+         2 * keys >= keys_for_a_fair_sample * static_cast<double>(result.setup.sampling);
 }
 
 }  // namespace evictsim::scenarios
