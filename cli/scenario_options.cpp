@@ -193,6 +193,7 @@ Scenario scenario_from(const Arguments& arguments) {
   }
   for (const std::string& family : arguments.all("--protect")) scenario.protect.push_back(family);
   scenario.follow = arguments.text("--follow").value_or("");
+  add_preset_notes(scenario);
   scenarios::check(scenario);
   scenarios::adopt_saved_allocator(scenario);
   return scenario;

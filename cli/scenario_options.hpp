@@ -22,6 +22,9 @@ namespace evictsim::cli {
 void apply_server_options(const Arguments& arguments, scenarios::Scenario& scenario,
                           std::vector<workloads::ServerFacts> files = {});
 
+/// Says where the preset's defaults come from. Call it once no flag is left that could name another preset.
+void add_preset_notes(scenarios::Scenario& scenario);
+
 /// What the flags of trace_options() say.
 [[nodiscard]] workloads::TraceOptions trace_from(const Arguments& arguments);
 

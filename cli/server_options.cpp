@@ -80,10 +80,6 @@ std::vector<Option> server_options() {
 void apply_server_options(const Arguments& arguments, scenarios::Scenario& scenario,
                           std::vector<workloads::ServerFacts> files) {
   if (const auto preset = arguments.text("--preset")) scenario.preset = *preset;
-  if (!scenario.preset.empty()) {
-    const std::vector<std::string> notes = workloads::find_preset(scenario.preset).facts.notes;
-    scenario.notes.insert(scenario.notes.end(), notes.begin(), notes.end());
-  }
   if (arguments.has("--info")) files.push_back(workloads::read_info(arguments.all("--info")).facts);
   for (const std::string& path : arguments.all("--config")) files.push_back(workloads::read_config(path).facts);
   for (const workloads::ServerFacts& facts : files) adopt_build(facts, scenario);
@@ -98,6 +94,12 @@ void apply_server_options(const Arguments& arguments, scenarios::Scenario& scena
     if (const auto value = arguments.text(flag)) scenarios::set_field(scenario, setting.name, *value, flag);
   }
   if (const auto path = arguments.text("--costs")) scenario.costs = scenarios::load_costs(*path).costs;
+}
+
+void add_preset_notes(scenarios::Scenario& scenario) {
+  if (scenario.preset.empty()) return;
+  const std::vector<std::string> notes = workloads::find_preset(scenario.preset).facts.notes;
+  scenario.notes.insert(scenario.notes.begin(), notes.begin(), notes.end());
 }
 
 }  // namespace evictsim::cli

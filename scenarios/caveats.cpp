@@ -23,9 +23,10 @@ std::vector<std::string> caveats_of(const Result& result) {
   if (const Horizon last = last_appointment(scenario); last.at >= time_zero + result.duration)
     notes.push_back(
         fmt::format("The run's {} ends before {}, at {}.", human(result.duration), last.what, human(last.at)));
-  if (const Horizon ttl = longest_ttl(scenario); ttl.at >= time_zero + result.duration && growth_of(result).late > 0)
+  const double growth = growth_of(result).late;
+  if (const Horizon ttl = longest_ttl(scenario); ttl.at >= time_zero + result.duration && growth > 0)
     notes.push_back(fmt::format("The run's {} ends before {}, at {}, and the data still grows by {}.",
-                                human(result.duration), ttl.what, human(ttl.at), hourly(growth_of(result).late)));
+                                human(result.duration), ttl.what, human(ttl.at), hourly(growth)));
   if (scenario.primaries > 1 && scenario.sampling() > 1)
     notes.emplace_back(
         "A sample does not keep each hot key on its own node, so the nodes' shares of the requests are rough.");

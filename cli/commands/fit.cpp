@@ -22,6 +22,7 @@ Fit fit_from_info(const Arguments& arguments, const workloads::InfoHistory& info
     dump.emplace(reader.emplace(workloads::InputFile{*path}, keys, workloads::KeyIdentities::unwanted), keys);
   scenarios::Scenario server;
   apply_server_options(arguments, server, {info.facts});
+  add_preset_notes(server);
   return scenarios::fit_server(std::move(server), info, dump, progress_line("Fitting"));
 }
 
@@ -31,6 +32,7 @@ Fit fit_from_trace(const Arguments& arguments, const std::vector<workloads::Serv
     recorded.settings.clear();
     recorded.notes.clear();
     apply_server_options(arguments, recorded, facts);
+    add_preset_notes(recorded);
   }
   return scenarios::fit_trace(std::move(recorded), progress_line("Fitting"));
 }

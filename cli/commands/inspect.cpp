@@ -13,6 +13,7 @@ namespace {
 scenarios::Scenario inspected_server(const Arguments& arguments, const workloads::ServerFacts& facts) {
   scenarios::Scenario server{.name = facts.origin};
   apply_server_options(arguments, server, {facts});
+  add_preset_notes(server);
   return server;
 }
 

@@ -28,9 +28,8 @@ int run_scenario(const Arguments& arguments) {
   std::vector<scenarios::Measurement> workloads{scenarios::measurement_of(result)};
   for (const scenarios::Result& other : result.alternatives) workloads.push_back(scenarios::measurement_of(other));
   criteria.check_families(workloads.front());
-  reports::add_requirements(document, criteria, workloads);
+  const bool is_met = reports::add_requirements(document, criteria, workloads);
   output.write(std::move(document));
-  const bool is_met = std::ranges::all_of(workloads, [&](const auto& run) { return criteria.are_met_by(run); });
   return is_met ? exit_done : exit_check_failed;
 }
 

@@ -35,13 +35,12 @@ void add_size_findings(const SizedRow& row, std::vector<scenarios::Finding>& fin
          .advice = "Allow that much more if values may shrink or the limit may be raised a little."});
 }
 
-std::vector<Highlight> size_highlights(const Study& study, const Sizing& sizing) {
+std::vector<Highlight> size_highlights(const Study& study, const Sizing& sizing, Tone tone) {
   const SizedRow& row = sizing.rows[sizing.best];
   const scenarios::Host& host = study.scenario.host;
   std::vector<Highlight> shown;
   if (row.maxmemory()) {
-    shown.push_back({"maxmemory", Cell{*row.maxmemory(), objection_to(study, sizing).empty() ? Tone::good : Tone::bad},
-                     row.refuses_writes() ? "refuses writes" : ""});
+    shown.push_back({"maxmemory", Cell{*row.maxmemory(), tone}, row.refuses_writes() ? "refuses writes" : ""});
     shown.push_back(
         {"Host RAM", *sizing.host_ram,
          fmt::format("assuming fragmentation of {} and a fork that copies {}{}", host.fragmentation,
@@ -172,7 +171,7 @@ Document size_document(const Study& study, const Sizing& sizing) {
   Document document = study_document(study, sizing.plan, run);
   document.verdict = size_verdict(study, sizing);
   document.tone = best.maxmemory() && objection_to(study, sizing).empty() ? Tone::good : Tone::bad;
-  document.highlights = size_highlights(study, sizing);
+  document.highlights = size_highlights(study, sizing, document.tone);
   std::erase_if(document.findings,
                 [](const scenarios::Finding& finding) { return finding.id == "maxmemory-unit-slip"; });
   add_size_findings(best, document.findings);

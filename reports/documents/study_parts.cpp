@@ -87,8 +87,8 @@ Document study_document(const scenarios::Study& study, const scenarios::Plan& pl
   return document;
 }
 
-void add_requirements(Document& document, const scenarios::Criteria& criteria, std::span<const Measurement> workloads) {
-  if (criteria.requirements().empty()) return;
+bool add_requirements(Document& document, const scenarios::Criteria& criteria, std::span<const Measurement> workloads) {
+  if (criteria.requirements().empty()) return true;
   List data;
   std::vector<std::string> unmet;
   for (const scenarios::Requirement& requirement : criteria.requirements()) {
@@ -100,12 +100,18 @@ void add_requirements(Document& document, const scenarios::Criteria& criteria, s
   }
   document.data.push_back({"requirements", std::move(data)});
   doubt_requirements(document, criteria, workloads.front().sampling);
-  if (!unmet.empty()) {
-    document.verdict.insert(0, fmt::format("Fails {}. ", listed(unmet)));
-    document.tone = Tone::bad;
-  } else if (criteria.are_met_by(workloads.front())) {
+  const auto failing = std::ranges::find_if_not(workloads, [&](auto& run) { return criteria.are_met_by(run); });
+  if (failing == workloads.end()) {
     document.verdict.insert(0, "Every requirement is met. ");
+    return true;
   }
+  document.tone = Tone::bad;
+  if (!unmet.empty())
+    document.verdict.insert(0, fmt::format("Fails {}. ", listed(unmet)));
+  else if (failing != workloads.begin())  // The verdict already names a loss under the scenario's own workload.
+    document.verdict.insert(0, fmt::format("Fails: a protected family loses keys or writes under fitted workload {}. ",
+                                           failing - workloads.begin() + 1));
+  return false;
 }
 
 void doubt_move(Document& document, const scenarios::Scenario& scenario, const Row& from, const Row& to) {

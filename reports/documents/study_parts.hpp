@@ -14,9 +14,9 @@ namespace evictsim::reports {
 [[nodiscard]] Document study_document(const scenarios::Study& study, const scenarios::Plan& plan,
                                       const scenarios::Measurement& run);
 
-/// Adds whether a run meets the requirements under each of its workloads.
-void add_requirements(Document& document, const scenarios::Criteria& criteria,
-                      std::span<const scenarios::Measurement> workloads);
+/// Adds whether a run meets the requirements under each of its workloads, and returns that.
+[[nodiscard]] bool add_requirements(Document& document, const scenarios::Criteria& criteria,
+                                    std::span<const scenarios::Measurement> workloads);
 
 /// A marker for each requirement on the totals of this metric.
 [[nodiscard]] std::vector<Marker> requirement_markers(const scenarios::Criteria& criteria,

@@ -21,6 +21,12 @@ std::vector<Changes> rows_to_compare(const Study& study) {
   return crossed(axes);
 }
 
+ComparedRow compared_row(const Scenario& scenario, Row row) {
+  const Scenario own = with_changes(scenario, row.changes);
+  const sim::Config config = config_of(own);
+  return {std::move(row), config.maxmemory_policy.is_yardstick(), !own.node_evidence().covers(config.maxmemory)};
+}
+
 std::optional<std::size_t> best_of(const std::vector<ComparedRow>& rows) {
   const bool has_real_row = !std::ranges::all_of(rows, &ComparedRow::is_yardstick);
   std::optional<std::size_t> best;
@@ -42,12 +48,6 @@ std::optional<std::size_t> best_of(const std::vector<ComparedRow>& rows) {
 std::optional<Comparison> compare(const Study& study, Laboratory& laboratory) {
   const std::vector<Changes> rows = rows_to_compare(study);
   Comparison comparison{.criteria = {study.scenario, study.requirements}};
-  for (const Changes& changes : rows) {
-    const Scenario row = with_changes(study.scenario, changes);
-    const sim::Config config = config_of(row);
-    comparison.rows.push_back(
-        {{}, config.maxmemory_policy.is_yardstick(), !row.node_evidence().covers(config.maxmemory)});
-  }
   Plan& plan = comparison.plan =
       plan_study(laboratory, study, comparison.criteria, rows, static_cast<double>(rows.size()));
 
@@ -61,9 +61,8 @@ std::optional<Comparison> compare(const Study& study, Laboratory& laboratory) {
   if (laboratory.shard()) return std::nullopt;
 
   plan.sampling_error = sampling_error_in(laboratory.measure(error));
-  auto compared = comparison.rows.begin();
   for (Row& row : measure_rows(laboratory, plan, comparison.criteria, rows))
-    static_cast<Row&>(*compared++) = std::move(row);
+    comparison.rows.push_back(compared_row(study.scenario, std::move(row)));
   comparison.best = best_of(comparison.rows);
   return comparison;
 }

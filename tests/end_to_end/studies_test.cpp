@@ -238,4 +238,29 @@ TEST_CASE("a switch takes no value, and a fit whose report fails leaves the old 
   CHECK(output_of(folder, "echo kept >log; evictsim examples zipf -o /dev/stdout >>log; head -1 log") == "kept\n");
 }
 
+TEST_CASE("a protected key that only another fitted workload loses fails the verdict as it does the status") {
+  const ScratchFolder folder;
+  folder.write("s.json", R"({"settings": {"max-keys": 100, "maxmemory-policy": "allkeys-random"}, "duration": "10s",
+    "families": [{"name": "a", "keys": 50, "rate": 100, "protect": true}],
+    "alternatives": [[{"name": "a", "keys": 200, "rate": 100, "protect": true}]]})");
+  const std::string command = "evictsim run s.json --require 'hit_rate>=0.1'";
+  const Finished overfull = shell(folder, command);
+  CHECK(overfull.status == 1);
+  CHECK(overfull.out.find("Every requirement is met") == std::string::npos);
+  CHECK(overfull.out.find("under fitted workload 2") != std::string::npos);
+  CHECK(output_of(folder, command + " --max-keys 300").find("Every requirement is met") != std::string::npos);
+}
+
+TEST_CASE("a preset brings its notes, however it is named") {
+  const ScratchFolder folder;
+  const auto assumptions_with = [&](const std::string& flags) {
+    return nlohmann::json::parse(output_of(folder, "evictsim run --keys 10 --duration 1s --format json " + flags))
+        .at("assumptions");
+  };
+  const auto named = assumptions_with("--preset elasticache");
+  CHECK(named.dump().find("The defaults of") != std::string::npos);
+  CHECK(assumptions_with("--set preset=elasticache") == named);
+  CHECK(assumptions_with("--preset azure-cache --set preset=elasticache") == named);
+}
+
 }  // namespace evictsim::testing
