@@ -1,5 +1,7 @@
 #include "scenarios/sampling_error.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "scenarios/job_size.hpp"
@@ -7,6 +9,25 @@
 #include "scenarios/statistics.hpp"
 
 namespace evictsim::scenarios {
+namespace {
+
+/// Whether the sample had keys enough to be relied on, and a run of all of them fits in memory and in this much CPU.
+bool may_give_way(const Result& result, double seconds) {
+  const Scenario& scenario = result.scenario;
+  std::int64_t keys = result.outcome.totals.gauges.keys;
+  std::int64_t commands = commands_of(result.outcome.totals);
+  for (const sim::Reading& row : result.outcome.series) {
+    keys = std::max(keys, row.gauges.keys);
+    commands = std::max(commands, commands_of(row));
+  }
+  const auto workloads = static_cast<std::int64_t>(1 + scenario.alternatives.size());
+  // A share is rounded to a power of two, so one that was meant to be fair may keep little over half as many keys.
+  return static_cast<double>(2 * keys) >= keys_for_a_fair_sample * static_cast<double>(result.setup.sampling) &&
+         std::max(static_cast<double>(keys), synthetic_size(scenario).resident_keys) <= keys_without_sampling &&
+         scenario.can_be_reread() && seconds_for(scenario, static_cast<double>(workloads * commands)) <= seconds;
+}
+
+}  // namespace
 
 void add_sampling_errors(Result& result, std::span<const Result> parts) {
   const auto margin_of = [&](std::string_view name) {
@@ -23,13 +44,24 @@ void add_sampling_errors(Result& result, std::span<const Result> parts) {
 
 bool is_swung_by_hot_keys(const Result& result) {
   constexpr double half_a_point = 0.005;
-  const sim::Summary& totals = result.outcome.totals;
-  const auto keys = static_cast<double>(totals.gauges.keys);
-  // The keys at the end may be well under their peak, so half of a fair sample counts.
-  return !result.scenario.trace.empty() && result.scenario.can_be_reread() && totals.counters.rejected_writes > 0 &&
-         result.sampling_error > half_a_point && keys <= keys_without_sampling &&
-         seconds_for(result.scenario, static_cast<double>(commands_of(totals))) <= most_unasked_seconds &&
-         2 * keys >= keys_for_a_fair_sample * static_cast<double>(result.setup.sampling);
+  return !result.scenario.trace.empty() && result.outcome.totals.counters.rejected_writes > 0 &&
+         result.sampling_error > half_a_point && may_give_way(result, most_unasked_seconds);
+}
+
+Result run_with_sure_counts(const Scenario& scenario, const Progress& progress) {
+  constexpr double widest_margin = 0.05;
+  // A count matters less than the hit rate, and is not worth a long wait to one who asked for a sample.
+  constexpr double patience_seconds = 60;
+  Result result = run(scenario, progress);
+  const auto worst = std::ranges::max_element(result.sampling_margins, {}, &SamplingMargin::share);
+  if (worst == result.sampling_margins.end() || worst->share <= widest_margin ||
+      !may_give_way(result, patience_seconds))
+    return result;
+  Scenario whole = scenario;
+  whole.sample = 1;
+  whole.notes.push_back(fmt::format("Every key was simulated: the sample left {} uncertain by {}.", worst->metric,
+                                    human(share(worst->share))));
+  return run(whole, progress);
 }
 
 }  // namespace evictsim::scenarios

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "scenarios/result.hpp"
+#include "scenarios/runner.hpp"
 
 namespace evictsim::scenarios {
 
@@ -14,5 +14,10 @@ void add_sampling_errors(Result& result, std::span<const Result> parts);
 /// writes, and all of its keys can be simulated instead. What a hot key does then depends on the server, so no ledger
 /// can tell.
 [[nodiscard]] bool is_swung_by_hot_keys(const Result& result);
+
+/// As run(), but a large sample that leaves evictions, expiries or dead bytes uncertain by over 5% gives way to the
+/// whole run, if that is quick. Such a count can be biased too: a sample's memory swings further than the whole's, and
+/// a node that only just fills evicts on every swing up.
+[[nodiscard]] Result run_with_sure_counts(const Scenario& scenario, const Progress& progress = {});
 
 }  // namespace evictsim::scenarios

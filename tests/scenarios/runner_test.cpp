@@ -9,6 +9,7 @@
 #include "scenarios/fields.hpp"
 #include "scenarios/job_size.hpp"
 #include "scenarios/packed_requests.hpp"
+#include "scenarios/sampling_error.hpp"
 #include "tests/scenarios/refusal.hpp"
 #include "tests/support/scratch_folder.hpp"
 
@@ -261,6 +262,19 @@ TEST_CASE("a sample that hot keys swing, as they wait to get into a full server,
       run({.settings = {{"max-keys", "110000"}}, .sample = 0.5, .trace = folder.write("t.csv", text)});
   CHECK(result.setup.sampling == 1);
   CHECK(result.outcome.totals.counters.keyspace_misses == 100'000);
+}
+
+TEST_CASE("a sample of a node that only just fills gives way to the whole run, and one of a full node does not") {
+  Scenario scenario = checked(R"({"settings": {"max-keys": 120000, "maxmemory-policy": "allkeys-random"}, "sample": 0.5,
+    "duration": "10s", "families": [{"name": "a", "popularity": "unique", "arrivals": "even", "rate": 12010}]})");
+  const Result brimming = run_with_sure_counts(scenario);
+  CHECK(brimming.setup.sampling == 1);
+  CHECK(is_near(static_cast<double>(brimming.outcome.totals.counters.evicted_keys()), 120'100 - 120'000, 0.02));
+
+  scenario.duration = 30s;
+  const Result full = run_with_sure_counts(scenario);
+  CHECK(full.setup.sampling == 2);
+  CHECK(is_near(static_cast<double>(full.outcome.totals.counters.evicted_keys()), 360'300 - 120'000, 0.02));
 }
 
 }  // namespace evictsim::scenarios
