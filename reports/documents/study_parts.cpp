@@ -146,9 +146,10 @@ std::vector<Column> columns_for(const scenarios::Criteria& criteria, const std::
   const auto arises = [&](std::string_view name) {
     return std::ranges::any_of(runs, [&](auto* run) { return (*run)[name] > 0; });
   };
-  // Peaks from samples of different shares cannot be set side by side.
-  const bool shows_peaks =
-      std::ranges::all_of(runs, [&](auto* run) { return run->sampling == runs.front()->sampling; });
+  // Peaks from samples of different shares, or from abridged runs and whole ones, cannot be set side by side.
+  const bool shows_peaks = std::ranges::all_of(runs, [&](auto* run) {
+    return run->sampling == runs.front()->sampling && run->is_extended == runs.front()->is_extended;
+  });
   std::vector<Column> columns;
   for (const std::string name : {"hit_rate", shows_peaks ? "peak_misses_per_s" : "mean_misses_per_s", "evicted_keys",
                                  "rejected_writes", "mean_stale_bytes", "cpu_share"})

@@ -5,13 +5,11 @@
 #include "scenarios/feed.hpp"
 #include "scenarios/fields.hpp"
 #include "scenarios/rewriting.hpp"
+#include "scenarios/studies/abridgement.hpp"
 #include "workloads/input_error.hpp"
 
 namespace evictsim::scenarios {
 namespace {
-
-/// 1.4 GB at most. A fixed number, so that every machine thins a trace alike.
-constexpr std::int64_t most_held_requests = 30'000'000;
 
 void expect_files(const Scenario& scenario) {
   if (!scenario.can_be_reread())
@@ -54,6 +52,25 @@ std::shared_ptr<const Recording> HeldInput::recording_for(const Scenario& varian
   wanted.recording = std::prev(by_sampling_.upper_bound(wanted.sampling()))->second;
   if (wanted.recording->sampling < wanted.sampling()) by_sampling_[wanted.sampling()] = read(wanted);
   return by_sampling_.at(wanted.sampling());
+}
+
+std::shared_ptr<const Recording> HeldInput::abridged_for(const Scenario& variant, std::int64_t speed) {
+  Scenario wanted = as_recorded(variant);
+  const std::string key = reading_key(wanted);
+  // The sample is taken last, so that its ledger counts the requests that are served.
+  auto& every_key = abridged_[{key, speed, 1}];
+  if (!every_key) {
+    Scenario whole = wanted;
+    whole.sample = 1;
+    whole.recording = recording_for(whole);
+    Feed feed = open_recorded(whole);
+    feed.source = abridged(std::move(feed.source), speed);
+    every_key = record(std::move(feed), 1, progress_);
+  }
+  wanted.recording = every_key;
+  auto& sample = abridged_[{key, speed, wanted.sampling()}];
+  if (!sample) sample = read(wanted);
+  return sample;
 }
 
 std::shared_ptr<const Recording> HeldInput::read(const Scenario& scenario) const {

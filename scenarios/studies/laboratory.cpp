@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <tuple>
 #include <utility>
 
 #include "scenarios/input_size.hpp"
@@ -13,7 +14,8 @@ namespace evictsim::scenarios {
 std::string StudyTrial::key() const {
   std::string text = fmt::format("1/{} after {} ns, seed +{}, workload {}{}", sampling, warmup.count(), seed,
                                  alternative, measures_sampling_error ? ", in parts" : "");
-  if (excerpt) text += fmt::format(", the first {} ns", excerpt->length.count());
+  if (abridgement.speed > 1)
+    text += fmt::format(", abridged {} times{}", abridgement.speed, abridgement.keeps_peaks ? " but for peaks" : "");
   if (until_lost != nullptr) text += ", until a loss";
   for (const Change& change : changes) text += fmt::format(", {}={}", change.name, change.value);
   return text;
@@ -58,6 +60,11 @@ std::int64_t Laboratory::finest_sampling() {
   return notebook_.held_sampling;
 }
 
+bool Laboratory::can_abridge(std::int64_t speed) {
+  return !scenario_.is_recorded() || ((scenario_.can_be_reread() || finest_sampling() == 1) &&
+                                      requests() <= static_cast<double>(speed * most_held_requests));
+}
+
 /// The largest run so far tells it best. Before the first, the start of the files must do.
 JobSize Laboratory::recorded_size() {
   if (!scenario_.is_recorded()) return {};
@@ -98,43 +105,50 @@ std::vector<StudyTrial> Laboratory::unmeasured(const std::vector<StudyTrial>& tr
   return fresh;
 }
 
+/// The trials have one speed, and their jobs replay one recording or need none.
+void Laboratory::run_batch(const std::vector<StudyTrial>& trials, std::vector<Job> jobs, const Progress& progress) {
+  const std::int64_t speed = trials.front().abridgement.speed;
+  std::shared_ptr<const Recording> held;
+  if (const Scenario& first = jobs.front().scenario; first.is_recorded())
+    held = speed > 1 ? input_.abridged_for(first, speed) : input_.recording_for(first);
+  for (std::size_t index = 0; index < jobs.size(); ++index) {
+    Job& job = jobs[index];
+    job.scenario.recording = held;
+    abridge(job.scenario, trials[index].abridgement);
+    if (held && job.scenario.families.empty())
+      job.simulated_keys =
+          std::min(job.simulated_keys, static_cast<double>(held->requests + std::ssize(held->stored_keys)));
+  }
+  std::vector<Measurement> runs = run_jobs(jobs, progress);
+  for (std::size_t index = 0; index < runs.size(); ++index) {
+    if (speed > 1) runs[index].extend(speed);
+    notebook_.by_trial[trials[index].key()] = std::move(runs[index]);
+  }
+}
+
 std::vector<Measurement> Laboratory::measure(const std::vector<StudyTrial>& trials) {
-  /// Jobs that replay one recording, or need none.
   struct Batch {
     std::vector<StudyTrial> trials;
     std::vector<Job> jobs;
   };
-  std::map<std::pair<std::string, std::int64_t>, Batch> batches;
+  std::map<std::tuple<std::string, std::int64_t, std::int64_t>, Batch> batches;
   const std::vector<StudyTrial> fresh = unmeasured(trials);
   const JobSize recorded = fresh.empty() ? JobSize{} : recorded_size();
   for (const StudyTrial& trial : fresh) {
     Job job = job_for(trial, recorded);
     const bool is_recorded = job.scenario.is_recorded();
-    Batch& batch = batches[{is_recorded ? reading_key(job.scenario) : "", is_recorded ? trial.sampling : 0}];
+    Batch& batch = batches[{is_recorded ? reading_key(job.scenario) : "", is_recorded ? trial.sampling : 0,
+                            trial.abridgement.speed}];
     batch.trials.push_back(trial);
     batch.jobs.push_back(std::move(job));
   }
 
   double done = 0;
-  for (auto& entry : batches) {
-    auto [batched, jobs] = std::move(entry.second);
-    const auto held = jobs.front().scenario.is_recorded() ? input_.recording_for(jobs.front().scenario) : nullptr;
-    for (Job& job : jobs) {
-      job.scenario.recording = held;
-      if (const auto& excerpt = batched[&job - jobs.data()].excerpt) job.scenario.duration = excerpt->length;
-      if (held && job.scenario.families.empty())
-        job.simulated_keys =
-            std::min(job.simulated_keys, static_cast<double>(held->requests + std::ssize(held->stored_keys)));
-    }
-    const double weight = static_cast<double>(jobs.size()) / static_cast<double>(fresh.size());
-    std::vector<Measurement> runs = run_jobs(jobs, [&](std::optional<double> share) {
+  for (auto& [key, batch] : batches) {
+    const double weight = static_cast<double>(batch.jobs.size()) / static_cast<double>(fresh.size());
+    run_batch(batch.trials, std::move(batch.jobs), [&](std::optional<double> share) {
       if (progress_) progress_(done + weight * *share);
     });
-    for (std::size_t index = 0; index < runs.size(); ++index) {
-      const StudyTrial& trial = batched[index];
-      if (trial.excerpt) runs[index].extend_to(trial.excerpt->whole, trial.warmup);
-      notebook_.by_trial[trial.key()] = std::move(runs[index]);
-    }
     done += weight;
   }
   std::vector<Measurement> measurements;

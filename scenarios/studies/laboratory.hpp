@@ -7,17 +7,12 @@
 #include <vector>
 
 #include "scenarios/job_size.hpp"
+#include "scenarios/studies/abridgement.hpp"
 #include "scenarios/studies/held_input.hpp"
 #include "scenarios/studies/passes.hpp"
 #include "scenarios/studies/study.hpp"
 
 namespace evictsim::scenarios {
-
-/// The start of a steady run, standing for the whole: its counters are multiplied up.
-struct Excerpt {
-  Duration length;
-  Duration whole;
-};
 
 /// One run of a study.
 struct StudyTrial {
@@ -27,7 +22,7 @@ struct StudyTrial {
   int seed = 0;                 ///< Added to the scenario's.
   std::size_t alternative = 0;  ///< As in Scenario::with_alternative.
   bool measures_sampling_error = false;
-  std::optional<Excerpt> excerpt;
+  Abridgement abridgement;               ///< The counters of an abridged run are multiplied up.
   const Criteria* until_lost = nullptr;  ///< If given, the run is cut short once it has lost what these say to keep.
 
   [[nodiscard]] std::string key() const;
@@ -64,6 +59,9 @@ class Laboratory {
   /// The user's, or else 1, unless a pipe was too long to be held whole.
   [[nodiscard]] std::int64_t finest_sampling();
 
+  /// Whether runs can be abridged at this speed. That takes every key of a trace, and room to hold what is left of it.
+  [[nodiscard]] bool can_abridge(std::int64_t speed);
+
   std::vector<Measurement> measure(const std::vector<StudyTrial>& trials);
   /// Measures this shard's part of the trials that are new. Every shard must have measured the same before.
   void measure_own_part(const std::vector<StudyTrial>& trials) { measure(own_part(unmeasured(trials))); }
@@ -83,6 +81,7 @@ class Laboratory {
   [[nodiscard]] std::vector<StudyTrial> unmeasured(const std::vector<StudyTrial>& trials) const;
   [[nodiscard]] JobSize recorded_size();
   [[nodiscard]] Job job_for(const StudyTrial& trial, const JobSize& recorded) const;
+  void run_batch(const std::vector<StudyTrial>& trials, std::vector<Job> jobs, const Progress& progress);
 
   Scenario scenario_;
   Progress progress_;

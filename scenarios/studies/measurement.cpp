@@ -77,15 +77,17 @@ std::ptrdiff_t Measurement::count_findings(std::string_view id) const {
   return std::ranges::count(findings, id, &Finding::id);
 }
 
-void Measurement::extend_to(Duration whole, Duration warmup) {
-  const double factor = share(whole - warmup, std::exchange(duration, whole) - warmup).value;
-  const auto extend = [&](Figures& figures) {
+void Measurement::extend(std::int64_t speed) {
+  const auto multiply = [&](Figures& figures) {
+    // Keys are dropped by events, of which an abridged run has as many.
     for (std::size_t index = 0; index < figures.size(); ++index)
-      if (metrics()[index].kind == MetricKind::counter) figures[index] = std::round(figures[index] * factor);
+      if (const Metric& row = metrics()[index]; row.kind == MetricKind::counter && row.name != "dropped_keys")
+        figures[index] *= static_cast<double>(speed);
   };
   is_extended = true;
-  extend(totals);
-  for (FamilyFigures& family : families) extend(family.figures);
+  duration *= speed;
+  multiply(totals);
+  for (FamilyFigures& family : families) multiply(family.figures);
 }
 
 Measurement measurement_of(const Result& result) {

@@ -30,7 +30,7 @@ struct Measurement {
   Duration first_surge{};
   bool has_settled = false;
   bool is_cut_short = false;  ///< See Result.
-  bool is_extended = false;   ///< See extend_to.
+  bool is_extended = false;   ///< See extend.
   double most_keys = 0;
   double fullest_node_bytes = 0;  ///< At its peak.
   double growth = 0;              ///< Of the data, in bytes a second, if it is still growing at the end.
@@ -47,8 +47,8 @@ struct Measurement {
   [[nodiscard]] bool is_rough() const { return sampling > 1 || is_extended; }
   [[nodiscard]] std::ptrdiff_t count_findings(std::string_view id) const;
 
-  /// As if the run had gone on at the same pace.
-  void extend_to(Duration whole, Duration warmup);
+  /// From a run that was abridged at this speed to the whole.
+  void extend(std::int64_t speed);
 };
 
 [[nodiscard]] Measurement measurement_of(const Result& result);

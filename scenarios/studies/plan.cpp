@@ -62,8 +62,10 @@ std::vector<Measurement> pilot(Laboratory& laboratory, const std::vector<Changes
     trials.reserve(rows.size());
     for (const Changes& changes : rows) trials.push_back({.changes = changes, .sampling = sampling});
     std::vector<Measurement> runs = laboratory.measure(trials);
-    // A very thin sample may have found no keys by chance, so the steps down are bounded.
-    const std::int64_t enough = std::max(power_of_two_within(fewest_keys(runs) / least_keys), sampling / 64);
+    // A very thin sample may have found no keys by chance, so the steps down are bounded, unless that would
+    // make a run that costs nearly as much as the whole.
+    const std::int64_t bound = sampling / 64 > 4 ? sampling / 64 : 1;
+    const std::int64_t enough = std::max(power_of_two_within(fewest_keys(runs) / least_keys), bound);
     if (enough >= sampling || sampling == laboratory.finest_sampling()) return runs;
     sampling = enough;
   }
@@ -79,17 +81,6 @@ Duration choose_warmup(const Scenario& scenario, const std::vector<Measurement>&
                      std::ranges::min_element(runs, {}, &Measurement::first_surge)->first_surge});
   return warmup < 10s ? std::chrono::floor<std::chrono::milliseconds>(warmup)
                       : Duration{std::chrono::floor<std::chrono::seconds>(warmup)};
-}
-
-std::optional<Excerpt> choose_excerpt(const Scenario& scenario, const Measurement& whole, Duration warmup,
-                                      double parts) {
-  if (parts < 2) return std::nullopt;
-  const Duration length = std::chrono::ceil<std::chrono::seconds>(
-      warmup + std::max(from_seconds(to_seconds(whole.duration - warmup) / parts), whole.cold_start));
-  const bool is_steady = whole.has_settled && whole.growth == 0 && whole.first_surge == whole.duration &&
-                         first_incident(scenario, time_zero + whole.duration) == never;
-  if (!is_steady || 2 * length > whole.duration) return std::nullopt;
-  return Excerpt{length, whole.duration};
 }
 
 std::int64_t choose_sampling(Laboratory& laboratory, const Criteria& criteria, const std::vector<Measurement>& like,

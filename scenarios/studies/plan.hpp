@@ -18,7 +18,7 @@ struct Plan {
   Duration warmup{};
   int seeds = 1;
   double sampling_error = 0;  ///< Half the width of its 95% interval around a hit rate.
-  std::optional<Excerpt> excerpt;
+  Abridgement abridgement;
   const Criteria* until_lost = nullptr;  ///< See StudyTrial.
 
   [[nodiscard]] StudyTrial trial(const Changes& changes, int seed = 0, std::size_t alternative = 0) const {
@@ -27,7 +27,7 @@ struct Plan {
             .warmup = warmup,
             .seed = seed,
             .alternative = alternative,
-            .excerpt = excerpt,
+            .abridgement = abridgement,
             .until_lost = until_lost};
   }
 };
@@ -41,10 +41,6 @@ struct Plan {
 
 /// The user's warm-up, or else the longest cold start of the runs, cut short of the scenario's first incident.
 [[nodiscard]] Duration choose_warmup(const Scenario& scenario, const std::vector<Measurement>& runs);
-
-/// The warm-up and one part in `parts` of the rest, if `whole` shows a workload that is steady by then.
-[[nodiscard]] std::optional<Excerpt> choose_excerpt(const Scenario& scenario, const Measurement& whole, Duration warmup,
-                                                    double parts);
 
 /// The user's sample, or else all keys if `runs` runs like these take under a minute, and otherwise a share that takes
 /// seconds, provided that it keeps enough keys resident and can judge the requirements.

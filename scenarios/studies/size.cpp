@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
-#include <utility>
+#include <functional>
 
 #include "scenarios/job_size.hpp"
 #include "workloads/input_error.hpp"
@@ -100,29 +100,52 @@ std::int64_t choose_curve_sampling(Laboratory& laboratory, const std::vector<Cha
   return sampling;
 }
 
-/// Where keys are too few to be thinned that far, each is asked for so often that the start of the run will do.
-std::optional<Excerpt> curve_excerpt(Laboratory& laboratory, const Plan& rough,
-                                     const std::vector<SizeSubject>& subjects,
-                                     const std::vector<Measurement>& unlimited) {
-  const auto thinning = static_cast<double>(rough.sampling) / static_cast<double>(laboratory.finest_sampling());
-  if (thinning >= curve_runs) return std::nullopt;
-  const double parts =
-      std::min(3 * curve_runs / thinning, laboratory.requests() / static_cast<double>(rough.sampling) / curve_requests);
-  std::optional<Excerpt> longest;
-  for (std::size_t index = 0; index < subjects.size(); ++index) {
-    const auto own = choose_excerpt(with_changes(laboratory.scenario(), subjects[index].changes), unlimited[index],
-                                    rough.warmup, parts);
-    if (!own || own->whole != unlimited.front().duration) return std::nullopt;
-    if (!longest || own->length > longest->length) longest = own;
+std::vector<Measurement> measure_unlimited(Laboratory& laboratory, const Plan& plan,
+                                           const std::vector<SizeSubject>& subjects) {
+  return laboratory.measure(
+      trials_at(plan, subjects, [](const SizeSearch& /*search*/) { return std::vector{Bytes{}}; }));
+}
+
+bool is_faithful(const Measurement& abridged, const Measurement& whole) {
+  constexpr double widest_gap = 0.01;
+  constexpr double widest_share = 0.05;
+  const auto agree_on = [&](auto figure) {
+    return std::abs(std::invoke(figure, abridged) - std::invoke(figure, whole)) <=
+           widest_share * std::invoke(figure, whole);
+  };
+  const auto requests = [](const Measurement& run) {
+    return run["keyspace_hits"] + run["keyspace_misses"] + run["writes"];
+  };
+  const bool hits_differ = std::abs(abridged["hit_rate"] - whole["hit_rate"]) > widest_gap;  // Not with no reads.
+  return !hits_differ && agree_on(requests) && agree_on(&Measurement::most_keys) &&
+         agree_on(&Measurement::fullest_node_bytes);
+}
+
+/// Where keys are too few to be thinned that far, the curve's runs are abridged: as much as leaves those with no limit
+/// true to the whole ones.
+Abridgement choose_abridgement(Laboratory& laboratory, const Criteria& criteria, std::int64_t sampling,
+                               const std::vector<SizeSubject>& subjects, const std::vector<Measurement>& unlimited) {
+  constexpr double cost_of_evicting = 4;  // A small server's run, over one with no limit.
+  const auto thinning = static_cast<double>(sampling) / static_cast<double>(laboratory.finest_sampling());
+  if (thinning >= curve_runs) return {};
+  // Peaks are timed by the second, so a run must last for one.
+  const double seconds = to_seconds(std::ranges::min_element(unlimited, {}, &Measurement::duration)->duration);
+  const double requests = laboratory.requests() / static_cast<double>(sampling);
+  const auto is_on_peak = [](const Requirement& each) { return each.metric->name == "peak_misses_per_s"; };
+  Abridgement tried{.speed = power_of_two_within(
+                        std::min({cost_of_evicting * curve_runs / thinning, requests / curve_requests, seconds})),
+                    .keeps_peaks = std::ranges::any_of(criteria.requirements(), is_on_peak)};
+  for (; tried.speed > 1 && laboratory.can_abridge(tried.speed); tried.speed /= 2) {
+    const Plan plan{.sampling = sampling, .abridgement = tried};
+    if (std::ranges::equal(measure_unlimited(laboratory, plan, subjects), unlimited, is_faithful)) return tried;
   }
-  return longest;
+  return {};
 }
 
 /// Runs with no limit say how much memory there is to use, and so where to look.
 std::vector<Measurement> survey(Laboratory& laboratory, std::vector<SizeSubject>& subjects, std::int64_t sampling) {
   constexpr double headroom = 1.03;
-  const auto no_limit = [](const SizeSearch& /*search*/) { return std::vector{Bytes{}}; };
-  std::vector<Measurement> runs = laboratory.measure(trials_at({.sampling = sampling}, subjects, no_limit));
+  std::vector<Measurement> runs = measure_unlimited(laboratory, {.sampling = sampling}, subjects);
   for (std::size_t index = 0; index < subjects.size(); ++index) {
     const Scenario row = with_changes(laboratory.scenario(), subjects[index].changes);
     SizeSearch& search = subjects[index].search;
@@ -145,7 +168,7 @@ bool draw_rough_curves(Laboratory& laboratory, const Criteria& criteria, std::ve
                        const std::vector<Changes>& rows, Sizing& sizing) {
   constexpr double exact_runs = 4;
   const Plan& rough = sizing.curve_plan;
-  if (laboratory.shard() && !rough.excerpt && rough.sampling <= 2 * laboratory.finest_sampling()) {
+  if (laboratory.shard() && rough.abridgement.speed == 1 && rough.sampling <= 2 * laboratory.finest_sampling()) {
     laboratory.measure_own_part(trials_at(rough, subjects, sizes_across));
     return false;
   }
@@ -164,14 +187,19 @@ bool draw_rough_curves(Laboratory& laboratory, const Criteria& criteria, std::ve
   return true;
 }
 
-/// Draws the rough curves again, whole and from more keys, for as long as the exact runs belie one.
+/// Draws the rough curves again, from more of the time and then from more keys, for as long as the exact runs belie
+/// one.
 void mend_rough_curves(Laboratory& laboratory, const Criteria& criteria, std::vector<SizeSubject>& subjects,
                        Sizing& sizing) {
   constexpr std::int64_t more_keys = 4;
+  constexpr std::int64_t more_time = 8;
   Plan& rough = sizing.curve_plan;
-  while ((rough.sampling > sizing.plan.sampling || rough.excerpt) &&
+  std::int64_t& speed = rough.abridgement.speed;
+  while ((rough.sampling > sizing.plan.sampling || speed > 1) &&
          std::ranges::any_of(subjects, &SizeSearch::belies_rough_curve, &SizeSubject::search)) {
-    if (!std::exchange(rough.excerpt, std::nullopt))
+    if (speed > 1)
+      speed = std::max<std::int64_t>(1, speed / more_time);
+    else
       rough.sampling = std::max(sizing.plan.sampling, rough.sampling / more_keys);
     survey(laboratory, subjects, rough.sampling);
     for (SizeSubject& subject : subjects) subject.search.rough.clear();
@@ -242,11 +270,12 @@ std::optional<Sizing> find_size(const Study& study, Laboratory& laboratory) {
   rough.sampling = choose_curve_sampling(laboratory, rows);
   const std::vector<Measurement> unlimited = survey(laboratory, subjects, rough.sampling);
   rough.warmup = sizing.plan.warmup = choose_warmup(scenario, {unlimited.front()});
-  rough.excerpt = curve_excerpt(laboratory, rough, subjects, unlimited);
+  rough.abridgement = choose_abridgement(laboratory, criteria, rough.sampling, subjects, unlimited);
   if (!draw_rough_curves(laboratory, criteria, subjects, rows, sizing)) return std::nullopt;
   close_in(laboratory, criteria, subjects, sizing.plan);
   if (laboratory.shard()) return std::nullopt;
   mend_rough_curves(laboratory, criteria, subjects, sizing);
+  extend(laboratory, sizing.plan, criteria, subjects, &SizeSearch::exact, &SizeSearch::doubtful_sizes);
 
   const std::size_t workloads = 1 + scenario.alternatives.size();
   for (std::size_t first = 0; first < subjects.size(); first += workloads)

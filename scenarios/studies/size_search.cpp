@@ -186,6 +186,18 @@ std::vector<Bytes> SizeSearch::next_sizes() const {
                        most);
 }
 
+std::vector<Bytes> SizeSearch::doubtful_sizes() const {
+  const SizePoint* answer = first_passing(exact);
+  if (answer == nullptr) return {};
+  std::vector<Bytes> sizes;
+  for (const SizePoint& point : rough) {
+    const double ratio = share(point.maxmemory, answer->maxmemory).value;
+    if (point.run.is_extended && !point.passes() && ratio > (&point == &rough.back() ? 1 : telling_gap))
+      sizes.push_back(point.maxmemory);
+  }
+  return sizes;
+}
+
 void SizeSearch::look_higher_if_full() {
   constexpr double leap = 1.5;
   const SizePoint& largest = exact.back();

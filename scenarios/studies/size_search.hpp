@@ -18,6 +18,9 @@ struct SizePoint {
   [[nodiscard]] bool passes() const { return failures.empty(); }
 };
 
+/// Sizes closer than this tell the same.
+inline constexpr double telling_gap = 1.15;
+
 /// Points in order of size.
 using SizeCurve = std::vector<SizePoint>;
 
@@ -37,6 +40,8 @@ struct SizeSearch {
   [[nodiscard]] std::vector<Bytes> next_sizes() const;
   /// The sizes that the search is most likely to ask for, judged by the rough curve alone.
   [[nodiscard]] std::vector<Bytes> likely_sizes(int count) const;
+  /// Those past the answer that fail in an abridged run, which overcounts whatever happens once for each key.
+  [[nodiscard]] std::vector<Bytes> doubtful_sizes() const;
 
   /// Raises `most` if it has failed for lack of room. A sample can understate it, most of all where a few values are
   /// very large.

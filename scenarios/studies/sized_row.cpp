@@ -9,9 +9,6 @@
 namespace evictsim::scenarios {
 namespace {
 
-/// Sizes closer than this tell the same.
-constexpr double gap = 1.15;
-
 /// The exact runs that were finished, but for any that a misled search made far past the size that holds everything.
 SizeCurve points_to_show(const SizeSearch& search) {
   SizeCurve whole = search.exact;
@@ -20,7 +17,8 @@ SizeCurve points_to_show(const SizeSearch& search) {
   const auto refutes_it = [&](const SizePoint& point) { return point.maxmemory >= roomy && point.run.fills_memory(); };
   if (search.rough.back().run.fills_memory() || std::ranges::any_of(search.exact, refutes_it)) return whole;
   const SizePoint* passing = first_passing(search.exact);
-  const Bytes last = std::max(rounded_size(gap * bytes_of(roomy)), passing != nullptr ? passing->maxmemory : roomy);
+  const Bytes last =
+      std::max(rounded_size(telling_gap * bytes_of(roomy)), passing != nullptr ? passing->maxmemory : roomy);
   std::erase_if(whole, [&](const SizePoint& point) { return point.maxmemory > last; });
   return whole;
 }
@@ -39,7 +37,7 @@ SizedWorkload summed_up(const SizeSearch& search, double growth) {
   // Near the exact points the rough ones would only add noise.
   for (const SizePoint& point : search.rough) {
     const auto is_near = [&](const SizePoint& exact) {
-      return std::abs(std::log(share(exact.maxmemory, point.maxmemory).value)) <= std::log(gap);
+      return std::abs(std::log(share(exact.maxmemory, point.maxmemory).value)) <= std::log(telling_gap);
     };
     if (std::ranges::none_of(whole, is_near) || (&point == &search.rough.back() && !has_exact_most))
       sized.curve.push_back(point);

@@ -1,0 +1,28 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "scenarios/scenario.hpp"
+#include "workloads/request_source.hpp"
+
+// Where keys are too few to be sampled, each is asked for so often that a share of the time will do. An abridged run
+// goes through the whole schedule `speed` times as fast, yet at the real rates and TTLs: a server's clocks tick in real
+// seconds, and slower traffic would make its policy look sharper than it is.
+namespace evictsim::scenarios {
+
+struct Abridgement {
+  std::int64_t speed = 1;
+  bool keeps_peaks =
+      false;  ///< A burst then still fills a second, at the price of more than its share of the requests.
+};
+
+/// Shortens the run, its warm-up and all that it schedules. A trace must be abridged as well.
+void abridge(Scenario& scenario, Abridgement abridgement);
+
+/// One stretch of requests in every `speed`, each kept in its order, with the gaps closed. Flushes and the first
+/// few requests to each key are kept too.
+[[nodiscard]] std::unique_ptr<workloads::RequestSource> abridged(std::unique_ptr<workloads::RequestSource> source,
+                                                                 std::int64_t speed);
+
+}  // namespace evictsim::scenarios
