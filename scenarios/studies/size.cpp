@@ -49,13 +49,27 @@ bool extend(Laboratory& laboratory, const Plan& plan, const Criteria& criteria, 
   return !runs.empty();
 }
 
-std::vector<Bytes> sizes_across(const SizeSearch& search) {
-  constexpr std::array shares{1. / 256, 1. / 64, 1. / 32, 1. / 16, 0.09, 0.125, 0.18, 0.25, 0.35, 0.5, 0.65, 0.8};
-  std::vector<Bytes> sizes{search.most};
-  for (const double share : shares)
-    sizes.push_back(
-        std::min(search.most, rounded_size(std::lerp(bytes_of(search.least), bytes_of(search.most), share))));
-  return sizes;
+constexpr double curve_runs = 16;
+constexpr double curve_requests = 1e5;  // In each of them.
+
+/// Whether a curve's runs are long, and could be neither thinned nor abridged enough to afford many.
+bool is_dear(Laboratory& laboratory, const Plan& rough) {
+  const std::int64_t saving = rough.sampling * rough.abridgement.speed;
+  return saving <= 2 * laboratory.finest_sampling() &&
+         laboratory.requests() / static_cast<double>(saving) > curve_runs * curve_requests;
+}
+
+SizeChooser sizes_across(Laboratory& laboratory, const Plan& rough) {
+  const std::vector shares = is_dear(laboratory, rough) ? std::vector{1. / 16, 0.25, 0.5}
+                                                        : std::vector{1. / 256, 1. / 64, 1. / 32, 1. / 16, 0.09, 0.125,
+                                                                      0.18,     0.25,    0.35,    0.5,     0.65, 0.8};
+  return [shares](const SizeSearch& search) {
+    std::vector<Bytes> sizes{search.most};
+    for (const double share : shares)
+      sizes.push_back(
+          std::min(search.most, rounded_size(std::lerp(bytes_of(search.least), bytes_of(search.most), share))));
+    return sizes;
+  };
 }
 
 /// Where none passes, those on both sides of the closest: bounds that pull two ways may leave only a narrow range.
@@ -80,9 +94,6 @@ std::vector<Bytes> sizes_at_the_edge(const SizeSearch& search) {
 std::vector<Bytes> sizes_at_a_jump(const SizeSearch& search) {
   return passes_where_losses_end(search.rough) ? sizes_at_the_edge(search) : std::vector<Bytes>{};
 }
-
-constexpr double curve_runs = 16;
-constexpr double curve_requests = 1e5;  // In each of them.
 
 /// A thin run with no limit says how many keys there are, and so how thin a sample will do for the curve.
 std::int64_t choose_curve_sampling(Laboratory& laboratory, const std::vector<Changes>& rows) {
@@ -169,12 +180,19 @@ bool draw_rough_curves(Laboratory& laboratory, const Criteria& criteria, std::ve
   constexpr double exact_runs = 4;
   const Plan& rough = sizing.curve_plan;
   if (laboratory.shard() && rough.abridgement.speed == 1 && rough.sampling <= 2 * laboratory.finest_sampling()) {
-    laboratory.measure_own_part(trials_at(rough, subjects, sizes_across));
+    laboratory.measure_own_part(trials_at(rough, subjects, sizes_across(laboratory, rough)));
     return false;
   }
-  for (const auto sizes_for : {sizes_across, sizes_beside_closest, sizes_beside_closest, sizes_beside_closest,
-                               sizes_at_the_edge, sizes_at_a_jump})
+  const auto add = [&](const SizeChooser& sizes_for) {
     extend(laboratory, rough, criteria, subjects, &SizeSearch::rough, sizes_for);
+  };
+  add(sizes_across(laboratory, rough));
+  for (int round = 0; round < 3; ++round) add(sizes_beside_closest);
+  // Aiming the exact runs is worth it only with runs that cost much less.
+  if (!is_dear(laboratory, rough)) {
+    add(sizes_at_the_edge);
+    add(sizes_at_a_jump);
+  }
 
   std::vector<Measurement> near_answers;
   near_answers.reserve(subjects.size());
@@ -203,7 +221,7 @@ void mend_rough_curves(Laboratory& laboratory, const Criteria& criteria, std::ve
       rough.sampling = std::max(sizing.plan.sampling, rough.sampling / more_keys);
     survey(laboratory, subjects, rough.sampling);
     for (SizeSubject& subject : subjects) subject.search.rough.clear();
-    extend(laboratory, rough, criteria, subjects, &SizeSearch::rough, sizes_across);
+    extend(laboratory, rough, criteria, subjects, &SizeSearch::rough, sizes_across(laboratory, rough));
   }
 }
 

@@ -479,16 +479,20 @@ TEST_CASE("an abridged trace has each of its phases, and its cold keys") {
   CHECK(curve.back().run["keys"] == 200 + 80);
 }
 
-TEST_CASE("size does not abridge a run that would then hold too little") {
+TEST_CASE("size makes fewer runs for its curve where an abridged one would hold too little") {
   // A list that is pushed to all along is as long as the run.
-  Study study = few_keys_with({}, "hit_rate>=0.5");
+  Study study = few_keys_with({{"a.rate", "20000"}}, "hit_rate>=0.5");
   study.scenario.families.push_back({.name = "log",
                                      .keys = 1,
                                      .rate = 2000,
                                      .mix = {{.operation = "push"}},
                                      .value_size = 100.0,
                                      .type = sim::ValueType::list});
-  const SizedWorkload sized = answered(find_size, study).rows[0].main();
+  Laboratory laboratory{workload_of(study)};
+  const SizedWorkload sized = find_size(study, laboratory)->rows[0].main();
+  const auto is_whole = [](const auto& trial) { return !trial.second.is_rough(); };
+  CHECK(std::ranges::count_if(laboratory.notebook().by_trial, is_whole) <= 10);
+  CHECK(sized.answer.value().run.get("keys", "a").value == doctest::Approx(100).epsilon(0.05));
   CHECK(sized.roomiest.run.get("used_memory", "log").value == doctest::Approx(2000 * 100 * 100).epsilon(0.1));
 }
 
