@@ -25,7 +25,7 @@ evictsim_install_page(fish ${CMAKE_INSTALL_DATADIR}/fish/vendor_completions.d/ev
 
 set(package_folder ${CMAKE_INSTALL_LIBDIR}/cmake/evictsim)
 set_target_properties(evictsim_sim PROPERTIES EXPORT_NAME sim)
-target_compile_features(evictsim_sim INTERFACE cxx_std_20)
+target_compile_features(evictsim_sim INTERFACE cxx_std_23)
 install(TARGETS evictsim_sim EXPORT evictsim-targets INCLUDES DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/evictsim)
 install(DIRECTORY sim DESTINATION ${CMAKE_INSTALL_INCLUDEDIR}/evictsim FILES_MATCHING PATTERN *.hpp)
 install(EXPORT evictsim-targets NAMESPACE evictsim:: DESTINATION ${package_folder})

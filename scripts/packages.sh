@@ -1,6 +1,7 @@
 # The Debian 12 packages that each script needs, and how to get the missing ones. Sourced, not run.
 
-build_packages=(g++ cmake ninja-build libboost1.81-dev libcli11-dev nlohmann-json3-dev libeigen3-dev libfmt-dev
+# Debian 12's own GCC and CMake are too old; docs/install.md says where to get newer ones.
+build_packages=(ninja-build libboost1.81-dev libcli11-dev nlohmann-json3-dev libeigen3-dev libfmt-dev
   libtbb-dev libarchive-dev libhiredis-dev libjs-chart.js libkainjow-mustache-dev libxxhash-dev liblzf-dev
   libisal-dev libsodium-dev)
 

@@ -1,4 +1,4 @@
-cmake_minimum_required(VERSION 3.25)
+cmake_minimum_required(VERSION 4.4)
 project(hit_rate LANGUAGES CXX)
 
 find_package(evictsim 0.1 REQUIRED)

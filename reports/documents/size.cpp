@@ -156,8 +156,9 @@ Record answer_data(const SizedRow& row) {
           {"varied", changes_data(row.changes)},
           {"knee", row.knee},
           {"eviction_stops", row.main().roomiest.maxmemory},
-          {"cliff",
-           row.cliff ? Data{Record{{"keys", row.cliff->keys}, {"table_growth", row.cliff->table_growth}}} : Data{}},
+          {"cliff", row.cliff.transform([](const auto& cliff) {
+             return Record{{"keys", cliff.keys}, {"table_growth", cliff.table_growth}};
+           })},
           {"past_evidence", row.is_past_evidence},
           {"refuses_writes", row.refuses_writes()},
           {"totals", totals_data(row.main().featured().run)},

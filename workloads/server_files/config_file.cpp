@@ -6,7 +6,9 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <memory>
 #include <set>
+#include <span>
 #include <utility>
 
 #include "sim/spelling.hpp"
@@ -128,10 +130,9 @@ std::vector<std::string> included_paths(const std::filesystem::path& pattern, co
   if (!has_wildcard(pattern.native())) places.push_back(folder / pattern.filename());
   for (const std::filesystem::path& place : places) {
     glob_t found{};
-    glob(place.c_str(), 0, nullptr, &found);
-    std::vector<std::string> paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
-    globfree(&found);
-    if (!paths.empty()) return paths;
+    const std::unique_ptr<glob_t, void (*)(glob_t*)> owner{&found, globfree};
+    if (glob(place.c_str(), 0, nullptr, &found) == 0)
+      return {std::from_range, std::span{found.gl_pathv, found.gl_pathc}};
   }
   return {};
 }

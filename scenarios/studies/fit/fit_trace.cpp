@@ -87,7 +87,8 @@ std::vector<workloads::MixShare> mix_of(const TrafficStatistics& traffic) {
     if (count > 0 && !is_variant && is_possible)
       mix.push_back({std::string{operation.name}, fitting::rounded(share(count, traffic.requests).value)});
   }
-  return mix.empty() ? std::vector<workloads::MixShare>{{"exists"}} : mix;
+  if (mix.empty()) mix.push_back({"exists"});
+  return mix;
 }
 
 Population population_of(const TrafficStatistics& traffic, sim::Allocator allocator) {
