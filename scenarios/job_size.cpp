@@ -172,10 +172,12 @@ void refuse_unless_feasible(const Scenario& scenario) {
 
 Progress watching_memory(const Scenario& scenario, Bytes memory, Progress progress) {
   if (!scenario.is_recorded() || scenario.sample) return progress;
-  return [name = scenario.name, memory, progress = std::move(progress)](std::optional<double> share) {
+  return [name = scenario.name, memory, progress = std::move(progress),
+          batches = 0U](std::optional<double> share) mutable {
     constexpr double nearly_done = 0.9;
+    constexpr unsigned batches_between_looks = 64;
     rusage usage{};
-    getrusage(RUSAGE_SELF, &usage);
+    if (batches++ % batches_between_looks == 0) getrusage(RUSAGE_SELF, &usage);
     // The next doubling of a table would not fit beside more than half.
     if (const Bytes held = kibibytes(usage.ru_maxrss); held > memory / 2 && share.value_or(0) < nearly_done)
       throw workloads::InputError{name,

@@ -62,7 +62,8 @@ ArrivalClock::ArrivalClock(const Family& family, std::int64_t sampling, std::uin
   change_rate(time_zero);
 }
 
-void ArrivalClock::advance(Instant end, const sim::Request& pattern, std::vector<sim::Request>& requests) {
+[[gnu::flatten]] void ArrivalClock::advance(Instant end, const sim::Request& pattern,
+                                            std::vector<sim::Request>& requests) {
   if (rate_.per_second > 0) {
     const double gap = 1e9 / rate_.per_second;
     const auto limit = static_cast<double>((end - since_).count());

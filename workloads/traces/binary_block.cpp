@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <bit>
+#include <span>
 
 #include "sim/setup.hpp"
 #include "workloads/input_error.hpp"
@@ -11,6 +13,25 @@ namespace evictsim::workloads {
 namespace {
 
 constexpr auto last_stored_time = static_cast<std::uint64_t>(sim::max_run_time.count());
+
+struct StoredColumn {
+  std::uint64_t next() { return header.base + header.unit * std::min(next_stored(), header.top); }
+  /// For a column in which any value will do.
+  std::uint64_t next_unbounded() { return header.base + header.unit * next_stored(); }
+  template <class Value>
+  Value next_as() {
+    return static_cast<Value>(next());
+  }
+  std::uint64_t next_stored() {
+    bytes += width;
+    return load_number<std::uint64_t>(bytes - width) & mask;
+  }
+
+  ColumnHeader header;
+  const char* bytes = nullptr;
+  std::size_t width = 0;
+  std::uint64_t mask = 0;
+};
 
 struct ShapeColumns {
   void fill_next(auto& row) {
@@ -89,12 +110,25 @@ void decode_kinds(PayloadParts& parts, std::vector<sim::Request>& kinds) {
   }
 }
 
-/// A column that holds still is already in the blanks. The copy lives in registers, as no request can alias it.
-void set_from(StoredColumn& stored, std::span<sim::Request> requests, auto set) {
-  if (stored.width == 0) return;
-  StoredColumn column = stored;
+/// A column that holds still is already in the kinds.
+void set_from(StoredColumn column, std::span<sim::Request> requests, auto set) {
+  if (column.width == 0) return;
   for (sim::Request& request : requests) set(request, column.next());
-  stored = column;
+}
+
+/// False if the times pass the limit.
+bool lay_out(std::span<sim::Request> requests, std::uint64_t time, StoredColumn keys, auto next_kind, auto next_step) {
+  std::uint64_t bits_reached = 0;  // No step is long enough to jump the top bits, so they show an overflow.
+  for (sim::Request& request : requests) {
+    constexpr std::size_t head = offsetof(sim::Request, ttl);
+    static_assert(head == sizeof request.at + sizeof request.key);
+    std::memcpy(reinterpret_cast<char*>(&request) + head, reinterpret_cast<const char*>(&next_kind()) + head,
+                sizeof request - head);
+    bits_reached |= time += next_step();
+    request.at = Instant{Duration{time}};
+    request.key = sim::KeyId{keys.next_unbounded()};
+  }
+  return bits_reached >> 62 == 0 && time <= last_stored_time;
 }
 
 }  // namespace
@@ -125,69 +159,42 @@ void decode_stored_keys(const BlockPayload& payload, std::vector<sim::StoredKey>
   }
 }
 
-void RequestDecoder::open(const BlockPayload& payload) {
-  payload_ = payload;
+void decode_requests(const BlockPayload& payload, bool needs_slots, std::vector<sim::Request>& kinds,
+                     std::vector<sim::Request>& requests) {
   PayloadParts parts{payload};
-  decode_kinds(parts, blanks_);
-  const std::size_t rows = parts.rows();
+  decode_kinds(parts, kinds);
+  requests.resize(parts.rows());
   const auto start = parts.number<std::uint64_t>();
-  payload.require(start >= time_ && start <= last_stored_time);
-  time_ = start;
-  kinds_ = parts.column(blanks_.size() - 1);
-  steps_ = parts.column(last_stored_time);
-  keys_ = parts.column(UINT64_MAX);
-  sizes_ = parts.column(sim::max_value_bytes);
-  slots_ = parts.column(sim::cluster_slots - 1);
-  ttls_ = parts.column(max_recorded_ttl.count());
-  for (sim::Request& blank : blanks_) {
-    blank.value.value_bytes = static_cast<std::uint32_t>(sizes_.header.base);
-    blank.slot = needs_slots_ ? static_cast<std::uint16_t>(slots_.header.base) : 0;
-    blank.ttl = Duration{ttls_.header.base};
+  payload.require(start <= last_stored_time);
+  const StoredColumn kind_numbers = parts.column(kinds.size() - 1);
+  const StoredColumn steps = parts.column(last_stored_time);
+  const StoredColumn keys = parts.column(UINT64_MAX);
+  const StoredColumn sizes = parts.column(sim::max_value_bytes);
+  const StoredColumn slots = parts.column(sim::cluster_slots - 1);
+  const StoredColumn ttls = parts.column(max_recorded_ttl.count());
+  for (sim::Request& kind : kinds) {
+    kind.value.value_bytes = static_cast<std::uint32_t>(sizes.header.base);
+    kind.slot = needs_slots ? static_cast<std::uint16_t>(slots.header.base) : 0;
+    kind.ttl = Duration{ttls.header.base};
   }
-  rows_left_ = rows;
-}
 
-void RequestDecoder::lay_out(std::span<sim::Request> requests, auto next_kind, auto next_step) {
-  StoredColumn keys = keys_;
-  std::uint64_t time = time_;
-  std::uint64_t bits_reached = 0;  // No step is long enough to jump the top bits, so they show an overflow.
-  for (sim::Request& request : requests) {
-    constexpr std::size_t head = offsetof(sim::Request, ttl);
-    static_assert(head == sizeof request.at + sizeof request.key);
-    std::memcpy(reinterpret_cast<char*>(&request) + head, reinterpret_cast<const char*>(&next_kind()) + head,
-                sizeof request - head);
-    bits_reached |= time += next_step();
-    request.at = Instant{Duration{time}};
-    request.key = sim::KeyId{keys.next_unbounded()};
-  }
-  payload_.require(bits_reached >> 62 == 0 && time <= last_stored_time);
-  keys_ = keys;
-  time_ = time;
-}
-
-std::span<sim::Request> RequestDecoder::decode(std::span<sim::Request> room) {
-  const std::span<sim::Request> requests = room.first(std::min(room.size(), rows_left_));
-  rows_left_ -= requests.size();
   const auto lay_out_with = [&](auto next_kind) {
-    if (steps_.width == 0) return lay_out(requests, next_kind, [step = steps_.header.base] { return step; });
-    lay_out(requests, next_kind, [steps = steps_]() mutable { return steps.next(); });
+    if (steps.width == 0) return lay_out(requests, start, keys, next_kind, [step = steps.header.base] { return step; });
+    return lay_out(requests, start, keys, next_kind, [column = steps]() mutable { return column.next(); });
   };
-  if (kinds_.width == 0) {
-    lay_out_with([blank = blanks_[kinds_.header.base]]() -> const sim::Request& { return blank; });
-  } else {
-    lay_out_with(
-        [blanks = blanks_.data(), kinds = kinds_]() mutable -> const sim::Request& { return blanks[kinds.next()]; });
-  }
-  for (StoredColumn* column : {&kinds_, &steps_}) column->bytes += requests.size() * column->width;
+  const auto only_kind = [kind = kinds[kind_numbers.header.base]]() -> const sim::Request& { return kind; };
+  const auto next_kind = [all = kinds.data(), column = kind_numbers]() mutable -> const sim::Request& {
+    return all[column.next()];
+  };
+  payload.require(kind_numbers.width == 0 ? lay_out_with(only_kind) : lay_out_with(next_kind));
 
-  set_from(sizes_, requests, [](sim::Request& request, std::uint64_t size) {
+  set_from(sizes, requests, [](sim::Request& request, std::uint64_t size) {
     request.value.value_bytes = static_cast<std::uint32_t>(size);
   });
-  set_from(ttls_, requests, [](sim::Request& request, std::uint64_t ttl) { request.ttl = Duration{ttl}; });
-  if (needs_slots_)
-    set_from(slots_, requests,
+  set_from(ttls, requests, [](sim::Request& request, std::uint64_t ttl) { request.ttl = Duration{ttl}; });
+  if (needs_slots)
+    set_from(slots, requests,
              [](sim::Request& request, std::uint64_t slot) { request.slot = static_cast<std::uint16_t>(slot); });
-  return requests;
 }
 
 }  // namespace evictsim::workloads

@@ -23,6 +23,8 @@ struct BinaryBlock {
   std::uint64_t checksum = 0;
   std::string buffer;  ///< With eight bytes to spare after the payload.
   BlockPayload payload;
+  std::vector<sim::Request> request_kinds;
+  std::vector<sim::Request> requests;
 };
 
 class BinaryTrace : public TraceReader {
@@ -53,13 +55,12 @@ class BinaryTrace : public TraceReader {
   }
 
   std::span<sim::Request> next() override {
-    if (decoder_.is_done()) {
-      while (!next_stored_keys().empty()) {
-      }
-      if (unread_ == nullptr) return {};
-      decoder_.open(std::exchange(unread_, nullptr)->payload);
+    while (!next_stored_keys().empty()) {
     }
-    return decoder_.decode(requests_);
+    if (unread_ == nullptr) return {};
+    BinaryBlock& block = *std::exchange(unread_, nullptr);
+    block.payload.require(block.requests.front().at >= std::exchange(reached_, block.requests.back().at));
+    return block.requests;
   }
 
  private:
@@ -114,6 +115,12 @@ class BinaryTrace : public TraceReader {
 #endif
   }
 
+  void parse(BinaryBlock& block) const {
+    verify(block);
+    if (block.kind == BlockKind::requests)
+      decode_requests(block.payload, input_.options.needs_slots, block.request_kinds, block.requests);
+  }
+
   TraceInput input_;
   std::uint64_t blocks_loaded_ = 0;
   std::size_t families_loaded_ = 0;
@@ -122,12 +129,11 @@ class BinaryTrace : public TraceReader {
 
   BinaryBlock* unread_ = nullptr;
   Duration unix_time_{};
-  RequestDecoder decoder_{input_.options.needs_slots};
-  std::vector<sim::Request> requests_ = std::vector<sim::Request>(batch_size);
+  Instant reached_;
   std::vector<sim::StoredKey> stored_keys_;
   std::vector<std::string> notes_;
   ReadAhead read_ahead_{[this](std::size_t slot) { return load(blocks_[slot]); },
-                        [this](std::size_t slot) { verify(blocks_[slot]); }};
+                        [this](std::size_t slot) { parse(blocks_[slot]); }};
 };
 
 bool is_binary_trace(InputFile& file, const TraceOptions& /*options*/) {

@@ -31,7 +31,7 @@ class ReadAhead::Ring {
     std::unique_lock lock{mutex_};
     released_ = taken_;
     // A tiny file is over before a thread could start, and waking one for each slot costs more than it saves.
-    if (taken_ >= 2 && !ended_ && started_ - released_ <= size_ / 2)
+    if (taken_ >= 2 && !ended_ && started_ - released_ <= size_ / 4)
       for (; helpers_ < max_helpers_; ++helpers_) tasks_.run([this] { help(); });
     const std::size_t index = taken_ % size_;
     Slot& slot = slots_[index];
@@ -90,7 +90,7 @@ class ReadAhead::Ring {
   std::function<void(std::size_t)> parse_;
   const std::size_t max_helpers_ =
       std::min({tbb::global_control::active_value(tbb::global_control::max_allowed_parallelism),
-                static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()), max_slots / 2}) -
+                static_cast<std::size_t>(tbb::this_task_arena::max_concurrency()), max_slots / 4}) -
       1;
   const std::size_t size_ = max_helpers_ == 0 ? 1 : max_slots;
 

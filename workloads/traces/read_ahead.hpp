@@ -11,7 +11,7 @@ namespace evictsim::workloads {
 /// joins in rather than wait. A TBB pipeline would not do: it pushes, and a RequestSource is pulled.
 class ReadAhead {
  public:
-  static constexpr std::size_t max_slots = 8;
+  static constexpr std::size_t max_slots = 16;
 
   /// `load` runs for one slot at a time, in order, and returns false at the end; `parse` then runs for many at once.
   ReadAhead(std::function<bool(std::size_t slot)> load, std::function<void(std::size_t slot)> parse);
