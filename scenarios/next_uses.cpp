@@ -1,7 +1,6 @@
 #include "scenarios/next_uses.hpp"
 
 #include <algorithm>
-#include <limits>
 #include <ranges>
 
 #include "sim/ordered_table.hpp"
@@ -12,15 +11,15 @@ namespace {
 
 struct NextRead {
   sim::Hash hash = sim::no_hash;
-  std::uint32_t position = std::numeric_limits<std::uint32_t>::max();
+  std::uint32_t position = sim::never_used;
 };
 
 sim::Hash hash_of(const sim::Request& request) { return workloads::hash_in_database(request) & ~sim::Hash{1}; }
 
 }  // namespace
 
-std::vector<std::uint32_t> next_uses_in(const Recording& recording) {
-  constexpr std::size_t prefetch_distance = 24;
+[[gnu::flatten]] std::vector<std::uint32_t> next_uses_in(const Recording& recording) {
+  constexpr std::size_t prefetch_distance = 48;
   constexpr std::size_t spare_slots = 1'000'000;
   std::vector<std::uint32_t> next_uses(recording.requests);
   sim::OrderedTable<NextRead> next_reads;
@@ -33,7 +32,7 @@ std::vector<std::uint32_t> next_uses_in(const Recording& recording) {
     hashes.resize(block.size());
     std::ranges::transform(block, hashes.begin(), hash_of);
     for (std::size_t index = block.size(); index-- > 0;) {
-      next_reads.prefetch<2>(hashes[index - std::min(index, prefetch_distance)]);
+      next_reads.prefetch<3>(hashes[index - std::min(index, prefetch_distance)]);
       NextRead* known = next_reads.find(hashes[index]);
       NextRead& next = known != nullptr ? *known : next_reads.insert({hashes[index]});
       next_uses[--position] = next.position;

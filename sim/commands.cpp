@@ -73,9 +73,18 @@ bool Commands::may_create(const Request& request, Database& database, Hash hash,
   return true;
 }
 
-[[gnu::flatten]] void Commands::write(const Request& request, Database& database, Hash hash) {
+[[gnu::flatten]] void Commands::run_other(const Request& request, Database& database, Hash hash, std::size_t guess,
+                                          Instant sent) {
+  if (is_read(request.command))
+    read<Watch::kept>(request, request.command, database, hash, guess);
+  else
+    write(request, database, hash);
+  answer(request, sent);
+}
+
+void Commands::write(const Request& request, Database& database, Hash hash) {
   if (brings_value(request.command)) {
-    if (admit_write(request, request.command, database, hash)) store_value(request, database, hash);
+    if (admit_write(request, request.value, request.command, database, hash)) store_value(request, database, hash);
     return;
   }
   admit(request.command, request.value.type, arguments_of(request));
@@ -96,7 +105,7 @@ bool Commands::may_create(const Request& request, Database& database, Hash hash,
 void Commands::store_value(const Request& request, Database& database, Hash hash) {
   const Found found = store_.lookup(database, hash);
   if (found.entry == nullptr) {
-    if (request.condition != Condition::if_present) create(request, database, hash);
+    if (request.condition != Condition::if_present) create(request, request.value, database, hash);
     return;
   }
   Entry& entry = *found.entry;
@@ -116,7 +125,7 @@ void Commands::store_value(const Request& request, Database& database, Hash hash
   } else if (request.value.type == ValueType::string && request.value.value_bytes > entry.size) {
     model.append(changed, {.value_bytes = request.value.value_bytes - entry.size}, 0);
   }
-  pay_for_write(request);
+  pay_for_write(request, request.value);
   store_.change(database, entry, changed, found.deadline, KeyEvent::written);
 }
 
@@ -127,7 +136,7 @@ void Commands::overwrite(const Request& request, Database& database, Found found
   Entry changed = store_.keyspace.model().written(*found.entry, request.value);
   if (is_collection(changed.encoding())) stamp_as_new(changed, deadline);  // Only DEL clears the way for one.
   store_.discard_value(*found.entry);
-  pay_for_write(request);
+  pay_for_write(request, request.value);
   store_.change(database, *found.entry, changed, deadline, KeyEvent::written);
 }
 
@@ -139,7 +148,7 @@ void Commands::shorten(const Request& request, Database& database, Found found) 
   const std::uint32_t removed = request.command == Command::pop ? named : held - named;
   if (removed == held) return store_.erase(database, *found.entry, store_.config.lazyfree_lazy_server_del);
   store_.keyspace.model().collections().use_members(changed, removed, removed, random_());
-  ++store_.tally.families[request.family].counters.writes;
+  ++counters_of(request).writes;
   store_.cpu.spend(Work::write);
   store_.change(database, *found.entry, changed, found.deadline, KeyEvent::written);
 }
@@ -152,8 +161,10 @@ void Commands::set_deadline(const Request& request, Database& database, Found fo
     store_.change(database, *found.entry, *found.entry, deadline, KeyEvent::ttl_changed);
 }
 
-bool Commands::read_from_replica(const Request& request, Hash hash, KeyCounters& counters) {
-  const bool hit = store_.replica()->read(store_.cpu.now(), request.database, hash, touches(request));
+bool Commands::read_from_replica(const Request& request, const Database& database, Hash hash) {
+  store_.note_untouched_read(database, hash);
+  KeyCounters& counters = counters_of(request);
+  const bool hit = store_.replica()->read(store_.cpu.now(), request.database, hash, touches(request.command));
   ++(hit ? counters.keyspace_hits : counters.keyspace_misses);
   return hit;
 }
@@ -179,15 +190,15 @@ void Commands::run_delayed_fill(std::size_t number, Instant sent) {
 }
 
 void Commands::fill(const Request& request, Database& database, Hash hash, Instant sent) {
-  if (admit_write(request, Command::set, database, hash)) {
-    KeyCounters& counters = store_.tally.families[request.family].counters;
+  if (admit_write(request, request.value, Command::set, database, hash)) {
+    KeyCounters& counters = counters_of(request);
     const Found found = store_.lookup(database, hash);
     if (found.entry != nullptr) {
       ++counters.fills;
       ++counters.duplicate_fills;
       store_.touch(database, *found.entry);
       overwrite(request, database, found);
-    } else if (create(request, database, hash)) {
+    } else if (create(request, request.value, database, hash)) {
       ++counters.fills;
     }
   }

@@ -22,17 +22,18 @@ class Commands {
 
   /// Runs `request`, which the client sent at `sent`, and any fill that follows at once. `guess` is for
   /// Store::lookup().
+  template <Watch Watching>
   void run(const Request& request, Database& database, Hash hash, std::size_t guess, Instant sent) {
-    if (!is_read(request.command)) {
-      write(request, database, hash);
-      return answer(request, sent);
-    }
-    const bool hit = read(request, database, hash, guess);
-    answer(request, sent);
+    if (request.command != Command::get) return run_other(request, database, hash, guess, sent);
+    const bool hit = read<Watching>(request, Command::get, database, hash, guess);
+    answer<Watching>(request, sent);
     if (hit || !request.fill) return;
     if (fills_are_delayed_) [[unlikely]]
       return schedule_fill(request, database, hash);
-    fill_absent_key(request, database, hash);
+    // Spelling out the usual value lets the compiler drop every later test of its type and size.
+    if (const std::uint32_t size = request.value.value_bytes; request.value.type == ValueType::string && size < 1024)
+      return fill_absent_key<Watching>(request, {.value_bytes = size}, database, hash);
+    fill_absent_key<Watching>(request, request.value, database, hash);
   }
 
   /// The write of a client that missed a while ago.
@@ -44,40 +45,43 @@ class Commands {
     std::uint32_t next_use = 0;
   };
 
-  bool read(const Request& request, Database& database, Hash hash, std::size_t guess) {
-    KeyCounters& counters = store_.tally.families[request.family].counters;
-    if (replica_share_ != 0 && random_() < replica_share_) [[unlikely]]
-      return read_from_replica(request, hash, counters);
-    admit(request.command, request.value.type, arguments_of(request));
+  template <Watch Watching>
+  bool read(const Request& request, Command command, Database& database, Hash hash, std::size_t guess) {
+    if (Watching == Watch::kept && replica_share_ != 0 && random_() < replica_share_) [[unlikely]]
+      return read_from_replica(request, database, hash);
+    admit(command, request.value.type, arguments_of(request));
     Entry* entry = store_.lookup(database, hash, guess).entry;
-    store_.tell(database, hash, entry, entry != nullptr ? KeyEvent::hit : KeyEvent::missed);
+    if (Watching == Watch::kept)
+      store_.tell(database, hash, entry, entry != nullptr ? KeyEvent::hit : KeyEvent::missed);
     if (entry == nullptr) {
-      ++counters.keyspace_misses;
+      ++counters_of(request).keyspace_misses;
       return false;
     }
-    ++counters.keyspace_hits;
-    if (touches(request)) [[likely]]
-      store_.touch(database, *entry);
-    if (entry->size >= 1024 && request.command == Command::get)
-      store_.cpu.spend(Work::value_kib, entry->reply_bytes() / 1024);
+    ++counters_of(request).keyspace_hits;
+    if (touches(command))
+      store_.touch<Watching>(database, *entry);
+    else
+      store_.note_untouched_read(database, hash);
+    if (entry->size >= 1024 && command == Command::get) store_.cpu.spend(Work::value_kib, entry->reply_bytes() / 1024);
     return true;
   }
 
-  void fill_absent_key(const Request& request, Database& database, Hash hash) {
+  template <Watch Watching>
+  void fill_absent_key(const Request& request, ValueShape value, Database& database, Hash hash) {
     const Instant sent = store_.cpu.now();
-    if (admit_write(request, Command::set, database, hash)) {
+    if (admit_write(request, value, Command::set, database, hash)) {
       database.keys.step(store_.keyspace.host());
-      store_.tally.families[request.family].counters.fills += std::int64_t{create(request, database, hash)};
+      if (create<Watching>(request, value, database, hash)) ++counters_of(request).fills;
     }
-    answer(request, sent);
+    answer<Watching>(request, sent);
   }
+
+  KeyCounters& counters_of(const Request& request) { return store_.tally.families[request.family].counters; }
 
   /// Such commands are refused when memory is short.
   static bool brings_value(Command command) { return command >= Command::set && command <= Command::append; }
 
-  [[nodiscard]] bool touches(const Request& request) const {
-    return request.command == Command::get || store_.version.peek_touches;
-  }
+  [[nodiscard]] bool touches(Command command) const { return command == Command::get || store_.version.peek_touches; }
 
   /// The command's name and its key, which are in memory while the server checks maxmemory.
   [[nodiscard]] Bytes arguments_of(const Request& request) const {
@@ -98,14 +102,13 @@ class Commands {
   }
 
   /// admit(), for a command that brings a value.
-  bool admit_write(const Request& request, Command command, Database& database, Hash hash) {
-    const bool simple = request.value.type == ValueType::string && request.value.value_bytes < big_argument;
-    const Bytes value =
-        simple ? store_.keyspace.model().argument_bytes(request.value.value_bytes) : value_arguments(request);
-    evictor_.note_write(value, request.family);
+  bool admit_write(const Request& request, ValueShape value, Command command, Database& database, Hash hash) {
+    const bool simple = value.type == ValueType::string && value.value_bytes < big_argument;
+    const Bytes brought = simple ? store_.keyspace.model().argument_bytes(value.value_bytes) : value_arguments(request);
+    evictor_.note_write(brought, request.family);
     const Bytes ttl = ttl_bytes_ * std::int64_t{request.ttl != Duration::zero()};
     const Bytes others = store_.keyspace.host().arguments = arguments_of(request) + ttl;
-    if (admit(command, request.value.type, others + value)) return true;
+    if (admit(command, value.type, others + brought)) return true;
     refuse(request, database, hash);
     return false;
   }
@@ -123,14 +126,15 @@ class Commands {
   }
 
   /// False if the key does not come to exist.
-  bool create(const Request& request, Database& database, Hash hash) {
+  template <Watch Watching = Watch::kept>
+  bool create(const Request& request, ValueShape value, Database& database, Hash hash) {
     const Deadline deadline = deadline_of(request);
     if (store_.keyspace.size() >= key_limit_ || (deadline != no_deadline && store_.is_dead(deadline))) [[unlikely]]
       if (!may_create(request, database, hash, deadline)) return false;
-    Entry entry = store_.keyspace.model().written(Entry::of(hash, request.key_bytes, request.family), request.value);
+    Entry entry = store_.keyspace.model().written(Entry::of(hash, request.key_bytes, request.family), value);
     stamp_as_new(entry, deadline);
-    pay_for_write(request);
-    store_.create(database, entry, deadline);
+    pay_for_write(request, value);
+    store_.create<Watching>(database, entry, deadline);
     return true;
   }
 
@@ -143,19 +147,21 @@ class Commands {
     if (!has_used(Command::expire, {})) note_first_use(Command::expire, {});
   }
 
-  void pay_for_write(const Request& request) {
-    ++store_.tally.families[request.family].counters.writes;
-    if (!is_collection(request.value.type) && request.value.value_bytes < 1024) return store_.cpu.spend(Work::write);
-    const std::int64_t elements = is_collection(request.value.type) ? request.value.elements : 1;
+  void pay_for_write(const Request& request, ValueShape value) {
+    ++counters_of(request).writes;
+    if (!is_collection(value.type) && value.value_bytes < 1024) return store_.cpu.spend(Work::write);
+    const std::int64_t elements = is_collection(value.type) ? value.elements : 1;
     store_.cpu.spend(Work::write, elements);
-    store_.cpu.spend(Work::value_kib, elements * request.value.value_bytes / 1024);
+    store_.cpu.spend(Work::value_kib, elements * value.value_bytes / 1024);
   }
 
+  template <Watch Watching = Watch::kept>
   void answer(const Request& request, Instant sent) {
-    if (!request.untimed) [[likely]]
+    if (Watching == Watch::none || !request.untimed) [[likely]]
       store_.tally.latency.add(store_.cpu.now() - sent);
   }
 
+  void run_other(const Request& request, Database& database, Hash hash, std::size_t guess, Instant sent);
   void write(const Request& request, Database& database, Hash hash);
   void store_value(const Request& request, Database& database, Hash hash);
   void overwrite(const Request& request, Database& database, Found found);
@@ -164,7 +170,7 @@ class Commands {
   [[gnu::noinline]] bool may_create(const Request& request, Database& database, Hash hash, Deadline deadline);
   [[gnu::noinline]] void refuse(const Request& request, Database& database, Hash hash);
   [[nodiscard]] Bytes value_arguments(const Request& request) const;
-  bool read_from_replica(const Request& request, Hash hash, KeyCounters& counters);
+  bool read_from_replica(const Request& request, const Database& database, Hash hash);
   void schedule_fill(const Request& request, Database& database, Hash hash);
   void fill(const Request& request, Database& database, Hash hash, Instant sent);
   void note_first_use(Command command, ValueType type);

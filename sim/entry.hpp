@@ -9,6 +9,11 @@
 
 namespace evictsim::sim {
 
+struct KeyAddress {
+  Hash hash = no_hash;
+  std::uint8_t database = 0;
+};
+
 /// The server keeps deadlines in whole milliseconds.
 using Deadline = std::chrono::time_point<VirtualClock, std::chrono::milliseconds>;
 /// Some 69 years on: past every run, and within the 42 bits that hold a deadline.

@@ -11,11 +11,6 @@
 
 namespace evictsim::sim {
 
-struct KeyAddress {
-  Hash hash = no_hash;
-  std::uint8_t database = 0;
-};
-
 /// The 16 best candidates for eviction seen so far, each with the score that it had when it was sampled.
 ///
 /// Whether an offer gets in is a coin toss to a branch predictor, so the pool is a sorting network instead. Each offer
@@ -26,7 +21,6 @@ class EvictionPool {
   struct Note {
     Hash hash = no_hash;
     std::uint32_t score_and_database = ~0U;  ///< Enough of the score to tell a tie. A blank ties with none.
-    std::uint32_t arrival = 0;
   };
 
  public:
@@ -46,10 +40,10 @@ class EvictionPool {
       note_[-1] = {};
     }
 
-    void offer(KeyAddress key, std::uint32_t arrival, Score score) {
-      *--note_ = {key.hash, static_cast<std::uint32_t>(score * max_databases + key.database), arrival};
+    void offer(KeyAddress key, Score score) {
+      *--note_ = {key.hash, static_cast<std::uint32_t>(score * max_databases + key.database)};
       const auto rank = std::bit_cast<double>(score * max_tickets + --last_issued_);
-      const Lanes offered = rank - Lanes{};
+      const Lanes offered{rank, rank, rank, rank};
       // Each place takes the rank above it, the offer or its own, whichever is the middle one.
       const auto settle = [&offered](Lanes& own, const Lanes& above) {
         const Lanes capped = above < offered ? above : offered;
@@ -86,26 +80,20 @@ class EvictionPool {
   ///
   /// Of equal scores the one offered first goes first, so the server's order within a bucket counts when scores are
   /// coarse: a chain starts with its newest key, which is the likeliest to be cold. Our samples run by hash instead, so
-  /// equals from one chain trade tickets here. `within(database)` masks the bits of a hash that vary in a chain.
-  KeyAddress redeem(Ticket ticket, const auto& within) {
-    Note* const note = &notes_[ticket];
-    const auto database = static_cast<std::uint8_t>(note->score_and_database);
-    const auto is_tied = [&, in_chain = within(database)](const Note& later) {
-      return int{later.score_and_database == note->score_and_database} & int{(later.hash ^ note->hash) <= in_chain};
+  /// equals from one chain trade tickets here. `chains` tells whether two keys share one, and which is the newer.
+  KeyAddress redeem(Ticket ticket, const auto& chains) {
+    Note& note = notes_[ticket];
+    const auto database = static_cast<std::uint8_t>(note.score_and_database);
+    const auto is_tied = [&](const Note& later) {
+      return later.score_and_database == note.score_and_database && chains.share_one(database, later.hash, note.hash);
     };
-    Note* later = note - 1;
-    int tied = is_tied(*later);
-    do {
-      const int is_newer = int{arrived_later(later->arrival, note->arrival)};
-      std::swap(*note, *(note - unpredictable((note - later) * (tied & is_newer))));
-      later -= unpredictable(tied);
-      tied &= is_tied(*later);
-    } while (tied != 0);
-    return {note->hash, database};
+    for (Note* later = &note - 1; is_tied(*later); --later) [[unlikely]]
+      if (chains.is_newer(database, later->hash, note.hash)) std::swap(note, *later);
+    return {note.hash, database};
   }
 
   /// Must come before a contest of `offers`, which are at most 100,000.
-  void prepare(std::size_t offers, const auto& within) {
+  void prepare(std::size_t offers, const auto& chains) {
     if (last_issued_ > offers) return;
     // The candidates get the highest tickets, in their present order, which frees all the others.
     std::array<Note, places> kept{};
@@ -114,7 +102,7 @@ class EvictionPool {
       const double rank = ranks_[place % 4][place / 4];
       const Ticket ticket = ticket_of(rank);
       if (ticket == no_ticket) continue;
-      redeem(ticket, within);
+      redeem(ticket, chains);
       kept[place] = notes_[ticket];
       ranks_[place % 4][place / 4] =
           std::bit_cast<double>(std::bit_cast<std::uint64_t>(rank) - ticket + last_issued_ + place);

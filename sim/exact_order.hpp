@@ -2,52 +2,53 @@
 
 #include <cstdint>
 #include <optional>
-#include <vector>
 
-#include "sim/eviction_pool.hpp"
-#include "sim/keyspace.hpp"
+#include "sim/last_use_order.hpp"
+#include "sim/next_use_order.hpp"
 #include "sim/policies.hpp"
-#include "sim/stamps.hpp"
 
 namespace evictsim::sim {
 
 /// The yardsticks' perfect knowledge: every key, in the order of its last use or of its next.
-/// A use adds a ticket and voids the key's earlier one, so nothing is ever searched for in the queue.
+///
+/// Belady is told a key's next read only when the key is used. Those that were there before go in the order of their
+/// last use, after the keys that are known never to be read again.
 class ExactOrder {
  public:
-  /// Takes in the keys that are already there.
-  ExactOrder(Ranking ranking, Keyspace& keyspace, const Stamps& stamps);
+  ExactOrder(Ranking ranking, Keyspace& keyspace, const Stamps& stamps)
+      : stamps_{stamps}, looks_ahead_{ranking == Ranking::belady}, by_last_use_{keyspace}, by_next_use_{keyspace} {
+    by_last_use_.adopt_all(stamps);
+  }
 
-  /// Fetches what use() will need.
-  void prefetch(KeyAddress key) const { current_.prefetch<3>(identity(key)); }
-  void use(KeyAddress key, std::uint32_t next_use);
-  void forget(KeyAddress key);
-  std::optional<KeyAddress> pop();
+  [[nodiscard]] bool looks_ahead() const { return looks_ahead_; }
+
+  void prefetch(KeyAddress key) const {
+    if (!by_last_use_.empty()) by_last_use_.prefetch(key);
+  }
+  void use(KeyAddress key, std::uint32_t next_use) {
+    if (!looks_ahead_) return by_last_use_.use(key);
+    forget(key);
+    by_next_use_.add(key, next_use);
+  }
+  void forget(KeyAddress key) {
+    if (!by_last_use_.empty()) by_last_use_.forget(key);
+  }
+  void pass(std::uint32_t position) { by_next_use_.pass(position); }
+
+  /// The key may have been removed since.
+  std::optional<KeyAddress> pop() {
+    if (looks_ahead_)
+      if (const auto key = by_next_use_.pop(by_last_use_.empty() ? 0 : never_used)) return key;
+    // A fill that comes after the key's next read leaves it with no ticket that holds.
+    if (by_last_use_.empty()) by_last_use_.adopt_all(stamps_);
+    return by_last_use_.pop();
+  }
 
  private:
-  struct Ticket {
-    Hash hash = no_hash;     ///< See identity().
-    std::uint32_t rank = 0;  ///< The position of the next use, or the number of the last.
-    std::uint8_t database = 0;
-
-    friend bool operator<(const Ticket& a, const Ticket& b) { return a.rank < b.rank; }
-  };
-
-  /// Tells apart the same key in two databases. It is its own inverse.
-  static Hash identity(KeyAddress key) { return key.hash ^ (scramble(key.database) & ~Hash{1}); }
-  [[nodiscard]] bool is_void(const Ticket& ticket) const;
-  Ticket take_first();
-  /// Drops the void ones. There must be a key.
-  void renew_tickets();
-
-  bool by_next_use_;
-  Keyspace& keyspace_;
-  std::vector<Ticket> tickets_;  // A heap if by next use, else a queue.
-  std::size_t taken_ = 0;        // From the front of the queue.
-  std::size_t most_tickets_ = 0;
-  std::uint32_t least_ticketed_ = 0;  // A key of lower rank has no ticket.
-  OrderedTable<Ticket> current_;
-  std::uint32_t issued_ = 0;  // Void tickets are dropped long before it wraps round.
+  const Stamps& stamps_;
+  bool looks_ahead_;
+  LastUseOrder by_last_use_;
+  NextUseOrder by_next_use_;
 };
 
 }  // namespace evictsim::sim

@@ -72,6 +72,12 @@ class Keyspace {
     erase(database, entry, entry.has_ttl() ? database.ttls.slots().find(entry.hash) : nullptr);
   }
 
+  /// Fetches what erase() will need.
+  void prefetch_removal(KeyAddress key) const {
+    databases_[key.database].keys.slots().prefetch<2>(key.hash);
+    databases_[key.database].ttls.slots().prefetch<2>(key.hash);
+  }
+
   /// Gives `entry` the value and stamp of `changed`, and `deadline`.
   void change(Database& database, Entry& entry, Entry changed, Deadline deadline);
   void clear(Database& database);

@@ -12,17 +12,16 @@ namespace evictsim::sim {
 class LatencyMeter {
  public:
   void add(Duration latency) {
-    if (latency > recent_max_) [[unlikely]]
-      recent_max_ = latency;
-    if (const auto step = static_cast<std::uint64_t>(latency.count()) / step_ticks; step < short_.size()) [[likely]]
-      ++short_[step];
+    if (const auto ticks = static_cast<std::uint64_t>(latency.count()); ticks < usual_below_) [[likely]]
+      ++short_[ticks / step_ticks];
     else
-      add_long(latency);
+      add_unusual(latency);
   }
 
   /// The longest since the last call.
   Duration take_recent_max() {
     max_ = std::max(max_, recent_max_);
+    usual_below_ = 0;
     return std::exchange(recent_max_, {});
   }
 
@@ -38,8 +37,17 @@ class LatencyMeter {
  private:
   static constexpr std::uint64_t step_ticks = 16;
 
-  [[gnu::noinline]] void add_long(Duration latency) { long_.add(latency); }
+  [[gnu::noinline]] void add_unusual(Duration latency) {
+    const std::uint64_t long_from = short_.size() * step_ticks;
+    recent_max_ = std::max(recent_max_, latency);
+    usual_below_ = std::min<std::uint64_t>(recent_max_.count() + 1, long_from);
+    if (const auto ticks = static_cast<std::uint64_t>(latency.count()); ticks < long_from)
+      ++short_[ticks / step_ticks];
+    else
+      long_.add(latency);
+  }
 
+  std::uint64_t usual_below_ = 0;  // Such a latency is short, and no record.
   Duration recent_max_{};
   Duration max_{};
   Histogram long_;

@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "sim/exact_order.hpp"
 #include "sim/readings.hpp"
 
 namespace evictsim::sim {
@@ -60,6 +61,7 @@ void Recorder::serve(std::span<const Request> batch, std::span<const std::uint32
                                : std::ranges::lower_bound(batch.subspan(1), stop, {}, &Request::at) - batch.begin());
     const std::size_t uses = std::min(count, next_uses.size());
     cluster_.serve(batch.first(count), next_uses.first(uses));
+    served_ += static_cast<std::uint32_t>(uses);
     batch = batch.subspan(count);
     next_uses = next_uses.subspan(uses);
   }
@@ -78,6 +80,8 @@ void Recorder::stop_until(Instant time) {
 
 void Recorder::close_second() {
   cluster_.deliver_all();
+  for (Server& node : cluster_.nodes())
+    if (ExactOrder* order = node.store().exact_order()) order->pass(served_);
   last_second_ended_ = std::exchange(second_ends_, never);
   if (setup_.sampling > 1 && last_second_ended_ - window_starts_ < longest_window) {
     std::int64_t misses = 0;

@@ -55,6 +55,7 @@ class Recorder {
   Instant last_second_ended_;
   Instant window_starts_ = never;
   Instant warmup_ends_;
+  std::uint32_t served_ = 0;  // The requests that came with a next use.
   std::vector<Reading> series_;
   Peaks row_peaks_;
   Part whole_;

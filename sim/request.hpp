@@ -87,6 +87,9 @@ struct Request {
 };
 static_assert(sizeof(Request) == 48);
 
+/// In place of the position of a key's next read.
+inline constexpr std::uint32_t never_used = ~std::uint32_t{0};
+
 /// A key as a dump holds it, for a warm start.
 struct StoredKey {
   KeyId key{};

@@ -3,12 +3,9 @@
 #include "sim/bucket_sampling.hpp"
 #include "sim/chain_sampling.hpp"
 #include "sim/instruction_set.hpp"
-#include "sim/settings.hpp"
 
 namespace evictsim::sim {
 namespace {
-
-constexpr std::size_t usual_size = Config{}.maxmemory_samples;
 
 /// Fills as much of `room` as eviction's sampling would, from `start`.
 template <class Slot>
@@ -38,8 +35,8 @@ EVICTSIM_HOT_LOOP std::size_t draw_usual_chains(HashTable<Slot>& table, std::spa
                                                 QuickRandom& random) {
   const BucketArray& array = table.scanned_array();
   std::size_t lacking = 0;
-  for (Slot** first = room.data(); first != room.data() + room.size(); first += usual_size) {
-    const std::span<Slot*, usual_size> sample{first, usual_size};
+  for (Slot** first = room.data(); first != room.data() + room.size(); first += usual_sample_size) {
+    const std::span<Slot*, usual_sample_size> sample{first, usual_sample_size};
     const Hash start = table.template draw_start<chain_sample_lines<Slot>>(random);
     if (!sample_at_once<Chains>(table, array, sample, start)) [[unlikely]]
       lacking += draw_any<Slot>(table, sample, start, host, random);
@@ -49,8 +46,8 @@ EVICTSIM_HOT_LOOP std::size_t draw_usual_chains(HashTable<Slot>& table, std::spa
 
 template <class Slot>
 EVICTSIM_HOT_LOOP void draw_usual_buckets(HashTable<Slot>& table, std::span<Slot*> room, QuickRandom& random) {
-  for (Slot** first = room.data(); first != room.data() + room.size(); first += usual_size)
-    sample_buckets(table, std::span<Slot*, usual_size>{first, usual_size},
+  for (Slot** first = room.data(); first != room.data() + room.size(); first += usual_sample_size)
+    sample_buckets(table, std::span<Slot*, usual_sample_size>{first, usual_sample_size},
                    table.template draw_start<bucket_sample_lines<Slot>>(random), random);
 }
 
@@ -60,7 +57,7 @@ template <class Slot>
 std::size_t draw_samples(HashTable<Slot>& table, std::span<Slot*> room, std::size_t size, TableHost& host,
                          QuickRandom& random) {
   std::size_t lacking = 0;
-  if (size != usual_size || table.slots().size() < 64 || table.rehashing()) {
+  if (size != usual_sample_size || table.slots().size() < 64 || table.rehashing()) {
     for (std::size_t first = 0; first < room.size(); first += size)
       lacking += draw_any(table, room.subspan(first, size), table.template draw_start<chain_sample_lines<Slot>>(random),
                           host, random);

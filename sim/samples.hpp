@@ -4,8 +4,12 @@
 #include <span>
 
 #include "sim/hash_table.hpp"
+#include "sim/settings.hpp"
 
 namespace evictsim::sim {
+
+/// The loops over a sample are also compiled for this size.
+inline constexpr std::size_t usual_sample_size = Config{}.maxmemory_samples;
 
 /// Sampling lists a whole bucket before it thins the keys out.
 inline constexpr std::size_t spare_places = last_place + 8;

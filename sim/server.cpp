@@ -2,7 +2,6 @@
 
 #include "sim/cron.hpp"
 #include "sim/exact_order.hpp"
-#include "sim/instruction_set.hpp"
 
 namespace evictsim::sim {
 
@@ -20,6 +19,8 @@ Server::Server(const Setup& setup, int node)
 void Server::make_known(std::uint16_t family, std::uint8_t database) {
   if (family >= store_.tally.families.size()) store_.tally.families.resize(family + 1U);
   store_.keyspace.open_database(database);
+  known_families_ = static_cast<std::uint16_t>(store_.tally.families.size());
+  known_databases_ = static_cast<std::uint16_t>(store_.keyspace.databases().size());
 }
 
 void Server::load(std::span<const StoredKey> keys) {
@@ -50,62 +51,73 @@ void Server::finish_loading() {
   store_.start_over();
 }
 
-EVICTSIM_HOT_LOOP void Server::run_batch(std::span<const Request> batch, const std::uint32_t* next_uses) {
-  Cpu& cpu = store_.cpu;
-  Lookahead* ahead = lookahead_.data();
-  const auto prefetch = [](const Lookahead& coming) {
-    coming.database->keys.prefetch<4>(coming.hash);
-    if (!coming.database->ttls.empty()) coming.database->ttls.prefetch<3>(coming.hash);
-  };
-  std::for_each_n(ahead, prefetch_distance, prefetch);
-
-  for (const Request& request : batch) {
-    const Lookahead& later = ahead[prefetch_distance];
-    prefetch(later);
-    Lookahead& soon = ahead[probe_distance];
-    soon.position = soon.database->keys.slots().position(soon.hash);
-    const auto& [hash, database, position] = *ahead++;
-    const Instant start = std::max(cpu.now(), request.at);
-    // Requests that share a timestamp, as in a trace of whole seconds, were not sent at once, but one after another.
-    const Instant sent = request.at == std::exchange(last_arrival_, request.at) ? start : request.at;
-    if (start >= store_.timers.wake_at() || request.untimed || store_.exact_order() != nullptr) [[unlikely]] {
-      if (next_uses != nullptr) store_.next_use = next_uses[&request - batch.data()];
-      if (const ExactOrder* order = store_.exact_order()) order->prefetch({later.hash, later.database->number});
-      if (start >= store_.timers.wake_at() && !wake_up(request, start)) continue;
-      if (request.untimed) {
-        preload(request, *database, hash);
-        continue;
-      }
-    }
-    cpu.idle_until(request.at);
-    commands_.run(request, *database, hash, position, sent);
-  }
+void Server::look_ahead(const Request& request, Lookahead& notes) {
+  if (request.database >= known_databases_ || request.family >= known_families_) [[unlikely]]
+    make_known(request.family, request.database);
+  const Hash hash = store_.hash_of(request.key);
+  Database& database = store_.keyspace.databases()[request.database];
+  database.keys.prefetch<6>(hash);
+  if (!database.ttls.empty()) database.ttls.prefetch<3>(hash);
+  notes.hash = hash;
+  notes.database = &database;
 }
 
-[[gnu::flatten]] void Server::preload(const Request& request, Database& database, Hash hash) {
+template <Watch Watching>
+void Server::run_request(const Request& request, const Lookahead& notes) {
+  const Instant start = std::max(store_.cpu.now(), request.at);
+  const bool must_wake = start >= store_.timers.wake_at();
+  if (Watching == Watch::none && (must_wake || request.untimed || store_.is_watched())) [[unlikely]]
+    return run_unusual(request, notes);
+  // Requests that share a timestamp, as in a trace of whole seconds, were not sent at once, but one after another.
+  const Instant sent = request.at == std::exchange(last_arrival_, request.at) ? start : request.at;
+  if (must_wake && !wake_up(request, start)) [[unlikely]]
+    return;
   store_.cpu.idle_until(request.at);
-  store_.cpu.for_free([&] { commands_.run(request, database, hash, 0, request.at); });
+  if (Watching == Watch::kept && request.untimed) [[unlikely]]
+    return preload(request, notes);
+  commands_.run<Watching>(request, *notes.database, notes.hash, notes.position, sent);
+}
+
+void Server::run_unusual(const Request& request, const Lookahead& notes) { run_request<Watch::kept>(request, notes); }
+
+[[gnu::flatten]] void Server::preload(const Request& request, const Lookahead& notes) {
+  store_.cpu.for_free(
+      [&] { commands_.run<Watch::kept>(request, *notes.database, notes.hash, notes.position, request.at); });
+}
+
+template <Watch Watching>
+void Server::run_batch(std::span<const Request> batch, const std::uint32_t* next_uses) {
+  Lookahead* ahead = lookahead_.data();
+  const std::size_t lead = std::min(batch.size(), prefetch_distance);
+  for (std::size_t i = 0; i < lead; ++i) look_ahead(batch[i], ahead[i]);
+  std::fill_n(ahead + batch.size(), prefetch_distance, *ahead);
+  const Request* const looks_until = batch.data() + (batch.size() - lead);
+  for (const Request& request : batch) {
+    // The processor does not follow so slow a stream by itself, and another core may have written it.
+    __builtin_prefetch(&request + 4 * prefetch_distance);
+    Lookahead& later = ahead[prefetch_distance];
+    if (&request < looks_until) [[likely]]
+      look_ahead((&request)[prefetch_distance], later);
+    Lookahead& soon = ahead[probe_distance];
+    soon.position = soon.database->keys.slots().position(soon.hash);
+    if constexpr (Watching == Watch::kept) {
+      if (next_uses != nullptr) {
+        __builtin_prefetch(next_uses + 4 * prefetch_distance);
+        store_.next_use = *next_uses++;
+      }
+      if (const ExactOrder* order = store_.exact_order()) order->prefetch({later.hash, later.database->number});
+    }
+    run_request<Watching>(request, *ahead++);
+  }
 }
 
 void Server::serve(std::span<const Request> batch, std::span<const std::uint32_t> next_uses) {
+  if (batch.empty()) return;
   if (lookahead_.size() < batch.size() + prefetch_distance) lookahead_.resize(batch.size() + prefetch_distance);
-  while (!look_ahead(batch))
-    for (const Request& request : batch) make_known(request.family, request.database);
-  run_batch(batch, next_uses.empty() ? nullptr : next_uses.data());
-}
-
-bool Server::look_ahead(std::span<const Request> batch) {
-  const std::span databases{store_.keyspace.databases()};
-  const std::size_t families = store_.tally.families.size();
-  const KeyHasher hash_of = store_.hash_of;
-  Lookahead* next = lookahead_.data();
-  for (const Request& request : batch) {
-    if (request.database >= databases.size() || request.family >= families) [[unlikely]]
-      return false;
-    *next++ = {hash_of(request.key), &databases[request.database]};
-  }
-  std::fill_n(next, prefetch_distance, Lookahead{.database = databases.data()});
-  return true;
+  if (store_.is_watched() || !next_uses.empty())
+    run_batch<Watch::kept>(batch, next_uses.empty() ? nullptr : next_uses.data());
+  else
+    run_batch<Watch::none>(batch, nullptr);
 }
 
 bool Server::wake_up(const Request& request, Instant time) {

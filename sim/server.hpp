@@ -7,6 +7,7 @@
 #include "sim/commands.hpp"
 #include "sim/eviction.hpp"
 #include "sim/expiry.hpp"
+#include "sim/instruction_set.hpp"
 #include "sim/operations.hpp"
 #include "sim/store.hpp"
 
@@ -38,11 +39,16 @@ class Server {
     std::size_t position = 0;  // Found a few requests early, once its slots are in cache.
   };
 
-  /// False if a family or a database has yet to be made known.
-  bool look_ahead(std::span<const Request> batch);
-  void run_batch(std::span<const Request> batch, const std::uint32_t* next_uses);
-  [[gnu::noinline]] void preload(const Request& request, Database& database, Hash hash);
-  void make_known(std::uint16_t family, std::uint8_t database);
+  /// Takes notes on a coming request, and has the processor fetch what it will need.
+  void look_ahead(const Request& request, Lookahead& notes);
+  template <Watch Watching>
+  EVICTSIM_HOT_LOOP void run_batch(std::span<const Request> batch, const std::uint32_t* next_uses);
+  template <Watch Watching>
+  void run_request(const Request& request, const Lookahead& notes);
+  /// For a request that breaks the promise of Watch::none, or finds a timer due.
+  [[gnu::noinline]] void run_unusual(const Request& request, const Lookahead& notes);
+  [[gnu::noinline]] void preload(const Request& request, const Lookahead& notes);
+  [[gnu::noinline]] void make_known(std::uint16_t family, std::uint8_t database);
   /// What the loop does before a request that it could start at `time`. False if the server is down.
   [[gnu::noinline]] bool wake_up(const Request& request, Instant time);
   void run(const Timer& timer, Instant horizon);
@@ -62,6 +68,8 @@ class Server {
   Commands commands_;
   Expirer expirer_;
   std::vector<Lookahead> lookahead_;
+  std::uint16_t known_families_ = 0;
+  std::uint16_t known_databases_ = 0;
   Instant last_arrival_ = Instant::min();
   Instant down_until_ = Instant::min();
   Instant child_ends_;

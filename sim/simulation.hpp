@@ -25,7 +25,7 @@ class Simulation {
   void load(std::span<const StoredKey> keys);
 
   /// Serves requests in time order. Under the belady policy, `next_uses` holds for each request the position in the
-  /// whole run of the next read of its key, or the largest number if there is none.
+  /// whole run of the next read of its key, or `never_used`.
   /// Throws std::length_error past max_series_rows.
   void serve(std::span<const Request> batch, std::span<const std::uint32_t> next_uses = {});
 

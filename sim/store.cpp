@@ -123,6 +123,11 @@ void Store::note_use(const Database& database, const Entry& entry) {
   exact_order_->use({entry.hash, database.number}, next_use);
 }
 
+void Store::note_untouched_read(const Database& database, Hash hash) {
+  if (!exact_order_ || !exact_order_->looks_ahead()) return;
+  if (const Entry* entry = database.keys.slots().find(hash)) note_use(database, *entry);
+}
+
 void Store::announce_write(const Database& database, const Entry& entry, KeyEvent event) {
   tell(database, entry.hash, &entry, event);
   if (event == KeyEvent::loaded) return;  // start_over() follows.

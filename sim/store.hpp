@@ -27,6 +27,9 @@ struct KeyHasher {
   Hash operator()(KeyId key) const { return scramble(static_cast<std::uint64_t>(key) ^ salt) & ~Hash{1}; }
 };
 
+/// `none` promises that a store is not watched and that a request is timed, which spares the usual one many tests.
+enum class Watch : bool { none, kept };
+
 /// Memory that is neither keys nor tables.
 struct Overhead {
   Bytes fixed;  ///< Start-up, clients and the replication backlog.
@@ -67,17 +70,22 @@ class Store {
     return {};
   }
 
+  template <Watch Watching = Watch::kept>
   void touch(Database& database, Entry& entry) {
     stamps.touch(entry);
-    if (exact_order_) [[unlikely]]
+    if (Watching == Watch::kept && exact_order_) [[unlikely]]
       note_use(database, entry);
   }
 
+  /// A read that leaves the key's stamp alone has still used up its next use.
+  void note_untouched_read(const Database& database, Hash hash);
+
+  template <Watch Watching = Watch::kept>
   void create(Database& database, Entry entry, Deadline deadline, KeyEvent event = KeyEvent::created) {
     ++family_of(entry).counters.created_keys;
     const Entry& stored = keyspace.insert(database, entry, deadline);
     note_growth();
-    if (watched_) [[unlikely]]
+    if (Watching == Watch::kept && watched_) [[unlikely]]
       announce_write(database, stored, event);
   }
   void change(Database& database, Entry& entry, Entry changed, Deadline deadline, KeyEvent event);
@@ -123,6 +131,8 @@ class Store {
   /// Takes in what that thread has freed by now. False if it has finished.
   bool collect_freed();
 
+  /// By a replica, a yardstick or a story.
+  [[nodiscard]] bool is_watched() const { return watched_; }
   [[nodiscard]] Replica* replica() { return replica_.get(); }
   /// Null unless the policy is a yardstick.
   [[nodiscard]] ExactOrder* exact_order() { return exact_order_.get(); }
@@ -161,7 +171,7 @@ class Store {
   void choose_exact_order();
 
   Hash followed_;
-  bool watched_ = false;  // By a replica, a yardstick or a story: one test covers all three.
+  bool watched_ = false;
   std::unique_ptr<ExactOrder> exact_order_;
   std::unique_ptr<Replica> replica_;
   std::int64_t deletions_ = 0;

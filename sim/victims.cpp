@@ -19,6 +19,22 @@ HashTable<Candidate<Keys>>& candidates_in(Database& database) {
     return database.ttls;
 }
 
+/// What the pool needs to know to break a tie.
+template <KeySet Keys>
+struct Chains {
+  Database* databases;
+  bool are_sampled_by_hash;
+
+  [[nodiscard]] bool share_one(std::uint8_t database, Hash a, Hash b) const {
+    return are_sampled_by_hash && (a ^ b) <= candidates_in<Keys>(databases[database]).scanned_array().within;
+  }
+  [[nodiscard]] bool is_newer(std::uint8_t database, Hash hash, Hash than) const {
+    const auto& slots = candidates_in<Keys>(databases[database]).slots();
+    const auto *key = slots.find(hash), *other = slots.find(than);
+    return key != nullptr && other != nullptr && arrived_later(key->arrival(), other->arrival());
+  }
+};
+
 }  // namespace
 
 Victims::Victims(Store& store, std::uint64_t seed) : store_{store}, random_{seed} { configure(); }
@@ -88,7 +104,7 @@ void Victims::plan_rounds() {
   rounds_ = std::max<std::size_t>(1, std::min(most, is_steady && !may_escape ? 2 * rounds_ : 1));
 }
 
-template <KeySet Keys, class Ranker>
+template <KeySet Keys, class Ranker, std::size_t Size>
 void Victims::play_rounds(std::size_t size) {
   using Slot = Candidate<Keys>;
   const Ranker ranker{store_.stamps};
@@ -100,9 +116,10 @@ void Victims::play_rounds(std::size_t size) {
     Slot* const* sample = first;
     for (const Database* database : sources) {
       const std::uint8_t number = database->number;
-      for (Slot* slot : std::span{sample, size})
-        if (slot != nullptr) [[likely]]
-          pool.offer({slot->hash, number}, slot->arrival(), ranker.score(*database, *slot));
+#pragma GCC unroll 5
+      for (Slot* slot : std::span<Slot* const, Size>{sample, size})
+        if (Size != std::dynamic_extent || slot != nullptr) [[likely]]
+          pool.offer({slot->hash, number}, ranker.score(*database, *slot));
       sample += between_sources;
     }
     winner = pool.take_best();
@@ -113,10 +130,7 @@ void Victims::play_rounds(std::size_t size) {
 template <KeySet Keys, class Ranker>
 bool Victims::choose_best() {
   // A bucketed table's samples are in the server's order already.
-  const auto within = [databases = store_.keyspace.databases().data(),
-                       chained = store_.version.table == TableKind::bucketed ? 0 : no_hash](std::uint8_t database) {
-    return candidates_in<Keys>(databases[database]).scanned_array().within & chained;
-  };
+  const Chains<Keys> chains{store_.keyspace.databases().data(), store_.version.table != TableKind::bucketed};
   std::size_t rounds = 1;
   std::size_t sampled = 0;
   if (std::exchange(passed_over_, false)) {
@@ -127,13 +141,16 @@ bool Victims::choose_best() {
     const auto size = static_cast<std::size_t>(store_.config.maxmemory_samples);
     sampled = sample_sources<Keys, Ranker>(size);
     if (sources_.empty() || (sampled == 0 && store_.version.empty_sample_refuses)) return false;
-    pool_.prepare(sampled, within);
-    play_rounds<Keys, Ranker>(size);
+    pool_.prepare(sampled, chains);
+    if (size == usual_sample_size && sampled == size * rounds * sources_.size())
+      play_rounds<Keys, Ranker, usual_sample_size>(size);
+    else
+      play_rounds<Keys, Ranker, std::dynamic_extent>(size);
   }
   std::size_t count = 0;
   for (const EvictionPool::Ticket winner : std::span{winners_}.first(rounds))
     if (winner != EvictionPool::no_ticket) [[likely]]
-      keys_[count++] = pool_.redeem(winner, within);
+      keys_[count++] = pool_.redeem(winner, chains);
   locate<Keys>(std::span{keys_}.first(count), sampled);
   return true;
 }

@@ -61,7 +61,7 @@ class Victims {
   template <KeySet Keys, class Ranker>
   std::size_t sample_sources(std::size_t size);
   /// evictionPoolPopulate, and the pick that follows it. Fills `winners_`.
-  template <KeySet Keys, class Ranker>
+  template <KeySet Keys, class Ranker, std::size_t Size>
   [[gnu::noinline]] EVICTSIM_HOT_LOOP void play_rounds(std::size_t size);
   /// Makes victims of `keys`, and has the processor fetch what evicting them will need.
   template <KeySet Keys>

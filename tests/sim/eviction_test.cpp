@@ -144,6 +144,19 @@ TEST_CASE("on the textbook's reference string with three frames, LRU faults 12 t
   }
 }
 
+TEST_CASE("Belady gives up a key whose last read was an EXISTS") {
+  constexpr std::array<std::uint64_t, 6> keys{1, 2, 1, 3, 2, 3};
+  constexpr std::array<std::uint32_t, 6> next_uses{2, 4, never_used, 5, never_used, never_used};
+  std::vector<Request> requests;
+  for (const std::uint64_t key : keys) {
+    requests.push_back(request_for(requests.size() == 2 ? Command::peek : Command::get, key));
+    requests.back().fill = requests.back().command == Command::get;
+  }
+  Simulation simulation{setup_for("redis-7.2", {{"max-keys", "2"}, {"maxmemory-policy", "belady"}})};
+  simulation.serve(requests, next_uses);
+  CHECK(simulation.finish(time_zero + 1s).totals.counters.keyspace_misses == 3);
+}
+
 bool is_same_key(const Request& a, const Request& b) { return a.key == b.key && a.database == b.database; }
 
 /// The misses of a cache that always drops the key whose latest request has the highest `rank`.

@@ -1,5 +1,6 @@
 #include <doctest/doctest.h>
 
+#include <map>
 #include <set>
 
 #include "sim/bucket_chain.hpp"
@@ -51,19 +52,29 @@ TEST_CASE("an ordered table keeps its keys as it grows over many huge pages and 
   CHECK(intact == keys + 1000);
 }
 
+struct Chains {
+  Hash within = 0;
+  std::map<Hash, int> arrivals;
+
+  [[nodiscard]] bool share_one(std::uint8_t /*database*/, Hash a, Hash b) const { return (a ^ b) <= within; }
+  [[nodiscard]] bool is_newer(std::uint8_t /*database*/, Hash hash, Hash than) const {
+    return arrivals.at(hash) > arrivals.at(than);
+  }
+};
+
 TEST_CASE("the pool keeps the 16 best offers, and gives up the earlier of equals first") {
   Random random{1};
   EvictionPool pool;
   std::vector<Entry> model;  // Best first.
   Hash next_hash = 0;
   for (int round = 0; round < 3000; ++round) {
-    const auto own_chains = [](std::uint8_t /*database*/) { return Hash{0}; };
+    const Chains own_chains;
     std::vector<Entry> offers(1 + scale_to(random(), 7));
     pool.prepare(offers.size(), own_chains);
     EvictionPool::Contest contest{pool};
     for (Entry& offer : offers) {
       offer = {.hash = next_hash += 2, .stamp = static_cast<std::uint32_t>(scale_to(random(), 6))};
-      contest.offer({offer.hash}, 0, offer.stamp);
+      contest.offer({offer.hash}, offer.stamp);
       model.push_back(offer);
     }
     std::ranges::stable_sort(model, std::greater{}, &Entry::stamp);
@@ -76,22 +87,21 @@ TEST_CASE("the pool keeps the 16 best offers, and gives up the earlier of equals
 }
 
 TEST_CASE("of equals in one chain, the pool gives up the newest first") {
-  const auto chains_of_16 = [](std::uint8_t /*database*/) { return Hash{15}; };
+  const Chains chains_of_16{.within = 15, .arrivals = {{2, 5}, {4, 9}, {6, 7}, {16, 99}}};
   EvictionPool pool;
   pool.prepare(4, chains_of_16);
   EvictionPool::Contest contest{pool};
-  for (const auto& [hash, arrival] : {std::pair<Hash, std::uint32_t>{2, 5}, {4, 9}, {6, 7}, {16, 99}})
-    contest.offer({hash}, arrival, 1);
+  for (const auto& [hash, arrival] : chains_of_16.arrivals) contest.offer({hash}, 1);
   for (const Hash hash : {4, 6, 2, 16}) CHECK(pool.redeem(contest.take_best(), chains_of_16).hash == hash);
   CHECK(contest.take_best() == EvictionPool::no_ticket);
 }
 
 TEST_CASE("the pool's last offer does not tie with the blank that follows it") {
-  const auto one_chain = [](std::uint8_t /*database*/) { return no_hash; };
+  const Chains one_chain{.within = no_hash, .arrivals = {{2, 0}, {no_hash, 1}}};
   EvictionPool pool;
   pool.prepare(1, one_chain);
   EvictionPool::Contest contest{pool};
-  contest.offer({2}, arrival_mask, 0);
+  contest.offer({2}, 0);
   CHECK(pool.redeem(contest.take_best(), one_chain).hash == 2);
 }
 
