@@ -158,7 +158,7 @@ TEST_CASE("the margin that a sample gives a rare count is that of counting so fe
 
 TEST_CASE("packed requests come back as they were, in less room") {
   std::vector<sim::Request> requests(1000, sim::Request{.ttl = -5s, .key_bytes = 9, .family = 3, .fill = true});
-  for (std::uint32_t number = 0; sim::Request & request : requests) {
+  for (std::uint32_t number = 0; sim::Request& request : requests) {
     request.at += 1us * ++number;
     request.key = sim::KeyId{sim::scramble(number)};
   }
