@@ -9,12 +9,6 @@ target_link_libraries(virtual_clock PRIVATE ${CMAKE_DL_LIBS})
 evictsim_library(live)
 target_link_libraries(evictsim_live PUBLIC evictsim::scenarios PRIVATE fmt::fmt ${HIREDIS_LIBRARY})
 
-# evictsim_embed() takes files that exist before the build, so its script is called directly.
-add_custom_command(
-  OUTPUT preloaded_libraries.cpp
-  COMMAND ${CMAKE_COMMAND} -DFUNCTION=evictsim::live::preloaded_libraries -DFILES=$<TARGET_FILE:virtual_clock>
-          -DSOURCE=preloaded_libraries.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake
-  DEPENDS virtual_clock
-  VERBATIM)
-target_sources(evictsim_live PRIVATE preloaded_libraries.cpp)
-set_source_files_properties(preloaded_libraries.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON COMPILE_OPTIONS -w)
+add_dependencies(evictsim_live virtual_clock)
+evictsim_embed(evictsim_live evictsim::live::preloaded_libraries
+  GENERATED ${CMAKE_CURRENT_BINARY_DIR}/libvirtual_clock.so)
