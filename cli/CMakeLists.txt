@@ -23,3 +23,5 @@ set_target_properties(evictsim PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BIN
 target_compile_definitions(evictsim PRIVATE EVICTSIM_VERSION="${PROJECT_VERSION}")
 target_link_libraries(evictsim PRIVATE evictsim::reports CLI11::CLI11 fmt::fmt TBB::tbb)
 evictsim_strict(evictsim)
+# The system's libstdc++ may be older than the compiler's, as Debian 12's is.
+target_link_options(evictsim PRIVATE -static-libstdc++)
