@@ -1,5 +1,7 @@
 #include "cli/command.hpp"
 
+#include <ranges>
+
 #include "workloads/input_error.hpp"
 #include "workloads/quantities.hpp"
 
@@ -52,9 +54,7 @@ Option required(Option option) {
 }
 
 std::vector<Option> joined(const std::vector<std::vector<Option>>& groups) {
-  std::vector<Option> options;
-  for (const auto& group : groups) options.insert(options.end(), group.begin(), group.end());
-  return options;
+  return {std::from_range, std::views::join(groups)};
 }
 
 }  // namespace evictsim::cli

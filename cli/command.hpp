@@ -4,6 +4,7 @@
 #include <functional>
 #include <map>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -65,8 +66,7 @@ struct Command {
 
 /// The `name` of each row of a table.
 [[nodiscard]] std::vector<std::string> choices_from(const auto& rows) {
-  const std::vector<std::string_view> names = sim::names_of(rows);
-  return {names.begin(), names.end()};
+  return std::ranges::to<std::vector<std::string>>(sim::names_of(rows));
 }
 
 [[nodiscard]] Option output_option(std::string help, std::string value_name = "FILE");

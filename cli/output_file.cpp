@@ -1,7 +1,7 @@
 #include "cli/output_file.hpp"
 
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -30,7 +30,7 @@ OutputFile::OutputFile(const Arguments& arguments, std::vector<std::string> othe
     if (descriptor_ < 0) fail();
     return;
   }
-  other_inputs.insert(other_inputs.end(), arguments.input_files.begin(), arguments.input_files.end());
+  other_inputs.append_range(arguments.input_files);
   for (const std::string& input : other_inputs)
     if (fs::equivalent(path, input == "-" ? "/dev/stdin" : input, ignored)) refuse_to_replace_input();
   if (fs::equivalent(path, "/dev/stdout", ignored)) return;  // The shell may be appending to it.

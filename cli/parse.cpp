@@ -5,6 +5,7 @@
 #include <CLI/App.hpp>
 #include <CLI/Config.hpp>
 #include <CLI/Formatter.hpp>
+#include <algorithm>
 
 #include "cli/manual/manual.hpp"
 #include "sim/spelling.hpp"
@@ -48,8 +49,8 @@ Arguments arguments_of(const CLI::App& parser, const Command& command) {
     const std::vector<std::string>& values = parser.get_option(option.name)->results();
     if (values.empty()) continue;
     arguments.values[option.name] = values;
-    if (option.names_input) arguments.input_files.insert(arguments.input_files.end(), values.begin(), values.end());
-    if (std::ranges::count(beside_the_result, option.name) > 0) continue;
+    if (option.names_input) arguments.input_files.append_range(values);
+    if (std::ranges::contains(beside_the_result, option.name)) continue;
     for (const std::string& value : values) {
       if (!option.is_positional()) arguments.command_line += " " + option.name;
       if (option.is_positional() || !option.value_name.empty()) arguments.command_line += " " + shell_word(value);
@@ -62,8 +63,7 @@ Arguments arguments_of(const CLI::App& parser, const Command& command) {
 
 std::string shell_word(const std::string& word) {
   const auto is_plain = [](unsigned char letter) {
-    return std::isalnum(letter) != 0 ||
-           std::string_view{"_-+=.,/:%@"}.find(static_cast<char>(letter)) != std::string::npos;
+    return std::isalnum(letter) != 0 || std::string_view{"_-+=.,/:%@"}.contains(static_cast<char>(letter));
   };
   if (!word.empty() && std::ranges::all_of(word, is_plain)) return word;
   return single_quoted(word);

@@ -1,6 +1,6 @@
 #include "cli/scenario_options.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -57,7 +57,7 @@ constexpr std::array family_flags{
 };
 
 bool is_trace_flag(std::string_view flag) {
-  return std::ranges::count(workloads::trace_flags(), flag.substr(2), &workloads::TraceFlag::name) > 0;
+  return std::ranges::contains(workloads::trace_flags(), flag.substr(2), &workloads::TraceFlag::name);
 }
 
 std::vector<Option> options_of(std::span<const FieldFlag> flags, const std::string& group) {
@@ -147,9 +147,8 @@ std::vector<Option> scenario_options() {
       threads_option(),
   };
   std::vector<Option> reading = trace_options();
-  std::erase_if(reading, [](const Option& option) {
-    return std::ranges::count(family_flags, option.name, &FieldFlag::flag) > 0;
-  });
+  std::erase_if(
+      reading, [](const Option& option) { return std::ranges::contains(family_flags, option.name, &FieldFlag::flag); });
   return joined({workload, options_of(run_flags, "Options"), options_of(family_flags, "A quick workload, with no file"),
                  reading, options_of(deployment_flags, "Deployment"), server_options()});
 }
@@ -180,7 +179,7 @@ Scenario scenario_from(const Arguments& arguments) {
   if (scenario.is_recorded()) add_trace_flags(arguments, scenario);
   for (const Option& option : trace_options())
     if (!scenario.is_recorded() && arguments.has(option.name) &&
-        std::ranges::count(family_flags, option.name, &FieldFlag::flag) == 0)
+        !std::ranges::contains(family_flags, option.name, &FieldFlag::flag))
       throw InputError{option.name, "it applies to a trace; give --trace FILE, or change a family with --set"};
   scenarios::adopt_saved_release(scenario);
   apply_server_options(arguments, scenario);

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "cli/scenario_options.hpp"
 #include "scenarios/costs.hpp"
@@ -38,7 +39,7 @@ void adopt_build(const workloads::ServerFacts& facts, scenarios::Scenario& scena
     scenario.evidence.fragmentation = facts.fragmentation;
     scenario.host.fragmentation = std::max(scenario.host.fragmentation, *facts.fragmentation);
   }
-  scenario.notes.insert(scenario.notes.end(), facts.notes.begin(), facts.notes.end());
+  scenario.notes.append_range(facts.notes);
 }
 
 }  // namespace
@@ -52,7 +53,7 @@ std::vector<Option> server_options() {
       {.name = "--allocator",
        .value_name = "NAME",
        .help = "What it was built with; Debian's builds use jemalloc-system",
-       .choices = {sim::allocator_names.begin(), sim::allocator_names.end()}},
+       .choices = std::ranges::to<std::vector<std::string>>(sim::allocator_names)},
       {.name = "--preset",
        .value_name = "NAME[:NODE]",
        .help = "Start from a managed service's defaults",
@@ -99,7 +100,7 @@ void apply_server_options(const Arguments& arguments, scenarios::Scenario& scena
 void add_preset_notes(scenarios::Scenario& scenario) {
   if (scenario.preset.empty()) return;
   const std::vector<std::string> notes = workloads::find_preset(scenario.preset).facts.notes;
-  scenario.notes.insert(scenario.notes.begin(), notes.begin(), notes.end());
+  scenario.notes.insert_range(scenario.notes.begin(), notes);
 }
 
 }  // namespace evictsim::cli

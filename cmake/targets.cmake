@@ -2,8 +2,6 @@
 function(evictsim_strict target)
   target_compile_options(${target} PRIVATE -Wall -Wextra -Wpedantic -Wconversion -Wno-sign-conversion -Wshadow
                                            -Wno-missing-field-initializers $<$<BOOL:${EVICTSIM_WERROR}>:-Werror>)
-  # Clang reports a deprecated call inside libstdc++ 12's own stable_sort.
-  target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
   # In a unity build GCC takes every source file for a header, and objects to its anonymous namespaces.
   target_compile_options(${target} PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-subobject-linkage>)
   if(EVICTSIM_SANITIZE)

@@ -1,6 +1,7 @@
 #include "live/agreement.hpp"
 
 #include <algorithm>
+#include <ranges>
 
 namespace evictsim::live {
 namespace {
@@ -27,7 +28,7 @@ constexpr Limits limits_when_expiring{.keys = 0.05, .memory = 0.05};
 constexpr std::size_t hit_curve_intervals = 20;
 
 Check hit_curve(std::span<const Observation> real, std::span<const Observation> predicted, double limit) {
-  const std::size_t stride = std::max<std::size_t>(1, real.size() / hit_curve_intervals);
+  const std::size_t stride = std::max(1uz, real.size() / hit_curve_intervals);
   double error = 0;
   double reads = 0;
   for (std::size_t first = 0; first < real.size(); first += stride) {
@@ -64,10 +65,10 @@ std::vector<Check> compare(std::span<const Observation> real, std::span<const Ob
     double predicted_mean = 0;
     double gap = 0;
     const auto rows = static_cast<double>(real.size());
-    for (std::size_t row = 0; row < real.size(); ++row) {
-      real_mean += static_cast<double>(read(real[row])) / rows;
-      predicted_mean += static_cast<double>(read(predicted[row])) / rows;
-      gap += static_cast<double>(std::abs(read(predicted[row]) - read(real[row]))) / rows;
+    for (const auto& [actual, expected] : std::views::zip(real, predicted)) {
+      real_mean += static_cast<double>(read(actual)) / rows;
+      predicted_mean += static_cast<double>(read(expected)) / rows;
+      gap += static_cast<double>(std::abs(read(expected) - read(actual))) / rows;
     }
     const scenarios::Quantity error = scenarios::share(gap / std::max(real_mean, 1.0));
     return Check{name, label, {real_mean, unit}, {predicted_mean, unit}, error, limit};

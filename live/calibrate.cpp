@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <fstream>
 #include <numeric>
+#include <ranges>
 #include <thread>
 
 #include "live/experiments.hpp"
@@ -23,7 +24,7 @@ std::string describe_hardware() {
   bool is_virtual = false;
   for (std::string line; std::getline(cpuinfo, line) && !line.empty();) {
     if (line.starts_with("model name")) model = line.substr(line.find(':') + 2);
-    is_virtual = is_virtual || line.find(" hypervisor") != std::string::npos;
+    is_virtual = is_virtual || line.contains(" hypervisor");
   }
   return fmt::format("{}, {} {}cores", model, std::thread::hardware_concurrency(), is_virtual ? "virtual " : "");
 }
@@ -68,9 +69,8 @@ Duration median_of(std::vector<Duration> times) {
 /// Each row is divided by its time, so that a short experiment's relative error weighs as much as a long one's.
 sim::CostTable fit_costs(const std::vector<sim::WorkCounts>& work, const std::vector<scenarios::Residual>& measured) {
   std::vector<std::vector<double>> rows(work.size());
-  for (std::size_t row = 0; row < rows.size(); ++row)
-    for (const std::int64_t units : work[row])
-      rows[row].push_back(static_cast<double>(units) / to_seconds(measured[row].measured));
+  for (const auto& [row, counts, residual] : std::views::zip(rows, work, measured))
+    for (const std::int64_t units : counts) row.push_back(static_cast<double>(units) / to_seconds(residual.measured));
   sim::CostTable costs{};
   std::ranges::transform(scenarios::non_negative_least_squares(rows, std::vector(rows.size(), 1.0)), costs.begin(),
                          from_seconds);
@@ -100,8 +100,8 @@ scenarios::CostFile calibrate(const Identity& server, const scenarios::Progress&
     file.residuals.push_back({.experiment = std::string{recipes[index].name}, .measured = median_of(times[index])});
   }
   file.costs = fit_costs(work, file.residuals);
-  for (std::size_t index = 0; index < work.size(); ++index)
-    file.residuals[index].fitted = std::inner_product(work[index].begin(), work[index].end(), file.costs.begin(), 0ns);
+  for (const auto& [residual, counts] : std::views::zip(file.residuals, work))
+    residual.fitted = std::inner_product(counts.begin(), counts.end(), file.costs.begin(), 0ns);
   return file;
 }
 

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 #include <array>
-#include <numeric>
+#include <ranges>
 
 #include "sim/collection_model.hpp"
 #include "workloads/input_error.hpp"
@@ -31,8 +31,8 @@ constexpr CollectionCommands commands_for(ValueType type) {
 constexpr bool has_named_members(ValueType type) { return sim::is_collection(type) && type != ValueType::list; }
 
 std::int64_t members_in(const StandIns::Additions& additions) {
-  return std::transform_reduce(additions.begin(), additions.end(), std::int64_t{}, std::plus{},
-                               [](const sim::ValueShape& shape) { return shape.elements; });
+  return std::ranges::fold_left(additions | std::views::transform(&sim::ValueShape::elements), std::int64_t{},
+                                std::plus{});
 }
 
 /// No one command creates a collection with a TTL, or gives a TTL only to a key that it creates.
@@ -79,7 +79,7 @@ void Client::send(Connection::Words command, Awaited awaited) {
 }
 
 void Client::send(const std::vector<std::string>& command, Awaited awaited) {
-  connection_.send(std::vector<std::string_view>{command.begin(), command.end()});
+  connection_.send(std::vector<std::string_view>{std::from_range, command});
   awaited_.push_back(awaited);
 }
 

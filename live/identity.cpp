@@ -19,7 +19,7 @@ Identity identify(const std::filesystem::path& binary) {
   // INFO names both builds of jemalloc alike. The bundled one has size classes 8 bytes apart.
   sim::Allocator allocator = sim::Allocator::libc;
   if (info.text("mem_allocator").starts_with("jemalloc")) {
-    const bool bundled = client.call({"MEMORY", "MALLOC-STATS"}).text.find("Quantum size: 8") != std::string::npos;
+    const bool bundled = client.call({"MEMORY", "MALLOC-STATS"}).text.contains("Quantum size: 8");
     allocator = bundled ? sim::Allocator::jemalloc : sim::Allocator::jemalloc_system;
   }
   return {binary, (is_valkey ? "Valkey " : "Redis ") + release, facts.version, allocator, facts.notes};

@@ -199,8 +199,7 @@ void Replay::flush() {
 void Replay::note_fills(std::span<const sim::Request> fills) {
   while (!recent_fills_.empty() && recent_fills_.front().sent < sent_ - short_life_requests) recent_fills_.pop_front();
   for (const sim::Request& fill : fills) {
-    if (std::ranges::find(recent_fills_, fill.key, &Fill::key) != recent_fills_.end())
-      single_until_ = sent_ + single_requests;
+    if (std::ranges::contains(recent_fills_, fill.key, &Fill::key)) single_until_ = sent_ + single_requests;
     recent_fills_.push_back({fill.key, sent_});
   }
 }

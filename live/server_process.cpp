@@ -55,9 +55,9 @@ bool accepts_connections(const std::string& path) {
 std::string last_complaint(const std::filesystem::path& log) {
   std::ifstream lines{log};
   std::string complaint;
-  for (std::string line; std::getline(lines, line) && line.find("BUG REPORT") == std::string::npos;) {
-    const bool is_logged = line.find(":M ") != std::string::npos || line.find(":C ") != std::string::npos;
-    const bool is_fatal = line.find("rror") != std::string::npos || line.find("Out Of Memory") != std::string::npos;
+  for (std::string line; std::getline(lines, line) && !line.contains("BUG REPORT");) {
+    const bool is_logged = line.contains(":M ") || line.contains(":C ");
+    const bool is_fatal = line.contains("rror") || line.contains("Out Of Memory");
     if (!line.empty() && (!is_logged || is_fatal)) complaint = line.substr(0, 200);
   }
   std::erase_if(complaint, [](char letter) { return letter < ' ' || letter > '~'; });
@@ -94,7 +94,7 @@ std::int64_t ServerProcess::unix_milliseconds(Instant time) const {
   return (options_.unix_time_at_zero + (time - time_zero)) / 1ms;
 }
 
-void ServerProcess::freeze(bool frozen) { clock_->frozen = frozen ? 1 : 0; }
+void ServerProcess::freeze(bool frozen) { clock_->frozen = frozen; }
 
 Duration ServerProcess::cpu_time() const { return Duration{+clock_->work}; }
 
@@ -104,7 +104,7 @@ Duration ServerProcess::take_longest_stall() {
   return longest;
 }
 
-void ServerProcess::hold_children() { clock_->holds_child = 1; }
+void ServerProcess::hold_children() { clock_->holds_child = true; }
 
 bool ServerProcess::end_child() {
   const pid_t child = clock_->child;
@@ -135,7 +135,7 @@ void ServerProcess::fail(std::string_view what) {
 void ServerProcess::start(Instant at) {
   advance_to(at);
   clock_->now = clock_->idle_until;
-  clock_->attached = 0;
+  clock_->attached = false;
   freeze(true);
 
   // One program holds the server and its file checkers, and picks by the name that it runs under.
@@ -164,7 +164,7 @@ void ServerProcess::await_answer() {
       fail("did not start as a Redis or Valkey server");
   Connection connection{*this};
   while (connection.try_call({"PING"}).text.starts_with("LOADING")) std::this_thread::sleep_for(5ms);
-  if (clock_->attached == 0)
+  if (!clock_->attached)
     fail("the server's clock cannot be driven; that needs a build that links dynamically to the same C library");
 }
 

@@ -6,6 +6,7 @@
 #include <bit>
 #include <fstream>
 #include <map>
+#include <utility>
 
 #include "workloads/dumps/rdb_codes.hpp"
 #include "workloads/input_error.hpp"
@@ -37,7 +38,7 @@ void write_value(RdbWriter& out, std::string_view key, const sim::StoredKey& sto
   const sim::ValueShape& shape = stored.value;
   using enum RdbType;
   constexpr std::array records{string, string, string, hash, list, set, set, sorted_set};  // By sim::ValueType.
-  const RdbType record = records[static_cast<std::size_t>(shape.type)];
+  const RdbType record = records[std::to_underlying(shape.type)];
   const std::string value = StandIns::value(shape);
   out.byte(record).text(key);
   if (record == string) {

@@ -76,7 +76,7 @@ void adopt(const Identity& server, Insistence insists, Scenario& scenario, std::
             [](const sim::Version* version) { return version->name; });
   reconcile(scenario.allocator, scenario.allocator_origin, server.allocator, insists.allocator,
             [](sim::Allocator allocator) { return name_of(allocator); });
-  notes.insert(notes.end(), server.notes.begin(), server.notes.end());
+  notes.append_range(server.notes);
 }
 
 sim::Setup reseeded(sim::Setup setup) {
@@ -185,7 +185,7 @@ Validation validate(Scenario scenario, const std::filesystem::path& binary, Insi
   setup.unix_time_at_zero = source->unix_time_at_zero();
   std::vector<sim::StoredKey> snapshot;
   for (auto keys = source->next_stored_keys(); !keys.empty(); keys = source->next_stored_keys())
-    snapshot.insert(snapshot.end(), keys.begin(), keys.end());
+    snapshot.append_range(keys);
 
   Trial trial{scenario, validation.server, setup, snapshot};
   snapshot = {};

@@ -1,7 +1,8 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <map>
+#include <ranges>
 
 #include "scenarios/runner.hpp"
 #include "scenarios/scenario.hpp"
@@ -16,7 +17,7 @@ using workloads::Family;
 using workloads::InputError;
 
 bool sends(const Family& family, std::string_view operation) {
-  return std::ranges::count(family.mix, operation, &workloads::MixShare::operation) > 0;
+  return std::ranges::contains(family.mix, operation, &workloads::MixShare::operation);
 }
 
 /// The field that is at odds with the others and why, or nothing.
@@ -101,14 +102,14 @@ void check(const Scenario& scenario) {
     throw InputError{scenario.name, R"(nothing to run; expected "families", a trace or a snapshot)"};
   const sim::Config config = config_of(scenario);
   check_families(scenario.families, config, scenario.name + ": /families");
-  for (std::size_t index = 0; index < scenario.alternatives.size(); ++index) {
+  for (const auto& [index, families] : std::views::enumerate(scenario.alternatives)) {
     const std::string place = fmt::format("{}: /alternatives/{}", scenario.name, index);
-    check_families(scenario.alternatives[index], config, place);
-    if (sim::names_of(scenario.alternatives[index]) != sim::names_of(scenario.families))
+    check_families(families, config, place);
+    if (sim::names_of(families) != sim::names_of(scenario.families))
       throw InputError{place, R"(expected the same family names as in "families")"};
   }
-  for (std::size_t index = 0; index < scenario.events.size(); ++index)
-    check_event(scenario, config, scenario.events[index], fmt::format("{}: /events/{}", scenario.name, index));
+  for (const auto& [index, event] : std::views::enumerate(scenario.events))
+    check_event(scenario, config, event, fmt::format("{}: /events/{}", scenario.name, index));
   check_times(scenario);
   if (!scenario.follow.empty() && scenario.sampling() > 1)
     throw InputError{"--follow", "a sample may leave the key out; add --sample 1"};

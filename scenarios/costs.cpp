@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <ranges>
 
 #include "sim/spelling.hpp"
 #include "workloads/embedded_file.hpp"
@@ -74,8 +75,8 @@ CostFile parse_costs(std::string_view text, const std::string& name) try {
 
 std::string costs_text(const CostFile& file) {
   CostJson root{{"format", cost_file_format}, {"server", file.server}, {"hardware", file.hardware}};
-  for (std::size_t index = 0; index < file.costs.size(); ++index)
-    root["nanoseconds"][sim::work_units[index].name] = file.costs[index].count();
+  for (const auto& [unit, cost] : std::views::zip(sim::work_units, file.costs))
+    root["nanoseconds"][unit.name] = cost.count();
   for (const Residual& residual : file.residuals)
     root["residuals"].push_back({{"experiment", residual.experiment},
                                  {"measured_ns", residual.measured.count()},

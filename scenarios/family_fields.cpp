@@ -1,8 +1,10 @@
 #include "scenarios/family_fields.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "sim/setup.hpp"
 #include "sim/spelling.hpp"
@@ -224,8 +226,7 @@ const std::vector<json::Field<Family>>& family_fields() {
       field("key_size", &Family::key_size, distribution(bytes_amount(1, sim::max_key_bytes)), "The length of a key"),
       field("value_size", &Family::value_size, distribution(bytes_amount(0, sim::max_value_bytes)),
             "The length of a string, or of one element of a collection"),
-      field("type", &Family::type,
-            as<sim::ValueType>(json::choice({workloads::value_type_names.begin(), workloads::value_type_names.end()})),
+      field("type", &Family::type, as<sim::ValueType>(json::choice({std::from_range, workloads::value_type_names})),
             "What the keys hold; a small integer is 0 to 9,999"),
       field("elements", &Family::elements, distribution(number(1, workloads::max_elements)),
             "The elements of a collection when it is written whole, and what trim keeps"),
@@ -236,8 +237,7 @@ const std::vector<json::Field<Family>>& family_fields() {
       field("no_ttl_share", &Family::no_ttl_share, number(0, 1), "The share of keys that get no TTL"),
       field("ttl_jitter", &Family::ttl_jitter, jitter(), "How far each write's TTL strays, as a share of it or a time"),
       field("jitter_direction", &Family::jitter_direction,
-            as<workloads::JitterDirection>(
-                json::choice({workloads::jitter_direction_names.begin(), workloads::jitter_direction_names.end()})),
+            as<workloads::JitterDirection>(json::choice({std::from_range, workloads::jitter_direction_names})),
             "Which way it strays"),
       field("expire_at", &Family::expire_at, maybe(json::instant()),
             "The one deadline of all keys written before it; later ones take ttl"),

@@ -1,6 +1,6 @@
 #include "scenarios/feed.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -73,7 +73,7 @@ class BlendedSource final : public ForwardingSource {
 
   std::span<const sim::StoredKey> next_stored_keys() override {
     const auto keys = ForwardingSource::next_stored_keys();
-    keys_.assign(keys.begin(), keys.end());
+    keys_.assign_range(keys);
     for (sim::StoredKey& key : keys_) renumber(key.family);
     return keys_;
   }
@@ -81,7 +81,7 @@ class BlendedSource final : public ForwardingSource {
   [[nodiscard]] std::vector<std::string> family_names() const override {
     std::vector<std::string> names = own_names_;
     for (const std::string& name : ForwardingSource::family_names())
-      names.push_back(std::ranges::count(own_names_, name) > 0 ? name + " (recorded)" : name);
+      names.push_back(std::ranges::contains(own_names_, name) ? name + " (recorded)" : name);
     names.resize(std::min<std::size_t>(names.size(), sim::max_families));
     return names;
   }

@@ -1,6 +1,6 @@
 #include "scenarios/fields.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>
@@ -64,9 +64,9 @@ Scenario load_scenario(const std::string& path) {
   const std::string_view head = file.peek(1000);
   const std::size_t first = head.find_first_not_of(" \t\r\n");
   if (first == std::string::npos) throw workloads::InputError{file.name(), "the file is empty"};
-  const bool may_be_json = std::string_view{"{/#`"}.find(head[first]) != std::string::npos;
+  const bool may_be_json = std::string_view{"{/#`"}.contains(head[first]);
   const std::string text = may_be_json ? file.read_all(largest_scenario_file.count) : "";
-  if (text.find('{') == std::string::npos)
+  if (!text.contains('{'))
     throw workloads::InputError{file.name(),
                                 "not a scenario, which is a JSON object; give a trace with --trace, a dump with "
                                 "--snapshot and a redis.conf with --config"};
@@ -106,12 +106,11 @@ void set_field(Scenario& scenario, std::string_view name, std::string_view value
     return set_field(scenario, rest, value, origin);
   const std::string_view head = name.substr(0, name.find('.'));
   std::vector<std::string_view> known = sim::names_of(scenario_fields());
-  if (head != name && scenario.is_recorded() && std::ranges::count(known, head) == 0) {
+  if (head != name && scenario.is_recorded() && !std::ranges::contains(known, head)) {
     scenario.trace_flags.push_back({"rewrite", fmt::format("{}={}", name, value), origin});
     return;
   }
-  for (const auto& names : {sim::names_of(sim::settings), sim::names_of(scenario.families)})
-    known.insert(known.end(), names.begin(), names.end());
+  for (const auto& names : {sim::names_of(sim::settings), sim::names_of(scenario.families)}) known.append_range(names);
   const Node node = Node::from_flag(value, origin);
   const std::size_t position = json::position_of(head, known, head == name ? "setting or field" : "family", node);
   if (position >= scenario_fields().size() + sim::settings.size())
@@ -126,7 +125,7 @@ std::vector<FieldDescription> describe_fields() { return scenario_codec().form.f
 std::string scenario_schema() {
   json::Members schema{{"$schema", R"("http://json-schema.org/draft-07/schema#")"},
                        {"title", R"("evictsim scenario")"}};
-  schema.insert(schema.end(), scenario_codec().form.schema.begin(), scenario_codec().form.schema.end());
+  schema.append_range(scenario_codec().form.schema);
   return json::object_text(schema) + '\n';
 }
 

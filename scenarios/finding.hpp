@@ -4,12 +4,13 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 
 namespace evictsim::scenarios {
 
 enum class Severity : std::uint8_t { info, warning, critical };
 inline constexpr std::array<std::string_view, 3> severity_names{"info", "warning", "critical"};
-constexpr std::string_view name_of(Severity severity) { return severity_names[static_cast<std::size_t>(severity)]; }
+constexpr std::string_view name_of(Severity severity) { return severity_names[std::to_underlying(severity)]; }
 
 /// Something that an expert would notice.
 struct Finding {

@@ -1,9 +1,10 @@
 #include "scenarios/inspection.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "scenarios/findings.hpp"
 #include "scenarios/human.hpp"
@@ -64,7 +65,7 @@ std::vector<Finding> dump_findings(const workloads::DumpStatistics& dump, const 
   if (big != memory.biggest.end())
     found.push_back({"big-key", Severity::warning,
                      fmt::format("One {} takes {}, {} of the data. Freeing or copying it holds up every client.",
-                                 workloads::dump_type_names[static_cast<std::size_t>(big->type)], human(big->bytes),
+                                 workloads::dump_type_names[std::to_underlying(big->type)], human(big->bytes),
                                  human(share(big->bytes, all.bytes))),
                      "Split it, or free it with UNLINK and the lazyfree settings; --show-keys names it."});
   return worst_first(std::move(found));

@@ -1,6 +1,6 @@
 #include "scenarios/job_size.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
@@ -135,7 +135,7 @@ void shrink_unsplittable_keys(Scenario& scenario) {
     const double split = 1 + excess / static_cast<double>(family.keys);
     size = std::max(1.0, std::round(mean_of(size) / split));
     // Asked for as often as the real keys, they are as safe from eviction. Pushes would then add too much.
-    if (std::ranges::count(family.mix, "push", &workloads::MixShare::operation) == 0)
+    if (!std::ranges::contains(family.mix, "push", &workloads::MixShare::operation))
       family.rate = std::max(family.rate, std::min(family.rate * split, tolerated_excess * all_rates));
   }
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 namespace evictsim::scenarios {
 namespace {
@@ -24,7 +25,7 @@ void settle(sim::ServerCounters& server, const SureCounts<double>& balance, cons
                                     {sim::Work::write, balance.writes}}) {
     const std::int64_t before = server.work[work];
     raise(server.work[work], units);
-    server.cpu[static_cast<std::size_t>(sim::Cause::commands)] += costs[work] * (server.work[work] - before);
+    server.cpu[std::to_underlying(sim::Cause::commands)] += costs[work] * (server.work[work] - before);
   }
 }
 

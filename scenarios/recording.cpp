@@ -1,6 +1,6 @@
 #include "scenarios/recording.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <limits>
 #include <utility>
@@ -51,16 +51,14 @@ class Tape {
     return packed_ + Bytes{sizeof(sim::StoredKey)} * std::ssize(recording_.stored_keys);
   }
 
-  void add(std::span<const sim::StoredKey> keys) {
-    recording_.stored_keys.insert(recording_.stored_keys.end(), keys.begin(), keys.end());
-  }
+  void add(std::span<const sim::StoredKey> keys) { recording_.stored_keys.append_range(keys); }
 
   void add(std::span<const sim::Request> requests) {
     recording_.requests += std::ssize(requests);
     if (!requests.empty()) recording_.last_request = requests.back().at;
     while (!requests.empty()) {
       const auto some = requests.first(std::min(requests.size(), block_size - loose_.size()));
-      loose_.insert(loose_.end(), some.begin(), some.end());
+      loose_.append_range(some);
       requests = requests.subspan(some.size());
       if (loose_.size() == block_size) pack();
     }

@@ -18,7 +18,7 @@ class Rewriter {
     if (pending_.empty()) pending_ = fetch();
     const auto due = pending_.first(std::min(pending_.size(), workloads::batch_size));
     pending_ = pending_.subspan(due.size());
-    batch_.assign(due.begin(), due.end());
+    batch_.assign_range(due);
     what_ifs_.apply(std::span{batch_});
     return batch_;
   }

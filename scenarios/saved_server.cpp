@@ -1,6 +1,6 @@
 #include "scenarios/saved_server.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <filesystem>

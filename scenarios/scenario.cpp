@@ -16,7 +16,7 @@ SettingValues preset_then_own_settings(const Scenario& scenario) {
   if (!scenario.preset.empty())
     for (const auto& stated : workloads::find_preset(scenario.preset).facts.settings_for(*scenario.version))
       values.push_back({stated.name, stated.value, stated.origin});
-  values.insert(values.end(), scenario.settings.begin(), scenario.settings.end());
+  values.append_range(scenario.settings);
   return values;
 }
 
@@ -41,7 +41,7 @@ bool Scenario::can_be_reread() const {
 }
 
 bool Scenario::protects(std::string_view family) const {
-  return std::ranges::count(protect, family) > 0 || std::ranges::any_of(families, [&](const workloads::Family& each) {
+  return std::ranges::contains(protect, family) || std::ranges::any_of(families, [&](const workloads::Family& each) {
            return each.protect && each.owner() == family;
          });
 }

@@ -1,5 +1,7 @@
 #include "scenarios/scenario_fields.hpp"
 
+#include <ranges>
+
 #include "scenarios/family_fields.hpp"
 #include "sim/spelling.hpp"
 
@@ -153,7 +155,7 @@ std::vector<json::Field<Scenario>> make_scenario_fields() {
       field("description", &Scenario::description, text, "Anything else that a reader should know"),
       traced(field("server", &Scenario::version, version, "The release to simulate"), &Scenario::server_origin),
       traced(field("allocator", &Scenario::allocator,
-                   as<sim::Allocator>(json::choice({sim::allocator_names.begin(), sim::allocator_names.end()})),
+                   as<sim::Allocator>(json::choice({std::from_range, sim::allocator_names})),
                    "What the server was built with; Debian's builds use jemalloc-system"),
              &Scenario::allocator_origin),
       field("is_32_bit", &Scenario::is_32_bit, json::truth(), "A 32-bit build, which without maxmemory stops at 3 GB"),

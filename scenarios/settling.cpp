@@ -35,8 +35,8 @@ Settling settling_of(const sim::Outcome& outcome) {
   while (rows > 0 && reads_between(series, rows - 1, rows).reads() == 0) --rows;
   if (rows == 0) return {.at = time_zero, .hit_rate = outcome.totals.counters.hit_rate()};
 
-  const std::size_t quarter = std::max<std::size_t>(1, rows / 4);
-  const std::size_t window = std::max<std::size_t>(1, rows / 16);
+  const std::size_t quarter = std::max(1uz, rows / 4);
+  const std::size_t window = std::max(1uz, rows / 16);
   const double level = reads_between(series, rows - quarter, rows).hit_rate();
   const double noise = row_noise(series, rows / 2);
   const auto is_level = [&](std::size_t from, std::size_t length) {

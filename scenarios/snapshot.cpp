@@ -22,7 +22,7 @@ class SnapshotSource final : public workloads::RequestSource {
     is_dump_read_ = keys.empty();
     if (is_dump_read_) open_waiting_trace();
     if (options_.changes.empty()) return keys;
-    changed_keys_.assign(keys.begin(), keys.end());
+    changed_keys_.assign_range(keys);
     what_ifs_.apply(changed_keys_);
     return changed_keys_;
   }

@@ -1,6 +1,6 @@
 #include "workloads/input_error.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 namespace evictsim::workloads {
 

@@ -1,6 +1,6 @@
 #include "workloads/quantities.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
@@ -76,7 +76,7 @@ Duration parse_duration(std::string_view text) {
     auto amount = take_amount(rest);
     if (amount && is_first && amount->unit.empty()) amount->unit = "s";
     const auto* unit = std::ranges::find_if(time_units, [&](const TimeUnit& row) {
-      return amount && !amount->unit.empty() && std::ranges::count(row.names, amount->unit) > 0;
+      return amount && !amount->unit.empty() && std::ranges::contains(row.names, amount->unit);
     });
     if (unit == time_units.end() || amount->number < 0)
       throw unexpected(text, "a time with a unit (us, ms, s, m, h, d), such as 90s or 1h30m");

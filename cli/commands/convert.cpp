@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <csignal>
 #include <filesystem>
@@ -75,7 +75,7 @@ struct SaltedCopy {
     std::int64_t count = 0;
     std::vector<Row> rows;
     for (auto batch = (source.*next)(); !batch.empty(); batch = (source.*next)()) {
-      rows.assign(batch.begin(), batch.end());
+      rows.assign_range(batch);
       for (Row& row : rows) {
         if (salt) row.key = salt->hide(row.key);
         if (salt && !keeps_slots) row.slot = salt->hide_slot(row.slot);

@@ -1,6 +1,6 @@
 #include "reports/documents/fit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "cli/parse.hpp"
 #include "cli/progress.hpp"

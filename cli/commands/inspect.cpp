@@ -36,7 +36,7 @@ reports::Document inspect_file(const Arguments& arguments, workloads::InputFile 
     if (workloads::looks_like_dump(file.peek(head_bytes))) return inspect_dump_file(arguments, std::move(file));
     file.decode_text();
     const std::string_view head = file.peek(head_bytes).substr(0, head_bytes);
-    if (head.starts_with('{') && head.find("\"families\"") != std::string_view::npos)
+    if (head.starts_with('{') && head.contains("\"families\""))
       throw workloads::InputError{file.name(), "is a scenario; simulate it with `evictsim run`"};
     if (workloads::looks_like_info(head)) {
       const workloads::InfoHistory info = workloads::read_info(std::move(file));

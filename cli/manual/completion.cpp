@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "cli/manual/manual.hpp"
 #include "reports/writers/typesetting.hpp"

@@ -1,6 +1,8 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <array>
+#include <utility>
 
 #include "cli/manual/manual.hpp"
 #include "reports/writers/markdown.hpp"
@@ -74,7 +76,7 @@ std::string metrics_reference() {
     if (metric.in_series()) places.emplace_back("series");
     if (metric.in_families()) places.emplace_back("families");
     if (metric.in_nodes()) places.emplace_back("nodes");
-    table.rows.push_back({metric.name, unit_names[static_cast<std::size_t>(metric.unit)], metric.help,
+    table.rows.push_back({metric.name, unit_names[std::to_underlying(metric.unit)], metric.help,
                           fmt::to_string(fmt::join(places, ", ")), metric.exporter_name});
   }
   return markdown_table(table);

@@ -9,10 +9,10 @@ struct SharedClock {
   int64_t idle_until;    ///< The server lets idle time pass up to here before it reads another request.
   int64_t work;          ///< The main thread's CPU time so far.
   int64_t longest_turn;  ///< The most work between two waits of the event loop.
-  int32_t frozen;        ///< Work does not move the clock.
-  int32_t holds_child;   ///< A forked child does nothing until it is killed.
+  bool frozen;           ///< Work does not move the clock.
+  bool holds_child;      ///< A forked child does nothing until it is killed.
   int32_t child;         ///< The process ID of the held child.
-  int32_t attached;      ///< The event loop has waited on this clock.
+  bool attached;         ///< The event loop has waited on this clock.
 };
 
 /// The environment variable that holds the page's file descriptor.

@@ -1,9 +1,10 @@
 #include "reports/documents/calibrate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 namespace evictsim::reports {
 namespace {
@@ -20,10 +21,9 @@ Document calibrate_document(const scenarios::CostFile& file, std::string_view re
   const sim::CostTable built_in = scenarios::default_costs(*sim::find_version(file.server));
   Table costs{.title = "What a unit of work costs", .headings = {"Unit", "Measured", "Built in", "Work"}};
   Record nanoseconds;
-  for (std::size_t index = 0; index < file.costs.size(); ++index) {
-    const sim::WorkUnit& unit = sim::work_units[index];
-    costs.rows.push_back({unit.name, file.costs[index], built_in[index], unit.help});
-    nanoseconds.push_back({std::string{unit.name}, file.costs[index].count()});
+  for (const auto& [unit, cost, usual] : std::views::zip(sim::work_units, file.costs, built_in)) {
+    costs.rows.push_back({unit.name, cost, usual, unit.help});
+    nanoseconds.push_back({std::string{unit.name}, cost.count()});
   }
 
   Table fit{.title = "CPU time of each experiment", .headings = {"Experiment", "Measured", "Fitted", "Residual"}};

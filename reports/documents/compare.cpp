@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
@@ -18,7 +19,7 @@ std::string yardstick_sentence(const Comparison& comparison) {
   std::vector<std::string> phrases;
   const ComparedRow& best = comparison.rows[comparison.best.value_or(0)];
   const auto is_like_best = [&](const scenarios::Change& change) {
-    return change.name == "maxmemory-policy" || std::ranges::count(best.changes, change) > 0;
+    return change.name == "maxmemory-policy" || std::ranges::contains(best.changes, change);
   };
   for (const ComparedRow& row : comparison.rows)
     if (row.is_yardstick && &row != &best && std::ranges::all_of(row.changes, is_like_best))
@@ -71,7 +72,7 @@ std::string compare_verdict(const Comparison& comparison) {
     text += fmt::format(" That leaves out {} larger than the evidence speaks for.", scenarios::counted(unknown, "row"));
   const auto is_idle_policy = [](const ComparedRow& row) {
     return !row.mean().fills_memory() &&
-           std::ranges::count(row.changes, "maxmemory-policy", &scenarios::Change::name) > 0;
+           std::ranges::contains(row.changes, "maxmemory-policy", &scenarios::Change::name);
   };
   if (std::ranges::all_of(comparison.rows, is_idle_policy))
     text += " Memory never fills, so no policy ever acts; try a lower --maxmemory or a longer run.";

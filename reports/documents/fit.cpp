@@ -1,9 +1,10 @@
 #include "reports/documents/fit.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "reports/documents/parts.hpp"
 
@@ -171,7 +172,7 @@ Table fitted_families_table(const Fit& fit) {
 
 Document fit_document(const Fit& fit, const std::string& path) {
   const scenarios::Scenario& scenario = fit.scenario;
-  const FitMethodName& method = fit_method_names[static_cast<std::size_t>(fit.method)];
+  const FitMethodName& method = fit_method_names[std::to_underlying(fit.method)];
   List workloads;
   for (const FittedWorkload& workload : fit.workloads)
     workloads.emplace_back(Record{{"label", workload.label}, {"simulated", figures_data(workload.simulated)}});
@@ -193,7 +194,7 @@ Document fit_document(const Fit& fit, const std::string& path) {
   add_fitted_sizes(document, fit);
   if (!fit.idle_curve.empty()) document.charts.push_back(idle_fit_chart(fit));
   document.tables.push_back(fitted_families_table(fit));
-  document.assumptions.insert(document.assumptions.end(), scenario.notes.begin(), scenario.notes.end());
+  document.assumptions.append_range(scenario.notes);
   if (!fit.next_measurement.empty())
     document.findings.push_back({"next-measurement", scenarios::Severity::info, fit.next_measurement});
   return document;

@@ -1,8 +1,10 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
+#include <utility>
 
 #include "reports/documents/inspect.hpp"
 #include "reports/documents/parts.hpp"
@@ -14,9 +16,7 @@ namespace {
 using workloads::DumpMemory;
 using workloads::DumpStatistics;
 
-std::string_view name_of_type(workloads::DumpType type) {
-  return workloads::dump_type_names[static_cast<std::size_t>(type)];
-}
+std::string_view name_of_type(workloads::DumpType type) { return workloads::dump_type_names[std::to_underlying(type)]; }
 
 std::string dump_verdict(const DumpStatistics& dump, const scenarios::Scenario& server) {
   const workloads::FamilyHolding& total = dump.memory.total;
@@ -37,7 +37,7 @@ std::string dump_verdict(const DumpStatistics& dump, const scenarios::Scenario& 
 void add_dump_families(Document& document, const DumpMemory& memory, std::span<const std::string> names) {
   constexpr std::size_t most_drawn = 15;
   std::vector<std::size_t> order(memory.families.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::erase_if(order, [&](std::size_t family) { return memory.families[family].all.keys == 0; });
   std::ranges::stable_sort(order, std::greater{},
                            [&](std::size_t family) { return memory.families[family].all.bytes; });
@@ -73,11 +73,11 @@ void add_dump_families(Document& document, const DumpMemory& memory, std::span<c
 void add_dump_types(Document& document, const DumpMemory& memory) {
   Table table{.title = "Types", .headings = {"type", "keys", "memory", "share"}};
   Record data;
-  for (std::size_t type = 0; type < memory.types.size(); ++type) {
-    const auto& [keys, bytes] = memory.types[type];
+  for (const auto& [name, holding] : std::views::zip(workloads::dump_type_names, memory.types)) {
+    const auto& [keys, bytes] = holding;
     if (keys == 0) continue;
-    table.rows.push_back({workloads::dump_type_names[type], keys, bytes, share(bytes, memory.total.all.bytes)});
-    data.push_back({std::string{workloads::dump_type_names[type]}, Record{{"keys", keys}, {"data_bytes", bytes}}});
+    table.rows.push_back({name, keys, bytes, share(bytes, memory.total.all.bytes)});
+    data.push_back({std::string{name}, Record{{"keys", keys}, {"data_bytes", bytes}}});
   }
   document.data.push_back({"types", std::move(data)});
   if (!table.rows.empty()) document.tables.push_back(std::move(table));
@@ -247,7 +247,7 @@ Document dump_document(const DumpStatistics& dump, std::span<const std::string> 
   add_key_sizes(document, memory);
   add_dump_times(document, dump);
   add_lfu_counters(document, dump);
-  document.assumptions.insert(document.assumptions.end(), dump.notes.begin(), dump.notes.end());
+  document.assumptions.append_range(dump.notes);
   if (dead.keys > 0)
     document.assumptions.emplace_back("Expired keys are counted. A primary that loads the dump drops them.");
   return document;

@@ -1,7 +1,8 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "reports/documents/inspect.hpp"
 #include "workloads/request_names.hpp"
@@ -27,8 +28,8 @@ Data spread_data(const Spread& spread) {
 
 Record traffic_data(const TrafficStatistics& traffic) {
   Record operations;
-  for (std::size_t command = 0; command < traffic.commands.size(); ++command)
-    operations.push_back({std::string{workloads::command_names[command]}, traffic.commands[command]});
+  for (const auto& [name, count] : std::views::zip(workloads::command_names, traffic.commands))
+    operations.push_back({std::string{name}, count});
   return {{"requests", traffic.requests},
           {"rate", traffic.rate},
           {"peak_rate", traffic.peak_rate},
@@ -151,9 +152,8 @@ Document trace_document(const workloads::TraceStatistics& trace, std::string_vie
   add_traced_families(document, trace.families, total.requests);
 
   Table operations{.title = "Operations", .headings = {"operation", "requests", "share"}};
-  for (std::size_t command = 0; command < total.commands.size(); ++command)
-    if (const std::int64_t count = total.commands[command]; count > 0)
-      operations.rows.push_back({workloads::command_names[command], count, share(count, total.requests)});
+  for (const auto& [command, count] : std::views::zip(workloads::command_names, total.commands))
+    if (count > 0) operations.rows.push_back({command, count, share(count, total.requests)});
   Table sizes{.title = "Sizes and TTLs", .headings = {"", "least", "median", "99%", "most"}};
   const auto add_spread = [&](std::string_view label, const Spread& spread, Unit unit) {
     if (spread.bins.empty()) return;

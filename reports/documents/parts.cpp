@@ -1,6 +1,7 @@
 #include "reports/documents/parts.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include "scenarios/metrics.hpp"
 #include "workloads/quantities.hpp"

@@ -1,8 +1,9 @@
 #include "reports/documents/run.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 
 #include "reports/documents/parts.hpp"
 #include "reports/documents/run_parts.hpp"
@@ -42,11 +43,10 @@ std::string total_or_range(const Result& result, std::string_view name) {
 }
 
 std::string protection_failure(const Result& result) {
-  for (std::size_t family = 0; family < result.family_names.size(); ++family) {
-    const sim::KeyCounters& counters = result.outcome.families[family].counters;
-    if (counters.evicted_live + counters.rejected_writes == 0 || !result.scenario.protects(result.family_names[family]))
-      continue;
-    return fmt::format("Fails: the protected family \"{}\" {}. ", result.family_names[family],
+  for (const auto& [name, family] : std::views::zip(result.family_names, result.outcome.families)) {
+    const sim::KeyCounters& counters = family.counters;
+    if (counters.evicted_live + counters.rejected_writes == 0 || !result.scenario.protects(name)) continue;
+    return fmt::format("Fails: the protected family \"{}\" {}. ", name,
                        counters.evicted_live > 0
                            ? "loses " + scenarios::counted(counters.evicted_live, "key") + " to eviction"
                            : "has " + scenarios::counted(counters.rejected_writes, "write") + " refused");

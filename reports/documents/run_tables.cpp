@@ -1,10 +1,11 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
 #include <numeric>
 #include <tuple>
+#include <utility>
 
 #include "reports/documents/run_parts.hpp"
 #include "scenarios/metrics.hpp"
@@ -93,7 +94,7 @@ Table story_table(const Result& result) {
               .headings = {"Time", "Event", "Times", "Size", "Idle", "LFU counter", "Deadline"}};
   for (const sim::StoryLine& line : result.outcome.story) {
     std::vector<Cell> row{Quantity{to_seconds(line.at), Unit::seconds},
-                          key_events[static_cast<std::size_t>(line.event)].phrase, line.times};
+                          key_events[std::to_underlying(line.event)].phrase, line.times};
     if (const auto& state = line.state) {
       row.insert(row.end(), {state->bytes, state->idle, state->lfu_counter ? Quantity{*state->lfu_counter} : Quantity{},
                              state->deadline ? Quantity{*state->deadline} : Quantity{}});
@@ -122,7 +123,7 @@ Table host_table(const Result& result) {
 std::string_view cause_name(sim::Cause cause) {
   static constexpr std::array<std::string_view, sim::cause_count> names{"commands", "expiry",    "eviction",
                                                                         "freeing",  "rehashing", "other"};
-  return names[static_cast<std::size_t>(cause)];
+  return names[std::to_underlying(cause)];
 }
 
 std::vector<std::size_t> families_by_weight(const Result& result) {
@@ -133,7 +134,7 @@ std::vector<std::size_t> families_by_weight(const Result& result) {
                          summary.gauges.data_bytes);
   }
   std::vector<std::size_t> order(weights.size());
-  std::iota(order.begin(), order.end(), 0);
+  std::ranges::iota(order, 0);
   std::ranges::stable_sort(order, std::greater{}, [&](std::size_t family) { return weights[family]; });
   return order;
 }
@@ -141,8 +142,7 @@ std::vector<std::size_t> families_by_weight(const Result& result) {
 List story_data(const Result& result) {
   List story;
   for (const sim::StoryLine& line : result.outcome.story) {
-    Record record{
-        {"time", line.at}, {"event", key_events[static_cast<std::size_t>(line.event)].id}, {"times", line.times}};
+    Record record{{"time", line.at}, {"event", key_events[std::to_underlying(line.event)].id}, {"times", line.times}};
     if (const auto& state = line.state)
       record.insert(record.end(), {{"bytes", state->bytes},
                                    {"idle", state->idle},

@@ -197,7 +197,7 @@ Document size_document(const Study& study, const Sizing& sizing) {
         "Near this size, whether a key is lost is chance: another seed, or a longer run, may lose a few.");
 
   const Record answer = answer_data(best);
-  document.data.insert(document.data.end(), answer.begin(), answer.end());
+  document.data.append_range(answer);
   document.data.insert(document.data.end(),
                        {{"growth", study.growth},
                         {"safe_to_set", document.tone == Tone::good},

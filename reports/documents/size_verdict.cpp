@@ -27,8 +27,7 @@ std::string unreachable_verdict(const Study& study, const scenarios::Criteria& c
   const scenarios::Measurement& run = sized.roomiest.run;
   const auto fails_on_misses = [&](const scenarios::Requirement& requirement) {
     const std::string_view name = requirement.metric->name;
-    return !requirement.is_met(run) &&
-           (name.find("hit") != std::string::npos || name.find("misses") != std::string::npos);
+    return !requirement.is_met(run) && (name.contains("hit") || name.contains("misses"));
   };
   if (std::ranges::none_of(criteria.requirements(), fails_on_misses))
     return text + ", so more memory cannot help; try `evictsim tune`.";

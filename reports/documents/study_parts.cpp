@@ -1,9 +1,11 @@
 #include "reports/documents/study_parts.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "reports/documents/parts.hpp"
 #include "sim/spelling.hpp"
@@ -157,7 +159,7 @@ std::vector<Column> columns_for(const scenarios::Criteria& criteria, const std::
   if (shows_peaks && arises("worst_stall_ms")) columns.push_back({"worst_stall_ms"});
   for (const scenarios::Requirement& requirement : criteria.requirements()) {
     const Column column{std::string{requirement.metric->name}, requirement.family};
-    if (std::ranges::count(columns, column.heading(), &Column::heading) == 0) columns.push_back(column);
+    if (!std::ranges::contains(columns, column.heading(), &Column::heading)) columns.push_back(column);
   }
   return columns;
 }
@@ -232,10 +234,8 @@ Record changes_data(const scenarios::Changes& changes) {
 
 Record metrics_data(const scenarios::Figures& figures, bool of_family) {
   Record record;
-  for (std::size_t index = 0; index < figures.size(); ++index) {
-    const scenarios::Metric& metric = scenarios::metrics()[index];
-    if (!of_family || metric.in_families()) record.push_back({std::string{metric.name}, figures[index]});
-  }
+  for (const auto& [metric, figure] : std::views::zip(scenarios::metrics(), figures))
+    if (!of_family || metric.in_families()) record.push_back({std::string{metric.name}, figure});
   return record;
 }
 
@@ -245,7 +245,7 @@ Record totals_data(const Measurement& run) {
   return record;
 }
 
-List texts_data(const std::vector<std::string>& texts) { return {texts.begin(), texts.end()}; }
+List texts_data(const std::vector<std::string>& texts) { return {std::from_range, texts}; }
 
 Record row_data(const Row& row, const Row& baseline) {
   Record margins;

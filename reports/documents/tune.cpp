@@ -27,12 +27,11 @@ std::string tune_verdict(const scenarios::Study& study, const Tuning& tuning) {
   const Row& current = tuning.current;
   const Row& chosen = tuning.chosen;
   if (!chosen.passes()) {
-    return fmt::format(
-        "No change tried is enough. {} {}. Try {}more memory, with `evictsim size`.",
-        chosen.changes.empty() ? "None comes closer than the server as it is, which"
-                               : "The closest, " + label_of(chosen.changes) + ",",
-        listed(chosen.failures),
-        label_of(chosen.changes).find("ttl_jitter") != std::string::npos ? "a larger --jitter, or " : "");
+    return fmt::format("No change tried is enough. {} {}. Try {}more memory, with `evictsim size`.",
+                       chosen.changes.empty() ? "None comes closer than the server as it is, which"
+                                              : "The closest, " + label_of(chosen.changes) + ",",
+                       listed(chosen.failures),
+                       label_of(chosen.changes).contains("ttl_jitter") ? "a larger --jitter, or " : "");
   }
   if (chosen.changes.empty())
     return fmt::format("Keep what you have: {}.{}",

@@ -1,6 +1,8 @@
 #include "reports/documents/validate.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
+
+#include <ranges>
 
 #include "reports/documents/parts.hpp"
 #include "sim/spelling.hpp"
@@ -43,12 +45,11 @@ std::string validation_verdict(const Validation& validation) {
   }
   std::string failures;
   bool is_chance = true;
-  for (std::size_t index = 0; index < validation.checks.size(); ++index) {
-    const live::Check& check = validation.checks[index];
+  for (const auto& [check, chance] : std::views::zip(validation.checks, validation.chance)) {
     if (check.passes()) continue;
     failures += fmt::format("{}{} is off by {}", failures.empty() ? "" : "; ", sim::lower_case(check.label),
                             human({std::abs(check.error.value), check.error.unit}));
-    is_chance = is_chance && 2 * std::abs(validation.chance[index].error.value) > std::abs(check.error.value);
+    is_chance = is_chance && 2 * std::abs(chance.error.value) > std::abs(check.error.value);
   }
   return fmt::format(
       "A real {} disagrees with the prediction: {}.{}", release, failures,
@@ -61,11 +62,10 @@ Table checks_table(const Validation& validation) {
               .note =
                   "A figure over time shows its mean, and its mean error. By chance is the error between two runs of "
                   "the model."};
-  for (std::size_t index = 0; index < validation.checks.size(); ++index) {
-    const live::Check& check = validation.checks[index];
+  for (const auto& [check, chance] : std::views::zip(validation.checks, validation.chance)) {
     const auto size = [&](double value) { return Quantity{std::abs(value), check.error.unit}; };
     table.rows.push_back({check.label, check.real, check.predicted, size(check.error.value), size(check.limit),
-                          size(validation.chance[index].error.value),
+                          size(chance.error.value),
                           check.passes() ? Cell{"agrees", Tone::good} : Cell{"DISAGREES", Tone::bad}});
   }
   return table;
@@ -137,13 +137,12 @@ Grid paired_series(const Validation& validation) {
 
 Record checks_data(const Validation& validation) {
   Record record;
-  for (std::size_t index = 0; index < validation.checks.size(); ++index) {
-    const live::Check& check = validation.checks[index];
+  for (const auto& [check, chance] : std::views::zip(validation.checks, validation.chance)) {
     record.push_back({std::string{check.name}, Record{{"real", check.real},
                                                       {"predicted", check.predicted},
                                                       {"error", check.error},
                                                       {"limit", check.limit},
-                                                      {"by_chance", std::abs(validation.chance[index].error.value)},
+                                                      {"by_chance", std::abs(chance.error.value)},
                                                       {"passes", check.passes()}}});
   }
   return record;

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <set>
+#include <utility>
 
 #include "reports/writers/scale.hpp"
 #include "reports/writers/typesetting.hpp"
@@ -64,7 +65,7 @@ Record line_data(const Chart& chart, const Line& line) {
     dots.emplace_back(std::move(dot));
   }
   return {{"name", printable(line.name)},
-          {"stroke", stroke_names[static_cast<std::size_t>(line.stroke)]},
+          {"stroke", stroke_names[std::to_underlying(line.stroke)]},
           {"points", std::move(dots)}};
 }
 

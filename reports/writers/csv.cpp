@@ -18,7 +18,7 @@ std::string csv_text(std::string_view raw) {
   if (start == std::string::npos) return text;
   const bool is_negative_number =
       text.starts_with('-') && text.find_first_not_of("0123456789.", 1) == std::string::npos;
-  if (std::string_view{"=+-@"}.find(text[start]) != std::string_view::npos && !is_negative_number) text.insert(0, "'");
+  if (std::string_view{"=+-@"}.contains(text[start]) && !is_negative_number) text.insert(0, "'");
   if (text.find_first_of(",;\"") == std::string::npos) return text;
   return '"' + replaced(text, "\"", "\"\"") + '"';
 }

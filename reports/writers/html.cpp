@@ -1,4 +1,6 @@
 #include <kainjow/mustache.hpp>
+#include <ranges>
+#include <utility>
 
 #include "reports/writers/chart_data.hpp"
 #include "reports/writers/typesetting.hpp"
@@ -16,7 +18,7 @@ using Fields = kainjow::mustache::object;
 
 std::string asset(std::string_view name) { return std::string{workloads::find_file(asset_files(), name)->text}; }
 
-std::string tone_name(Tone tone) { return tone_names[static_cast<std::size_t>(tone)]; }
+std::string tone_name(Tone tone) { return tone_names[std::to_underlying(tone)]; }
 
 /// False if empty, so that the template can leave its element out.
 View optional_text(std::string_view text) { return text.empty() ? View{false} : View{printable(text)}; }
@@ -30,19 +32,19 @@ View list_view(const auto& items, auto view_of) {
 View table_view(const Table& table) {
   const std::vector<bool> numeric = numeric_columns(table);
   const auto row_view = [&](const std::vector<Cell>& row) {
-    return list_view(row, [&, column = std::size_t{0}](const Cell& cell) mutable {
+    return list_view(row, [&, column = 0uz](const Cell& cell) mutable {
       return Fields{{"text", printable(cell.text)},
                     {"class", tone_name(cell.tone) + (numeric[column++] ? " figure" : "")}};
     });
   };
-  const auto body = list_view(table.rows, [&, at = std::size_t{0}](const std::vector<Cell>& row) mutable {
+  const auto body = list_view(table.rows, [&, at = 0uz](const std::vector<Cell>& row) mutable {
     return Fields{{"cells", row_view(row)}, {"chosen", View{table.chosen_row == at++}}};
   });
   return Fields{{"title", optional_text(table.title)},
                 {"note", optional_text(table.note)},
                 {"small", View{numeric.size() <= 3 && table.headings.empty()}},
                 {"has_headings", View{!table.headings.empty()}},
-                {"headings", row_view({table.headings.begin(), table.headings.end()})},
+                {"headings", row_view({std::from_range, table.headings})},
                 {"rows", body}};
 }
 

@@ -1,9 +1,10 @@
 #include "reports/writers/markdown.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
+#include <ranges>
 
 #include "reports/writers/text_chart.hpp"
 #include "reports/writers/typesetting.hpp"
@@ -19,7 +20,7 @@ std::string markdown_text(std::string_view raw) {
   };
   std::string out;
   for (std::size_t at = 0; at < text.size(); ++at) {
-    const bool is_markup = std::string_view{"\\`*_[]<>|&~#$"}.find(text[at]) != std::string_view::npos;
+    const bool is_markup = std::string_view{"\\`*_[]<>|&~#$"}.contains(text[at]);
     const bool is_inside_name = text[at] == '_' && at > 0 && is_word_at(at - 1) && is_word_at(at + 1);
     if (is_markup && !is_inside_name) out += '\\';
     out += text[at];
@@ -35,7 +36,7 @@ std::string fenced(const std::string& title, const std::vector<std::string>& lin
   std::string body;
   for (const std::string& line : lines) body += printable(line.substr(0, line.find_last_not_of(' ') + 1)) + '\n';
   std::string fence = "```";
-  while (body.find(fence) != std::string::npos) fence += fence;
+  while (body.contains(fence)) fence += fence;
   return fmt::format("{0}{1}text\n{2}{1}\n\n", markdown_heading(title), fence, body);
 }
 
@@ -56,7 +57,7 @@ std::string markdown_table(const Table& table) {
     }
     out += "|\n";
   };
-  add_row({table.headings.begin(), table.headings.end()}, false);
+  add_row({std::from_range, table.headings}, false);
   for (const bool to_the_right : numeric) out += to_the_right ? "|--:" : "|---";
   out += "|\n";
   for (std::size_t at = 0; at < table.rows.size(); ++at) add_row(table.rows[at], table.chosen_row == at);

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -12,7 +12,7 @@ std::string write_openmetrics(const Document& document, const WriteOptions& opti
   const auto member = std::ranges::find(document.data, "series", &Member::name);
   const Grid* series = member == document.data.end() ? nullptr : std::get_if<Grid>(&member->data.value);
   const auto is_metric = [](const std::string& name) {
-    return std::ranges::count(scenarios::metrics(), name, &scenarios::Metric::name) > 0;
+    return std::ranges::contains(scenarios::metrics(), name, &scenarios::Metric::name);
   };
   if (series == nullptr || std::ranges::none_of(series->names, is_metric))
     throw workloads::InputError{"--format", "openmetrics writes a time series, which only run has"};

@@ -1,8 +1,10 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>
 #include <numeric>
+#include <ranges>
+#include <utility>
 
 #include "reports/writers/text_chart.hpp"
 #include "reports/writers/typesetting.hpp"
@@ -21,7 +23,7 @@ constexpr Style underlined = "4";
 constexpr std::array<Style, 4> tone_styles{"", "32", "33", "31"};
 constexpr std::array<Style, 3> severity_styles{"1;36", "1;33", "1;31"};
 
-Style style_of(Tone tone) { return tone_styles[static_cast<std::size_t>(tone)]; }
+Style style_of(Tone tone) { return tone_styles[std::to_underlying(tone)]; }
 
 /// Headings wrap first, then the widest text. Figures never do.
 std::vector<std::size_t> column_widths(const Table& table, const std::vector<bool>& numeric) {
@@ -76,7 +78,7 @@ std::vector<Table> abreast(const std::vector<Table>& tables) {
     shelf.rows.resize(std::max(shelf.rows.size(), table.rows.size()));
     for (std::size_t row = 0; row < table.rows.size(); ++row) {
       shelf.rows[row].resize(shelf.headings.size());
-      shelf.rows[row].insert(shelf.rows[row].end(), table.rows[row].begin(), table.rows[row].end());
+      shelf.rows[row].append_range(table.rows[row]);
     }
     shelf.headings.insert(shelf.headings.end(), {table.title, ""});
     has_room = shelf.headings.size() < columns_of_three;
@@ -194,7 +196,7 @@ class TextWriter {
         if (used > page_width && columns.size() > 1) break;
         columns.push_back({next, widths[next], numeric[next]});
       }
-      if (!table.headings.empty()) row({table.headings.begin(), table.headings.end()}, columns, true, false);
+      if (!table.headings.empty()) row({std::from_range, table.headings}, columns, true, false);
       for (std::size_t at = 0; at < table.rows.size(); ++at)
         row(table.rows[at], columns, false, table.chosen_row == at);
       if (next >= widths.size()) break;

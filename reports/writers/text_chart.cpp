@@ -1,6 +1,6 @@
 #include "reports/writers/text_chart.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <array>

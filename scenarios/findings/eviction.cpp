@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <ranges>
 
 #include "scenarios/findings/checks.hpp"
 #include "sim/spelling.hpp"
@@ -18,7 +19,7 @@ bool looks_like_lock_or_queue(std::string_view family) {
   const std::string name = sim::lower_case(family);
   for (auto start = name.begin(); start != name.end();) {
     const auto end = std::find_if(start, name.end(), [](unsigned char letter) { return std::isalpha(letter) == 0; });
-    if (std::ranges::count(words, std::string_view{start, end}) > 0) return true;
+    if (std::ranges::contains(words, std::string_view{start, end})) return true;
     start = end == name.end() ? end : end + 1;
   }
   return false;
@@ -119,9 +120,10 @@ bool hit_rate_holds(const Result& result) {
   const auto rows = measured_rows(result);
   sim::KeyCounters late = rows.back()->counters;
   late.add(rows[(rows.size() - 1) * 3 / 4]->counters, -1);
-  for (std::size_t row = 1; row < rows.size() && rows[row - 1]->time <= totals.first_eviction; ++row) {
-    sim::KeyCounters early = rows[row]->counters;
-    early.add(rows[row - 1]->counters, -1);
+  for (const auto [before, after] : std::views::pairwise(rows)) {
+    if (before->time > totals.first_eviction) break;
+    sim::KeyCounters early = after->counters;
+    early.add(before->counters, -1);
     if (early.reads() >= 1000 && early.hit_rate() > late.hit_rate() + 0.02) return false;
   }
   return late.keyspace_hits > 0;
@@ -131,8 +133,8 @@ bool hit_rate_holds(const Result& result) {
 bool evicts_mostly_at_once(const Result& result) {
   const auto rows = measured_rows(result);
   std::int64_t most = 0;
-  for (std::size_t row = 1; row < rows.size(); ++row)
-    most = std::max(most, rows[row]->counters.evicted_live - rows[row - 1]->counters.evicted_live);
+  for (const auto [before, after] : std::views::pairwise(rows))
+    most = std::max(most, after->counters.evicted_live - before->counters.evicted_live);
   return rows.size() > 4 && 3 * most > result.outcome.totals.counters.evicted_live;
 }
 

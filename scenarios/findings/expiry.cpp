@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <ranges>
 
 #include "scenarios/findings/checks.hpp"
 
@@ -86,10 +87,10 @@ void dead_keys(const Result& result, Findings& found) {
   };
   double victims = 0;
   double dead_beside_victims = 0;
-  for (std::size_t row = 1; row < rows.size(); ++row) {
-    const auto evicted = static_cast<double>(rows[row]->counters.evicted_live - rows[row - 1]->counters.evicted_live);
+  for (const auto [before, after] : std::views::pairwise(rows)) {
+    const auto evicted = static_cast<double>(after->counters.evicted_live - before->counters.evicted_live);
     victims += evicted;
-    dead_beside_victims += evicted * dead_share(rows[row]);
+    dead_beside_victims += evicted * dead_share(after);
   }
   if (victims >= 500 && dead_beside_victims >= 0.05 * victims) {
     found.push_back({"dead-keys-displace-live",
@@ -105,7 +106,7 @@ void dead_keys(const Result& result, Findings& found) {
   for (const sim::Reading* row : rows) {
     streak = dead_share(row) >= 0.2 ? streak + 1 : 0;
     const Bytes to_beat = worst != nullptr ? worst->gauges.stale_bytes : mebibytes(1);
-    if (streak > std::max<std::size_t>(1, rows.size() / 4) && row->gauges.stale_bytes > to_beat) worst = row;
+    if (streak > std::max(1uz, rows.size() / 4) && row->gauges.stale_bytes > to_beat) worst = row;
   }
   if (worst == nullptr) return;
   found.push_back({"dead-keys-linger", Severity::warning,

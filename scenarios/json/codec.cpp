@@ -1,9 +1,11 @@
 #include "scenarios/json/codec.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/trim.hpp>
+#include <ranges>
 
 #include "sim/spelling.hpp"
 #include "workloads/quantities.hpp"
@@ -82,8 +84,7 @@ Codec<Bytes> size() {
 }
 
 Codec<std::size_t> choice(const std::vector<std::string_view>& names) {
-  std::vector<std::string> quoted(names.size());
-  std::ranges::transform(names, quoted.begin(), string_text);
+  const std::vector quoted{std::from_range, names | std::views::transform(string_text)};
   return {{fmt::format("one of {}", fmt::join(names, ", ")), {{"enum", list_text(quoted)}}},
           [names](const Node& node) { return position_of(node.text(), names, "value", node); },
           [quoted](std::size_t position) { return quoted[position]; }};
@@ -125,8 +126,7 @@ Form Layout::form(std::string_view name) const {
   Form whole{.words = std::string{name}, .has_free_members = true};
   Members properties;
   std::vector<std::string> required;
-  for (std::size_t index = 0; index < fields.size(); ++index) {
-    const FieldHeading& row = fields[index];
+  for (const auto& [index, row] : std::views::enumerate(fields)) {
     const bool is_required = row.need == Need::required;
     whole.fields.push_back({whole.words, std::string{row.name}, row.form.words, is_required ? "" : defaults[index],
                             std::string{row.help}});
@@ -163,9 +163,8 @@ void Layout::read(const Node& node, const std::function<void(std::size_t, const 
 
 std::string Layout::write(const std::vector<std::string>& values) const {
   Members members;
-  for (std::size_t index = 0; index < fields.size(); ++index)
-    if (!values[index].empty() && (values[index] != defaults[index] || fields[index].need == Need::required))
-      members.emplace_back(fields[index].name, values[index]);
+  for (const auto& [field, value, usual] : std::views::zip(fields, values, defaults))
+    if (!value.empty() && (value != usual || field.need == Need::required)) members.emplace_back(field.name, value);
   return object_text(members);
 }
 

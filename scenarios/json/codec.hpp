@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <functional>
 #include <optional>
+#include <ranges>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -132,7 +133,7 @@ Codec<Owner> object(std::string_view name, const std::vector<Field<Owner>>& fiel
     for (const Field<Owner>& row : fields) values.push_back(row.write(owner));
     return values;
   };
-  const Layout layout{.fields = {fields.begin(), fields.end()}, .defaults = values_of(Owner{})};
+  const Layout layout{.fields = {std::from_range, fields}, .defaults = values_of(Owner{})};
   return {layout.form(name),
           [layout, fields](const Node& node) {
             Owner owner{};

@@ -1,6 +1,7 @@
 #include "scenarios/json/node.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <boost/algorithm/string/replace.hpp>
@@ -48,7 +49,7 @@ class Vetter final : public nlohmann::json_sax<Json> {
     const std::string_view before = text_.substr(0, position - 1);
     std::string_view cause = error.what();
     cause = cause.substr(0, cause.find("; last read"));  // The rest quotes the file, which may not be a scenario.
-    cause.remove_prefix(cause.find(cause.find(" - ") != std::string::npos ? "- " : "] ") + 2);
+    cause.remove_prefix(cause.find(cause.contains(" - ") ? "- " : "] ") + 2);
     if (text_.substr(before.size()).starts_with("\u201C") || text_.substr(before.size()).starts_with('\''))
       cause = "text must stand in straight double quotes";
     throw workloads::InputError{file_, 1 + std::ranges::count(before, '\n'), fmt::format("not valid JSON: {}", cause)};
@@ -88,7 +89,7 @@ std::string as_strict_json(std::string_view edited) {
 std::string bracketed(char open, const std::vector<std::string>& items, char close) {
   constexpr std::size_t longest_line = 90;
   std::string line = fmt::format("{}{}{}", open, fmt::join(items, ", "), close);
-  if (line.size() <= longest_line && line.find('\n') == std::string::npos) return line;
+  if (line.size() <= longest_line && !line.contains('\n')) return line;
   return boost::replace_all_copy(fmt::format("{}\n{}", open, fmt::join(items, ",\n")), "\n", "\n  ") + '\n' + close;
 }
 

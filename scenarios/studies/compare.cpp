@@ -15,8 +15,7 @@ std::vector<Changes> rows_to_compare(const Study& study) {
       policies =
           axes.insert(policies, "maxmemory-policy=" + std::string{config_of(study.scenario).maxmemory_policy.name});
     for (const sim::Policy& policy : sim::policies)
-      if (policy.is_yardstick() && policies->find(policy.name) == std::string::npos)
-        policies->append(",").append(policy.name);
+      if (policy.is_yardstick() && !policies->contains(policy.name)) policies->append(",").append(policy.name);
   }
   return crossed(axes);
 }
@@ -56,7 +55,7 @@ std::optional<Comparison> compare(const Study& study, Laboratory& laboratory) {
   // Neighbours then have the same requests, and a shard's share of them can still be generated together.
   std::ranges::stable_sort(trials, {},
                            [](const StudyTrial& trial) { return std::pair{trial.alternative, trial.seed}; });
-  trials.insert(trials.begin(), error.begin(), error.end());
+  trials.insert_range(trials.begin(), error);
   laboratory.measure_own_part(trials);
   if (laboratory.shard()) return std::nullopt;
 

@@ -76,7 +76,7 @@ void add_jitter_turns(const Study& study, const Scenario& scenario, const Measur
   };
   std::vector<std::string> names;
   for (const FamilyFigures& family : run.families) {
-    const bool is_synthetic = std::ranges::count(scenario.families, family.name, &workloads::Family::name) > 0;
+    const bool is_synthetic = std::ranges::contains(scenario.families, family.name, &workloads::Family::name);
     if (expired(family.name) > 0 && (is_synthetic || !scenario.trace.empty())) names.push_back(family.name);
   }
   std::ranges::stable_sort(names, std::greater{}, expired);
@@ -95,7 +95,7 @@ std::vector<Turn> turns_from(const Row& row, const Study& study, const Scenario&
   add_setting_turns(with_changes(scenario, row.changes), row.mean(), turns);
   add_jitter_turns(study, scenario, row.mean(), turns);
   std::erase_if(turns,
-                [&](const Turn& turn) { return std::ranges::count(row.changes, turn.change.name, &Change::name) > 0; });
+                [&](const Turn& turn) { return std::ranges::contains(row.changes, turn.change.name, &Change::name); });
   return turns;
 }
 

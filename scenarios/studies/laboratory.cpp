@@ -1,8 +1,9 @@
 #include "scenarios/studies/laboratory.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <ranges>
 #include <set>
 #include <tuple>
 #include <utility>
@@ -111,18 +112,17 @@ void Laboratory::run_batch(const std::vector<StudyTrial>& trials, std::vector<Jo
   std::shared_ptr<const Recording> held;
   if (const Scenario& first = jobs.front().scenario; first.is_recorded())
     held = speed > 1 ? input_.abridged_for(first, speed) : input_.recording_for(first);
-  for (std::size_t index = 0; index < jobs.size(); ++index) {
-    Job& job = jobs[index];
+  for (const auto& [job, trial] : std::views::zip(jobs, trials)) {
     job.scenario.recording = held;
-    abridge(job.scenario, trials[index].abridgement);
+    abridge(job.scenario, trial.abridgement);
     if (held && job.scenario.families.empty())
       job.simulated_keys =
           std::min(job.simulated_keys, static_cast<double>(held->requests + std::ssize(held->stored_keys)));
   }
   std::vector<Measurement> runs = run_jobs(jobs, progress);
-  for (std::size_t index = 0; index < runs.size(); ++index) {
-    if (speed > 1) runs[index].extend(speed);
-    notebook_.by_trial[trials[index].key()] = std::move(runs[index]);
+  for (const auto& [run, trial] : std::views::zip(runs, trials)) {
+    if (speed > 1) run.extend(speed);
+    notebook_.by_trial[trial.key()] = std::move(run);
   }
 }
 

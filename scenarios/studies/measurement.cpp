@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 #include "scenarios/findings.hpp"
@@ -106,11 +107,10 @@ Measurement measurement_of(const Result& result) {
   for (const sim::Reading& row : result.outcome.series)
     measurement.most_keys = std::max(measurement.most_keys, static_cast<double>(row.gauges.keys));
   for (const Metric& row : metrics()) measurement.totals.push_back(row.of(result).value);
-  for (std::size_t family = 0; family < result.family_names.size(); ++family) {
+  for (const auto& [name, family] : std::views::zip(result.family_names, result.outcome.families)) {
     Figures figures;
-    for (const Metric& row : metrics())
-      figures.push_back(row.in_families() ? row.of(result.outcome.families[family]).value : no_value);
-    measurement.families.push_back({result.family_names[family], std::move(figures)});
+    for (const Metric& row : metrics()) figures.push_back(row.in_families() ? row.of(family).value : no_value);
+    measurement.families.push_back({name, std::move(figures)});
   }
   return measurement;
 }

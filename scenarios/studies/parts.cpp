@@ -1,10 +1,12 @@
 #include "scenarios/studies/parts.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <cmath>
 #include <limits>
+#include <ranges>
 
 #include "scenarios/costs.hpp"
 #include "scenarios/fields.hpp"
@@ -44,9 +46,8 @@ Codec<Figures> figures() {
           },
           [](const Figures& values) {
             json::Members members;
-            for (std::size_t index = 0; index < values.size(); ++index)
-              if (std::isfinite(values[index]))
-                members.emplace_back(metrics()[index].name, fmt::to_string(values[index]));
+            for (const auto& [metric, value] : std::views::zip(metrics(), values))
+              if (std::isfinite(value)) members.emplace_back(metric.name, fmt::to_string(value));
             return json::object_text(members);
           }};
 }
@@ -56,10 +57,10 @@ Codec<Measurement> measurement() {
       "family", {member("name", &FamilyFigures::name, any_text()),
                  json::field("figures", &FamilyFigures::figures, figures(), "", Need::required)});
   const auto finding = json::object<Finding>(
-      "finding", {member("id", &Finding::id, any_text()),
-                  member("severity", &Finding::severity,
-                         json::as<Severity>(json::choice({severity_names.begin(), severity_names.end()}))),
-                  member("message", &Finding::message, any_text()), member("advice", &Finding::advice, any_text())});
+      "finding",
+      {member("id", &Finding::id, any_text()),
+       member("severity", &Finding::severity, json::as<Severity>(json::choice({std::from_range, severity_names}))),
+       member("message", &Finding::message, any_text()), member("advice", &Finding::advice, any_text())});
   const auto nanoseconds = Codec<Duration>{
       {},
       [](const Node& node) { return Duration{node.parsed([](const std::string& text) { return std::stoll(text); })}; },

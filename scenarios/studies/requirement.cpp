@@ -1,6 +1,6 @@
 #include "scenarios/studies/requirement.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
@@ -52,7 +52,7 @@ Requirement Requirement::parse(const std::string& text) {
     name.erase(name.find_last_not_of(' ') + 1).erase(0, name.find_first_not_of(' '));
     const std::size_t dot = name.rfind('.');
     const std::string signs = text.substr(sign, value - sign);
-    const auto has = [&](char letter) { return signs.find(letter) != std::string::npos; };
+    const auto has = [&](char letter) { return signs.contains(letter); };
     Requirement requirement{.text = text,
                             .family = dot == std::string::npos ? "" : name.substr(0, dot),
                             .metric = &scenarios::metric(sim::lower_case(name.substr(dot + 1))),
@@ -135,7 +135,7 @@ std::vector<BrokenRule> Criteria::broken_rules(const Measurement& run) const {
 
 void Criteria::check_families(const Measurement& run) const {
   const auto expect = [&](const std::string& family, std::string_view flag) {
-    expect_family(run, family, run.sampling > 1 || std::ranges::count(synthetic_, family) > 0, flag);
+    expect_family(run, family, run.sampling > 1 || std::ranges::contains(synthetic_, family), flag);
   };
   for (const std::string& family : protected_) expect(family, "--protect");
   for (const Requirement& requirement : requirements_)
@@ -205,7 +205,7 @@ bool Criteria::counts_every_key() const {
 void Criteria::divide_amounts(double growth) {
   for (Requirement& requirement : requirements_) {
     const Unit unit = requirement.metric->unit;
-    const bool is_cpu = requirement.metric->name.find("cpu") != std::string::npos;
+    const bool is_cpu = requirement.metric->name.contains("cpu");
     if (unit == Unit::milliseconds && !is_cpu && growth != 1)
       throw workloads::InputError{"--growth", "a recording cannot tell how latency grows; use --scale-traffic instead"};
     if (unit != Unit::count && unit != Unit::per_second && unit != Unit::bytes && !is_cpu) continue;

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <functional>
+#include <ranges>
 
 #include "scenarios/job_size.hpp"
 #include "workloads/input_error.hpp"
@@ -157,11 +158,11 @@ Abridgement choose_abridgement(Laboratory& laboratory, const Criteria& criteria,
 std::vector<Measurement> survey(Laboratory& laboratory, std::vector<SizeSubject>& subjects, std::int64_t sampling) {
   constexpr double headroom = 1.03;
   std::vector<Measurement> runs = measure_unlimited(laboratory, {.sampling = sampling}, subjects);
-  for (std::size_t index = 0; index < subjects.size(); ++index) {
-    const Scenario row = with_changes(laboratory.scenario(), subjects[index].changes);
-    SizeSearch& search = subjects[index].search;
+  for (const auto& [subject, run] : std::views::zip(subjects, runs)) {
+    const Scenario row = with_changes(laboratory.scenario(), subject.changes);
+    SizeSearch& search = subject.search;
     search.least = row.startup_memory.value_or(row.version->startup_memory);
-    search.most = rounded_size(headroom * std::max(runs[index].fullest_node_bytes, bytes_of(search.least)));
+    search.most = rounded_size(headroom * std::max(run.fullest_node_bytes, bytes_of(search.least)));
     search.has_key_limit = config_of(row).max_keys != 0;
   }
   return runs;
@@ -238,7 +239,7 @@ void close_in(Laboratory& laboratory, const Criteria& criteria, std::vector<Size
   std::vector<StudyTrial> first = trials_at(search, subjects, [&](const SizeSearch& each) {
     return laboratory.shard() ? each.likely_sizes(ahead) : each.next_sizes();
   });
-  first.insert(first.begin(), error.begin(), error.end());
+  first.insert_range(first.begin(), error);
   laboratory.measure_own_part(first);
   if (ahead > 0) return;
 
@@ -273,7 +274,7 @@ std::optional<Sizing> find_size(const Study& study, Laboratory& laboratory) {
   laboratory.hold_setting("maxmemory");
   const Scenario& scenario = laboratory.scenario();
   const std::vector<Changes> rows = crossed(study.axes);
-  if (std::ranges::count(rows.front(), "maxmemory", &Change::name) > 0)
+  if (std::ranges::contains(rows.front(), "maxmemory", &Change::name))
     throw workloads::InputError{"--vary", "size chooses maxmemory itself; to set sizes side by side, use compare"};
   const double growth = scenario.is_recorded() ? study.growth : 1;
   Sizing sizing{.criteria = {scenario, study.requirements, refusals_under(study.requirements)}};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <numeric>
+#include <ranges>
 #include <set>
 
 namespace evictsim::scenarios {
@@ -40,7 +41,7 @@ std::vector<Bytes> sizes_between(int low, int high, const std::vector<double>& h
   std::set<Bytes> sizes;
   for (const double height : heights)
     sizes.insert(size_at(static_cast<int>(std::clamp<double>(height, std::min(low + 1, high - 1), high - 1)), most));
-  return {sizes.begin(), sizes.end()};
+  return {std::from_range, sizes};
 }
 
 std::vector<Bytes> thirds_between(int low, int high, Bytes most) {
@@ -112,8 +113,7 @@ std::vector<Bytes> size_at_loss_edge(const SizeSearch& search, int low, int high
 /// Where no size passes, the one that seems to come closest, if it has yet to be run.
 std::vector<Bytes> unconfirmed_closest(const SizeSearch& search) {
   const SizePoint& closest = closest_of(search.rough, search.rough.back());
-  if (&closest == &search.rough.back() ||
-      std::ranges::count(search.exact, closest.maxmemory, &SizePoint::maxmemory) > 0)
+  if (&closest == &search.rough.back() || std::ranges::contains(search.exact, closest.maxmemory, &SizePoint::maxmemory))
     return {};
   return {closest.maxmemory};
 }

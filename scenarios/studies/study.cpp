@@ -1,6 +1,7 @@
 #include "scenarios/studies/study.hpp"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 
@@ -38,9 +39,9 @@ std::vector<Changes> crossed(const std::vector<std::string>& axes) {
     const std::size_t equals = axis.find('=');
     const std::string name = without_margins(axis.substr(0, equals));
     const std::vector<std::string> values = split_list(axis.substr(equals + 1));
-    if (equals == std::string::npos || std::ranges::count(values, "") > 0)
+    if (equals == std::string::npos || std::ranges::contains(values, ""))
       throw workloads::InputError{"--vary", "expected NAME=A,B,..., such as maxmemory=1gb,2gb"};
-    if (std::ranges::count(rows.front(), name, &Change::name) > 0)
+    if (std::ranges::contains(rows.front(), name, &Change::name))
       throw workloads::InputError{"--vary", fmt::format("{} is varied twice; list its values together", name)};
     if (rows.size() * values.size() > max_study_rows)
       throw workloads::InputError{"--vary", fmt::format("over {} combinations; vary less at once", max_study_rows)};

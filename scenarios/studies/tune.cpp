@@ -45,8 +45,7 @@ class Search {
         std::min({power_of_two_within(thin.most_keys / least_keys), most_saving * plan_.sampling,
                   coarsest_sampling(laboratory_.scenario(), {Changes{}})});
     if (sampling < least_saving * plan_.sampling) {
-      std::ranges::move(trials_for(laboratory_.scenario(), plan_, neighbours_of({.workloads = {thin}})),
-                        std::back_inserter(trials));
+      trials.append_range(trials_for(laboratory_.scenario(), plan_, neighbours_of({.workloads = {thin}})));
       return trials;
     }
     Tuning rehearsed{.plan = tuning_.plan, .criteria = tuning_.criteria};
@@ -62,14 +61,13 @@ class Search {
 
   [[nodiscard]] std::vector<StudyTrial> opening_trials() const {
     std::vector<StudyTrial> trials = error_trials(tuning_.plan, {});
-    std::ranges::move(trials_for(laboratory_.scenario(), plan_, {Changes{}}), std::back_inserter(trials));
-    std::ranges::move(trials_for(laboratory_.scenario(), tuning_.plan, {Changes{}}, first_fresh_seed),
-                      std::back_inserter(trials));
+    trials.append_range(trials_for(laboratory_.scenario(), plan_, {Changes{}}));
+    trials.append_range(trials_for(laboratory_.scenario(), tuning_.plan, {Changes{}}, first_fresh_seed));
     return trials;
   }
 
   std::vector<Row> measure(const Plan& plan, const std::vector<Changes>& rows, int first_seed = 0) {
-    std::ranges::move(trials_for(laboratory_.scenario(), plan, rows, first_seed), std::back_inserter(asked_));
+    asked_.append_range(trials_for(laboratory_.scenario(), plan, rows, first_seed));
     return measure_rows(laboratory_, plan, tuning_.criteria, rows, first_seed);
   }
 
@@ -143,7 +141,7 @@ class Search {
   std::vector<Row> explore(const Row& from) {
     std::vector<Row> rows = measure(plan_, neighbours_of(from));
     for (const Row& row : rows)
-      if (std::ranges::count(tuning_.tried, row.changes, &Row::changes) == 0) tuning_.tried.push_back(row);
+      if (!std::ranges::contains(tuning_.tried, row.changes, &Row::changes)) tuning_.tried.push_back(row);
     return rows;
   }
 

@@ -7,7 +7,7 @@
 namespace evictsim::testing {
 namespace {
 
-const std::string stored_table = EVICTSIM_SOURCE_FOLDER "/tests/costs/format-1.json";
+constexpr const char* stored_table = EVICTSIM_SOURCE_FOLDER "/tests/costs/format-1.json";
 
 /// Reads the stored table with one piece of its text replaced.
 scenarios::CostFile edited(std::string_view from, std::string_view to) {
@@ -46,8 +46,7 @@ TEST_CASE("a version with no table of its own borrows the nearest with its kind 
   CHECK(source_for("redis-5.0") == "redis-6.2");
   CHECK(source_for("valkey-8.0") == "redis-7.4");
   CHECK(source_for("valkey-9.1") == "valkey-9.1");
-  CHECK(scenarios::default_costs_note(*sim::find_version("redis-5.0")).find("redis-5.0 has no table") !=
-        std::string::npos);
+  CHECK(scenarios::default_costs_note(*sim::find_version("redis-5.0")).contains("redis-5.0 has no table"));
 }
 
 }  // namespace evictsim::testing

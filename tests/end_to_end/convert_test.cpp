@@ -1,5 +1,5 @@
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <filesystem>
 #include <nlohmann/json.hpp>
@@ -31,8 +31,7 @@ TEST_CASE("a converted capture replays alike, and holds no key, value, password 
   for (const std::string name : {"out.evt", "out.csv"}) {
     const Finished finished = shell(folder, "gzip -c monitor.log | evictsim convert - -o " + name);
     REQUIRE_MESSAGE(finished.status == 0, finished.err);
-    for (const char* secret : {"hunter2", "10.9.8.7"})
-      CHECK((folder.read(name) + finished.err).find(secret) == std::string::npos);
+    for (const char* secret : {"hunter2", "10.9.8.7"}) CHECK_FALSE((folder.read(name) + finished.err).contains(secret));
     const nlohmann::json totals = converted_totals(folder, "--trace " + name);
     CHECK(totals["keyspace_misses"] == 100);
     CHECK(totals["keyspace_hits"] == 200);
@@ -61,7 +60,7 @@ TEST_CASE("two conversions match only under one salt file, which is not stored")
           .status == 0);
   CHECK(folder.read("r1") != folder.read("r2"));
   CHECK(folder.read("s1") == folder.read("s2"));
-  CHECK(folder.read("s1").find("pepper") == std::string::npos);
+  CHECK_FALSE(folder.read("s1").contains("pepper"));
 }
 
 TEST_CASE("a dump converted with its trace still matches it") {

@@ -1,5 +1,5 @@
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <array>
 
@@ -21,7 +21,7 @@ TEST_CASE("an output that cannot be written is refused, and nothing is lost") {
     CAPTURE(script);
     CAPTURE(finished.err);
     CHECK(finished.status == 2);
-    CHECK(finished.err.find(words) != std::string::npos);
+    CHECK(finished.err.contains(words));
   };
   for (const char* command : writing_commands) {
     const std::string program = fmt::format("evictsim {}", command);

@@ -1,8 +1,7 @@
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cstdint>
-#include <cstdlib>
 #include <nlohmann/json.hpp>
 
 #include "reports/documents/calibrate.hpp"
@@ -31,7 +30,7 @@ addEventListener("load", () => console.log("probe" + JSON.stringify({
 </script>)";
 
 bool has_chromium() {
-  static const bool found = std::system("command -v chromium >/dev/null") == 0;
+  static const bool found = shell("command -v chromium").status == 0;
   if (!found) fmt::print("SKIPPED: the HTML report in a browser, as chromium is not installed\n");
   return found;
 }
@@ -77,7 +76,7 @@ TEST_CASE("a report draws its charts offline, and a hostile name stays text" * d
                  {{"name": "other", "keys": 50000, "rate": 500}}],
     "events": [{{"at": "30s", "load": {{"family": "{0}", "keys": 100}}}}]}})",
                            hostile_name));
-  CHECK(text_in_browser(folder, "evictsim run shop.json").find(hostile_name) != std::string::npos);
+  CHECK(text_in_browser(folder, "evictsim run shop.json").contains(hostile_name));
 }
 
 TEST_CASE("each study's report draws its charts" * doctest::skip(!has_chromium())) {
@@ -85,8 +84,7 @@ TEST_CASE("each study's report draws its charts" * doctest::skip(!has_chromium()
   for (const std::string_view study : {"compare", "size --require 'hit_rate>=0.6'", "tune"}) {
     const std::string_view workload =
         "--keys 20000 --zipf 0.9 --duration 30s --maxmemory 2mb --maxmemory-policy allkeys-lru";
-    CHECK(text_in_browser(folder, fmt::format("evictsim {} {}", study, workload)).find("To reproduce") !=
-          std::string::npos);
+    CHECK(text_in_browser(folder, fmt::format("evictsim {} {}", study, workload)).contains("To reproduce"));
   }
 }
 
@@ -94,18 +92,18 @@ TEST_CASE("the report of a trace draws its charts" * doctest::skip(!has_chromium
   const ScratchFolder folder;
   const std::string text =
       text_in_browser(folder, "evictsim inspect '" EVICTSIM_SOURCE_FOLDER "/docs/samples/pages.csv.zst'");
-  CHECK(text.find("pages.csv.zst") != std::string::npos);
+  CHECK(text.contains("pages.csv.zst"));
 }
 
 TEST_CASE("the list of examples and the report of a calibration show their tables" * doctest::skip(!has_chromium())) {
   const ScratchFolder folder;
-  CHECK(text_in_browser(folder, "evictsim examples", Charts::none).find("mass-expiry") != std::string::npos);
+  CHECK(text_in_browser(folder, "evictsim examples", Charts::none).contains("mass-expiry"));
 
   // The command takes half a minute, so this reports a table that it once wrote.
   const std::string stored = shell(folder, "cat '" EVICTSIM_SOURCE_FOLDER "/scenarios/costs/redis-7.2.json'").out;
   const reports::Document calibration =
       reports::calibrate_document(scenarios::parse_costs(stored, "stored"), "Redis 7.2", "costs.json");
-  CHECK(page_in_browser(folder, write_html(calibration, {}), Charts::none).find("Residual") != std::string::npos);
+  CHECK(page_in_browser(folder, write_html(calibration, {}), Charts::none).contains("Residual"));
 }
 
 TEST_CASE("the reports of a dump, a fit and a validation draw their charts" * doctest::skip(!has_chromium())) {
@@ -116,7 +114,7 @@ TEST_CASE("the reports of a dump, a fit and a validation draw their charts" * do
   for (const std::string_view command :
        {"inspect dump.rdb", "fit --info info-1.txt --info info-2.txt --snapshot dump.rdb -o fitted.json",
         "validate --binary ./redis-server --keys 2000 --rate 1000 --duration 20s"})
-    CHECK(text_in_browser(folder, fmt::format("evictsim {}", command)).find("To reproduce") != std::string::npos);
+    CHECK(text_in_browser(folder, fmt::format("evictsim {}", command)).contains("To reproduce"));
 }
 
 }  // namespace evictsim::testing

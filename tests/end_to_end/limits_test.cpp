@@ -1,5 +1,5 @@
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "tests/support/program.hpp"
 
@@ -19,7 +19,7 @@ void check_quick_refusal(std::string_view script, std::string_view words) {
   CHECK(finished.status == 2);
   CHECK(finished.out.empty());
   CHECK(finished.err.size() < 1000);
-  CHECK(finished.err.find(words) != std::string::npos);
+  CHECK(finished.err.contains(words));
 }
 
 void check_trace_refusal(std::string_view writer, std::string_view words) {

@@ -63,7 +63,7 @@ TEST_CASE("the samples' fit gives what the same traffic gave on smaller real ser
   CHECK(node.json(fit_with(" --snapshot dump.rdb -o node.json"))["method"] == "idle_times");
   CHECK(gap_between(node.json("evictsim run node.json --maxmemory 8mb")["totals"]["settled_hit_rate"], 0.781) < 0.015);
   CHECK(gap_between(node.json("evictsim run node.json --maxmemory 4mb")["totals"]["settled_hit_rate"], 0.653) < 0.015);
-  CHECK(node.run("evictsim run node.json --maxmemory 32mb").out.find("cannot tell") != std::string::npos);
+  CHECK(node.run("evictsim run node.json --maxmemory 32mb").out.contains("cannot tell"));
   CHECK(node.run(fit_with(" --snapshot dump.rdb -o again.json --threads 1 && cmp node.json again.json")).status == 0);
 }
 
@@ -92,7 +92,7 @@ TEST_CASE("fit refuses evidence that cannot support it, and writes nothing") {
   const auto refuses = [&](const std::string& command, const char* cause) {
     const Finished finished = node.run(command + " -o node.json");
     CHECK(finished.status == 2);
-    CHECK_MESSAGE(finished.err.find(cause) != std::string::npos, finished.err);
+    CHECK_MESSAGE(finished.err.contains(cause), finished.err);
     CHECK_FALSE(exists(node.folder.path() / "node.json"));
   };
   refuses("evictsim fit --snapshot dump.rdb", "holds no rates");

@@ -1,5 +1,5 @@
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
@@ -148,7 +148,7 @@ TEST_CASE("a trace that would outgrow the machine, or take hours, is refused fro
                                        {"compare --maxmemory 10mb", "read less of the trace with --duration"}}) {
     const Finished finished = shell(folder, fmt::format("evictsim {} --trace t.csv --rate 100000", command));
     CHECK(finished.status == 2);
-    CHECK_MESSAGE(finished.err.find(words) != std::string::npos, finished.err);
+    CHECK_MESSAGE(finished.err.contains(words), finished.err);
   }
   output_of(folder, "evictsim run --trace t.csv --rate 100000 --duration 6s");
 }
@@ -183,7 +183,7 @@ TEST_CASE("merge refuses parts that are missing, repeated or of another study") 
                                      {"whole", "not a part"}}) {
     const Finished finished = shell(folder, std::string{"evictsim merge "} + parts);
     CHECK(finished.status == 2);
-    CHECK_MESSAGE(finished.err.find(words) != std::string::npos, finished.err);
+    CHECK_MESSAGE(finished.err.contains(words), finished.err);
   }
 }
 
@@ -191,15 +191,14 @@ TEST_CASE("a sample that is too thin for a requirement is called out") {
   const ScratchFolder folder;
   for (const std::string command : {"run", "compare --vary hz=10"}) {
     const std::string sampled = "evictsim " + command + small_cache + " --sample 0.5 --require ";
-    CHECK(output_of(folder, sampled + "'latency_p99_ms<=5'").find("sample-too-thin") != std::string::npos);
-    CHECK(output_of(folder, sampled + "'hit_rate>=0.1'").find("sample-too-thin") == std::string::npos);
+    CHECK(output_of(folder, sampled + "'latency_p99_ms<=5'").contains("sample-too-thin"));
+    CHECK_FALSE(output_of(folder, sampled + "'hit_rate>=0.1'").contains("sample-too-thin"));
   }
 }
 
 TEST_CASE("a study of policies says when memory never fills") {
   for (const std::string command : {"compare", "tune"})
-    CHECK(shell("evictsim " + command + " --keys 100 --duration 1s --format json").out.find("Memory never fills") !=
-          std::string::npos);
+    CHECK(shell("evictsim " + command + " --keys 100 --duration 1s --format json").out.contains("Memory never fills"));
 }
 
 TEST_CASE("a fitted scenario sizes its host by the fragmentation that INFO showed, where that is much") {
@@ -216,9 +215,9 @@ TEST_CASE("size gives no line for redis.conf while the data still grows, and run
   folder.write("s.json", R"({"settings": {"maxmemory": "8mb"}, "duration": "1m", "families": [
     {"name": "log", "popularity": "unique", "rate": 500, "mix": {"set": 1}}]})");
   const std::string report = output_of(folder, "evictsim size s.json --require rejected_writes=0");
-  CHECK(report.find("It holds only") != std::string::npos);
-  CHECK(report.find("\nredis.conf\n") == std::string::npos);
-  CHECK(output_of(folder, "evictsim run s.json").find("near-refusing-writes") != std::string::npos);
+  CHECK(report.contains("It holds only"));
+  CHECK_FALSE(report.contains("\nredis.conf\n"));
+  CHECK(output_of(folder, "evictsim run s.json").contains("near-refusing-writes"));
 }
 
 TEST_CASE("a protected pattern that matches nothing is refused, and a protected loss fails a run's requirements") {
@@ -246,9 +245,9 @@ TEST_CASE("a protected key that only another fitted workload loses fails the ver
   const std::string command = "evictsim run s.json --require 'hit_rate>=0.1'";
   const Finished overfull = shell(folder, command);
   CHECK(overfull.status == 1);
-  CHECK(overfull.out.find("Every requirement is met") == std::string::npos);
-  CHECK(overfull.out.find("under fitted workload 2") != std::string::npos);
-  CHECK(output_of(folder, command + " --max-keys 300").find("Every requirement is met") != std::string::npos);
+  CHECK_FALSE(overfull.out.contains("Every requirement is met"));
+  CHECK(overfull.out.contains("under fitted workload 2"));
+  CHECK(output_of(folder, command + " --max-keys 300").contains("Every requirement is met"));
 }
 
 TEST_CASE("a preset brings its notes, however it is named") {
@@ -258,7 +257,7 @@ TEST_CASE("a preset brings its notes, however it is named") {
         .at("assumptions");
   };
   const auto named = assumptions_with("--preset elasticache");
-  CHECK(named.dump().find("The defaults of") != std::string::npos);
+  CHECK(named.dump().contains("The defaults of"));
   CHECK(assumptions_with("--set preset=elasticache") == named);
   CHECK(assumptions_with("--preset azure-cache --set preset=elasticache") == named);
 }

@@ -11,7 +11,7 @@ void check_bad_usage(const std::string& command, const std::string& words) {
   CAPTURE(finished.err);
   CHECK(finished.status == 2);
   CHECK(finished.out.empty());
-  CHECK(finished.err.find(words) != std::string::npos);
+  CHECK(finished.err.contains(words));
 }
 
 }  // namespace
@@ -19,7 +19,7 @@ void check_bad_usage(const std::string& command, const std::string& words) {
 TEST_CASE("with no arguments the program says where to start") {
   const Finished finished = shell("evictsim");
   CHECK(finished.status == 0);
-  CHECK(finished.out.find("evictsim run zipf") != std::string::npos);
+  CHECK(finished.out.contains("evictsim run zipf"));
 }
 
 TEST_CASE("bad usage ends in status 2, with the cause and the nearest name") {

@@ -1,8 +1,9 @@
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <functional>
+#include <ranges>
 #include <utility>
 
 #include "live/connection.hpp"
@@ -49,7 +50,7 @@ std::int64_t write_filling(live::Connection& client, const DumpFilling& filling)
   std::int64_t elements = 0;
   int unanswered = 0;
   const auto send = [&](const std::vector<std::string>& words) {
-    client.send(std::vector<std::string_view>{words.begin(), words.end()});
+    client.send(std::vector<std::string_view>{std::from_range, words});
     if (++unanswered < 200) return;
     for (; unanswered > 0; --unanswered) client.receive();
   };
@@ -79,7 +80,7 @@ void for_each_dump_entry(const live::ServerProcess& server,
   workloads::Keys keys;
   workloads::DumpReader dump{workloads::InputFile{server.folder() / "dump.rdb"}, keys};
   for (auto batch = dump.next_batch(); !batch.empty(); batch = dump.next_batch())
-    for (std::size_t i = 0; i < batch.size(); ++i) visit(dump.entries()[i], batch[i]);
+    for (const auto& [entry, key] : std::views::zip(dump.entries(), batch)) visit(entry, key);
   CHECK(dump.metadata().checksum_verified);
 }
 

@@ -1,7 +1,7 @@
 // Where the server samples nothing, the model must agree with it exactly.
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include "live/replay.hpp"
 #include "sim/random.hpp"

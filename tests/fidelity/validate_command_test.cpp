@@ -7,16 +7,15 @@
 namespace evictsim::testing {
 namespace {
 
-const std::string validate_small_keys =
+constexpr std::string_view validate_small_keys =
     "evictsim validate --binary redis-check-rdb --keys 200000 --zipf 0.6 --rate 10000 --value-size 20 "
     "--maxmemory 4mb --maxmemory-policy allkeys-lru";
-
-bool mentions(const std::string& text, std::string_view words) { return text.find(words) != std::string::npos; }
 
 /// Starts a long validation and, once its server is at work, runs `blow`, which knows $program and $server.
 /// Prints what is then left of the server and its folder.
 Finished interrupted(std::string_view blow) {
-  return shell("set -m; mkdir tmp; TMPDIR=$PWD/tmp " + validate_small_keys + R"sh( --duration 2h & program=$!
+  return shell("set -m; mkdir tmp; TMPDIR=$PWD/tmp " + std::string{validate_small_keys} +
+               R"sh( --duration 2h & program=$!
     busy() { for child in $(cat /proc/$program/task/*/children); do
       [ "$(cut -d' ' -f14 /proc/$child/stat)" -gt 10 ] && server=$child && return; done 2>/dev/null; false; }
     until busy; do kill -0 $program || exit 99; sleep 0.02; done
@@ -30,14 +29,14 @@ Finished interrupted(std::string_view blow) {
 }  // namespace
 
 TEST_CASE("validate simulates what the binary is, and fails when told to simulate something else") {
-  const Finished detected = shell(validate_small_keys + " --duration 8s --set server=valkey-9.1");
+  const Finished detected = shell(std::string{validate_small_keys} + " --duration 8s --set server=valkey-9.1");
   CHECK(detected.status == 0);
-  CHECK(mentions(detected.out, "redis-7.0 with jemalloc-system"));
-  CHECK(mentions(detected.out, "not the valkey-9.1"));
+  CHECK(detected.out.contains("redis-7.0 with jemalloc-system"));
+  CHECK(detected.out.contains("not the valkey-9.1"));
 
-  const Finished insisted = shell(validate_small_keys + " --duration 8s --server valkey-9.1");
+  const Finished insisted = shell(std::string{validate_small_keys} + " --duration 8s --server valkey-9.1");
   CHECK(insisted.status == 1);
-  CHECK(mentions(insisted.out, "disagrees with the prediction"));
+  CHECK(insisted.out.contains("disagrees with the prediction"));
 }
 
 TEST_CASE("validate replays a piped trace from a snapshot") {
@@ -54,14 +53,14 @@ TEST_CASE("validate replays a piped trace from a snapshot") {
                                   "--format csv --snapshot " +
                                       (server.folder() / "dump.rdb").string());
   CHECK(finished.status == 0);
-  CHECK(mentions(finished.out, "hit_rate,0.5,0.5,0,"));
+  CHECK(finished.out.contains("hit_rate,0.5,0.5,0,"));
 }
 
 TEST_CASE("a scenario too big for the machine is refused at once") {
   const Finished finished =
       shell("evictsim validate --binary /no/such/server --keys 1000000000 --value-size 100kb --rate 100000");
   CHECK(finished.status == 2);
-  CHECK(mentions(finished.err, "too big to validate"));
+  CHECK(finished.err.contains("too big to validate"));
 }
 
 TEST_CASE("nothing is left behind after Ctrl-C, a kill, or the server's own death") {
@@ -71,7 +70,7 @@ TEST_CASE("nothing is left behind after Ctrl-C, a kill, or the server's own deat
   const Finished orphaned = interrupted("kill -KILL $server");
   CHECK(orphaned.status == 2);
   CHECK(orphaned.out.empty());
-  CHECK(mentions(orphaned.err, "the server stopped answering: it was ended by signal 9"));
+  CHECK(orphaned.err.contains("the server stopped answering: it was ended by signal 9"));
 }
 
 }  // namespace evictsim::testing

@@ -47,7 +47,7 @@ void fuzz_dump(const std::string& bytes) {
 }
 
 void fuzz_config(const std::string& bytes) {
-  if (sim::lower_case(bytes).find("include") != std::string::npos) return;  // It would open this machine's files.
+  if (sim::lower_case(bytes).contains("include")) return;  // It would open this machine's files.
   std::ignore = workloads::read_config(InputFile{"fuzz", bytes});
 }
 

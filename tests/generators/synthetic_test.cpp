@@ -19,8 +19,7 @@ using Requests = std::vector<Request>;
 Requests all_of(SyntheticWorkload workload) {
   const auto source = generate(std::move(workload));
   Requests requests;
-  for (auto batch = source->next_batch(); !batch.empty(); batch = source->next_batch())
-    requests.insert(requests.end(), batch.begin(), batch.end());
+  for (auto batch = source->next_batch(); !batch.empty(); batch = source->next_batch()) requests.append_range(batch);
   return requests;
 }
 

@@ -41,7 +41,7 @@ TEST_CASE("a cluster's report names the node that holds the hash tag") {
   // CLUSTER KEYSLOT foo is 12182, in the last third of the slots.
   const auto result = scenarios::run_with(one_key, {{"primaries", "3"}, {"page.hash_tag", "foo"}});
   CHECK(json_of(result)["hottest_node"] == 3);
-  CHECK(write_text(run_document(result), {}).find("3 (hottest)") != std::string::npos);
+  CHECK(write_text(run_document(result), {}).contains("3 (hottest)"));
 }
 
 TEST_CASE("a followed key's story says why it vanished") {
@@ -75,7 +75,7 @@ TEST_CASE("a verdict gives the highest peak of misses of any fitted workload") {
   scenario.alternatives = {scenario.families};
   scenario.alternatives[0][0].popularity = workloads::Unique{};
   scenario.alternatives[0][0].rate = 50;
-  CHECK(run_document(scenarios::run(scenario)).verdict.find("up to 50 misses") != std::string::npos);
+  CHECK(run_document(scenarios::run(scenario)).verdict.contains("up to 50 misses"));
 }
 
 }  // namespace evictsim::reports

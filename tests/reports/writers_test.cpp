@@ -20,7 +20,7 @@ Grid grid_of(const std::vector<std::string>& names, const std::vector<double>& v
           [=](std::size_t row, std::size_t column) { return values[row * names.size() + column]; }};
 }
 
-bool holds(const std::string& text, std::string_view part) { return text.find(part) != std::string::npos; }
+bool holds(const std::string& text, std::string_view part) { return text.contains(part); }
 
 Document with_text_everywhere(const std::string& text) {
   return {.title = text,

@@ -18,7 +18,7 @@ inline void check_refusal(const auto& action, const std::string& words) {
   }
   CAPTURE(message);
   CAPTURE(words);
-  CHECK(message.find(words) != std::string::npos);
+  CHECK(message.contains(words));
 }
 
 }  // namespace evictsim::testing

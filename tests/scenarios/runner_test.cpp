@@ -1,7 +1,7 @@
 #include "scenarios/runner.hpp"
 
 #include <doctest/doctest.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 

@@ -52,8 +52,8 @@ struct ReadDump {
     Keys families;
     DumpReader reader{InputFile{"dump.rdb", content}, families};
     for (auto batch = reader.next_batch(); !batch.empty(); batch = reader.next_batch()) {
-      keys.insert(keys.end(), batch.begin(), batch.end());
-      entries.insert(entries.end(), reader.entries().begin(), reader.entries().end());
+      keys.append_range(batch);
+      entries.append_range(reader.entries());
     }
     metadata = reader.metadata();
   }
@@ -152,7 +152,7 @@ TEST_CASE("every cut and every changed byte of a dump is refused, and no key is 
     try {
       return !ReadDump{content}.metadata.checksum_verified;
     } catch (const InputError& error) {
-      return std::string_view{error.what()}.find("secret") == std::string_view::npos;
+      return !std::string_view{error.what()}.contains("secret");
     }
   };
   for (std::size_t at = 0; at < whole.size(); ++at) {

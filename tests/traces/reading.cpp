@@ -16,9 +16,9 @@ workloads::TraceOptions options_from(TraceFlags flags) {
 ReadTrace read_to_end(workloads::RequestSource& source) {
   ReadTrace trace{.unix_time_at_zero = source.unix_time_at_zero()};
   for (auto keys = source.next_stored_keys(); !keys.empty(); keys = source.next_stored_keys())
-    trace.stored_keys.insert(trace.stored_keys.end(), keys.begin(), keys.end());
+    trace.stored_keys.append_range(keys);
   for (auto batch = source.next_batch(); !batch.empty(); batch = source.next_batch())
-    trace.requests.insert(trace.requests.end(), batch.begin(), batch.end());
+    trace.requests.append_range(batch);
   trace.families = source.family_names();
   for (const std::string& note : source.notes()) trace.notes += note + '\n';
   return trace;

@@ -31,8 +31,6 @@ struct ReadTrace {
 [[nodiscard]] std::string refusal_of(std::string content, TraceFlags flags = {},
                                      const std::optional<workloads::WarmStart>& warm_start = std::nullopt);
 
-[[nodiscard]] inline bool mentions(std::string_view text, std::string_view part) {
-  return text.find(part) != std::string_view::npos;
-}
+[[nodiscard]] inline bool mentions(std::string_view text, std::string_view part) { return text.contains(part); }
 
 }  // namespace evictsim::testing

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <ranges>
+#include <utility>
 
 namespace evictsim::workloads {
 namespace {
@@ -27,7 +29,7 @@ void add_to_memory(DumpMemory& memory, const sim::MemoryModel& model, std::span<
       if (!key.deadline) holding->without_ttl.add(bytes);
       if (is_dead(key)) holding->dead.add(bytes);
     }
-    memory.types[static_cast<std::size_t>(entries[i].type)].add(bytes);
+    memory.types[std::to_underlying(entries[i].type)].add(bytes);
     memory.sizes[std::bit_width(static_cast<std::uint64_t>(bytes.count) >> 1)].add(bytes);
     if (memory.biggest.size() < biggest_keys_kept || bytes > memory.biggest.back().bytes)
       note_big_key(memory.biggest, bytes, key, entries[i]);
@@ -69,11 +71,10 @@ DumpStatistics measure_dump(DumpReader& dump, const sim::Version& version, const
     on_batch(keys);
   }
 
-  for (std::size_t i = 0; i < models.size(); ++i) {
-    DumpMemory& memory = memories[i];
+  for (const auto& [memory, model] : std::views::zip(memories, models)) {
     for (const auto& counts : {keys_in, expires_in})
-      for (const std::int64_t keys : counts) memory.table_bytes += models[i].loaded_table_bytes(keys);
-    memory.used_memory = models[i].empty_server_bytes() + memory.table_bytes + memory.total.all.bytes;
+      for (const std::int64_t keys : counts) memory.table_bytes += model.loaded_table_bytes(keys);
+    memory.used_memory = model.empty_server_bytes() + memory.table_bytes + memory.total.all.bytes;
   }
   statistics.metadata = dump.metadata();
   statistics.memory = memories.front();

@@ -73,7 +73,7 @@ std::uint64_t read_zipmap(RdbInput& input, ShapeFitter& shapes) {
   if (head.length > largest_walked_block) input.fail(damaged_block);
   const std::string_view bytes = input.text(head, head.length);
   std::size_t at = 1;
-  const auto next_length = [&]() -> std::uint64_t {
+  const auto next_length = [&] -> std::uint64_t {
     const std::uint8_t lead = byte_at(input, bytes, at++);
     return lead < 254 ? lead : little_endian_number(bytes.substr(std::exchange(at, at + 4), 4));
   };

@@ -1,12 +1,11 @@
 #include "workloads/generators/alias_table.hpp"
 
 #include <algorithm>
-#include <numeric>
 
 namespace evictsim::workloads {
 
 AliasTable::AliasTable(const std::vector<double>& weights) : columns_(weights.size()) {
-  const double mean = std::accumulate(weights.begin(), weights.end(), 0.0) / static_cast<double>(weights.size());
+  const double mean = std::ranges::fold_left(weights, 0.0, std::plus{}) / static_cast<double>(weights.size());
   std::vector<double> heights;
   std::vector<std::uint32_t> low;
   std::vector<std::uint32_t> high;

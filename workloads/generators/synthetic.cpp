@@ -21,7 +21,7 @@ class Generator final : public RequestSource {
       if (family.rate > 0) add_traffic(family, index);
     }
     const std::size_t preloads = loads.size();
-    loads.insert(loads.end(), workload_.loads.begin(), workload_.loads.end());
+    loads.append_range(workload_.loads);
     for (std::size_t index = 0; index < loads.size(); ++index) add_load(loads[index], index < preloads);
     std::ranges::stable_sort(instant_loads_, {}, &InstantLoad::at);
   }

@@ -7,6 +7,7 @@
 #include <array>
 #include <filesystem>
 #include <memory>
+#include <ranges>
 #include <set>
 #include <span>
 #include <utility>
@@ -64,7 +65,7 @@ const sim::Setting* server_setting(std::string_view name) {
 }
 
 bool is_known_directive(const std::string& name) {
-  const auto has = [&](const auto& rows, auto field) { return std::ranges::find(rows, name, field) != rows.end(); };
+  const auto has = [&](const auto& rows, auto field) { return std::ranges::contains(rows, name, field); };
   return server_setting(name) != nullptr || has(unmodelled_directives, &UnmodelledDirective::name) ||
          has(release_marks, &ReleaseMark::name) || has(common_directives, std::identity{});
 }
@@ -104,7 +105,7 @@ void for_each_listed_pair(std::string_view text, auto visit) {
   std::string name;
   for_each_stated_line(text, [&](std::string_view stated, std::int64_t number) {
     const std::string line = ' ' + sim::lower_case(stated);
-    if (line.find("config get ") != std::string::npos) return;  // The prompt.
+    if (line.contains("config get ")) return;  // The prompt.
     for (std::size_t end = 0, start = 0; (start = line.find_first_not_of(list_punctuation, end)) < line.size();) {
       end = line.find_first_of(list_punctuation, start);
       std::string word = line.substr(start, end - start);
@@ -261,10 +262,10 @@ bool looks_like_config(std::string_view head) {
     const std::size_t after_number = line.find_first_not_of("+0123456789");
     const bool starts_with_time = after_number > 0 && after_number < line.size() &&
                                   line.find_first_of(".-/,;\t") == after_number &&
-                                  line.find("> ") == std::string_view::npos;  // A prompt starts with an address.
+                                  !line.contains("> ");  // A prompt starts with an address.
     timed_lines += starts_with_time ? 1 : 0;
   });
-  if (head.find('\0') != std::string_view::npos || 4 * timed_lines > lines) return false;
+  if (head.contains('\0') || 4 * timed_lines > lines) return false;
   bool lists_setting = false;
   for_each_listed_pair(head, [&](const std::string& name, std::string_view /*value*/, std::int64_t /*line*/) {
     lists_setting = lists_setting || (name.size() > 2 && server_setting(name) != nullptr);

@@ -51,8 +51,8 @@ std::string_view without_log_prefix(std::string_view line) {
 
 /// As redis-py returns a reply, printed or saved as JSON.
 bool is_dictionary(std::string_view text) {
-  return without_edges(text.substr(0, 100), " \t\r\n").starts_with('{') &&
-         text.find("used_memory") != std::string_view::npos && text.find("\r\n# ") == std::string_view::npos;
+  return without_edges(text.substr(0, 100), " \t\r\n").starts_with('{') && text.contains("used_memory") &&
+         !text.contains("\r\n# ");
 }
 
 /// {'hz': 10, 'db0': {'keys': 1, 'expires': 0}} becomes the lines hz:10 and db0:keys=1,expires=0.
@@ -82,13 +82,13 @@ std::vector<InfoReply> split_info_replies(std::string text, const std::string& f
   std::vector<InfoReply> replies{{.file = file}};
   std::size_t fields = 0;
   for_each_stated_line(text, [&](std::string_view line, std::int64_t number) {
-    if (line.find("> ") != std::string_view::npos) return;
+    if (line.contains("> ")) return;
     line = without_log_prefix(line);
     const std::size_t colon = line.find(':');
     if (colon == std::string_view::npos) return;
     std::string name = sim::lower_case(without_edges(line.substr(0, colon), " \t\""));
     const std::string_view value = without_edges(line.substr(colon + 1), " \t\",");
-    if (name.empty() || name[0] < 'a' || name.find(' ') != std::string::npos || value.empty()) return;
+    if (name.empty() || name[0] < 'a' || name.contains(' ') || value.empty()) return;
     if (++fields > most_info_fields) throw InputError{file, number, "is past the limit of a million INFO fields"};
     const bool may_repeat = name == "module" || (name.starts_with("master") && value.starts_with("name="));
     if (!may_repeat && replies.back().fields.contains(name)) replies.push_back({.file = file});
@@ -100,8 +100,8 @@ std::vector<InfoReply> split_info_replies(std::string text, const std::string& f
 void add_info_replies(InputFile file, std::vector<InfoReply>& all) {
   std::string text = read_server_file(file);
   // The server ends every line with CR LF, so a number at the very end of such a reply may lack digits.
-  if (text.find("\r\n") != std::string::npos && text.find("# Keyspace") == std::string::npos &&
-      text.find("# Stats") != std::string::npos && std::isdigit(static_cast<unsigned char>(text.back())) != 0)
+  if (text.contains("\r\n") && !text.contains("# Keyspace") && text.contains("# Stats") &&
+      std::isdigit(static_cast<unsigned char>(text.back())) != 0)
     throw InputError{file.name(), 1 + std::ranges::count(text, '\n'),
                      "the reply is cut short in the middle of a line; if it is whole, end it with a line break"};
   std::vector<InfoReply> replies = split_info_replies(std::move(text), file.name());

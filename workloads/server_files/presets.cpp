@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <stdexcept>
 
 #include "sim/spelling.hpp"
@@ -62,11 +63,7 @@ Bytes Preset::maxmemory_of(Bytes node_memory) const {
 }
 
 const std::vector<Preset>& presets() {
-  static const std::vector<Preset> all = [] {
-    std::vector<Preset> parsed;
-    std::ranges::transform(preset_files(), std::back_inserter(parsed), parse_preset);
-    return parsed;
-  }();
+  static const std::vector<Preset> all{std::from_range, preset_files() | std::views::transform(parse_preset)};
   return all;
 }
 

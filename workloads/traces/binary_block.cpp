@@ -1,6 +1,6 @@
 #include "workloads/traces/binary_block.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
@@ -180,10 +180,10 @@ void decode_requests(const BlockPayload& payload, bool needs_slots, std::vector<
 
   const auto lay_out_with = [&](auto next_kind) {
     if (steps.width == 0) return lay_out(requests, start, keys, next_kind, [step = steps.header.base] { return step; });
-    return lay_out(requests, start, keys, next_kind, [column = steps]() mutable { return column.next(); });
+    return lay_out(requests, start, keys, next_kind, [column = steps] mutable { return column.next(); });
   };
-  const auto only_kind = [kind = kinds[kind_numbers.header.base]]() -> const sim::Request& { return kind; };
-  const auto next_kind = [all = kinds.data(), column = kind_numbers]() mutable -> const sim::Request& {
+  const auto only_kind = [kind = kinds[kind_numbers.header.base]] -> const sim::Request& { return kind; };
+  const auto next_kind = [all = kinds.data(), column = kind_numbers] mutable -> const sim::Request& {
     return all[column.next()];
   };
   payload.require(kind_numbers.width == 0 ? lay_out_with(only_kind) : lay_out_with(next_kind));

@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -19,7 +19,7 @@ namespace {
 static_assert(std::endian::native == std::endian::little);
 
 struct BinaryBlock {
-  BlockKind kind{};
+  BlockKind kind = BlockKind::start;
   std::uint64_t checksum = 0;
   std::string buffer;  ///< With eight bytes to spare after the payload.
   BlockPayload payload;

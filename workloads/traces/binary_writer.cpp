@@ -54,7 +54,7 @@ class BinaryWriter : public TraceWriter {
   void write(std::span<const sim::Request> requests) override {
     while (!requests.empty()) {
       const auto some = requests.first(std::min(requests.size(), max_block_rows - requests_.size()));
-      requests_.insert(requests_.end(), some.begin(), some.end());
+      requests_.append_range(some);
       requests = requests.subspan(some.size());
       if (requests_.size() == max_block_rows) write_requests();
     }

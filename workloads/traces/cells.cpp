@@ -41,8 +41,7 @@ std::optional<Decimal> read_decimal(std::string_view cell, char mark) {
   const std::string_view whole = cell.substr(0, cell.find(mark));
   std::string plain{whole};
   for (const std::string_view separator : {",", ".", " ", "'", "_", "\u00A0", "\u202F"})
-    if (groups_thousands(whole, separator))
-      std::erase_if(plain, [&](char c) { return separator.find(c) != std::string_view::npos; });
+    if (groups_thousands(whole, separator)) std::erase_if(plain, [&](char c) { return separator.contains(c); });
 
   // Nanoseconds since 1970 have more digits than any floating-point number.
   if (const auto exact = plain_number<std::int64_t>(plain); exact && whole.size() == cell.size())

@@ -1,6 +1,6 @@
 #include "workloads/traces/csv_advice.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <set>
@@ -16,9 +16,8 @@ namespace {
 constexpr std::size_t advice_rows = 2000;
 
 bool is_column_name(std::string_view cell) {
-  return std::ranges::any_of(column_names, [&](const ColumnNames& column) {
-    return column.aliases.find(' ' + bare_name(cell) + ' ') != std::string_view::npos;
-  });
+  return std::ranges::any_of(
+      column_names, [&](const ColumnNames& column) { return column.aliases.contains(' ' + bare_name(cell) + ' '); });
 }
 
 /// The rows under the separator that gives most of them the same number of cells, above one if it can.
@@ -78,7 +77,7 @@ void refuse_keyless_table(InputFile& file) {
   const std::vector<SampleRow> rows = likeliest_rows(TextSample{file});
   if (rows.empty()) throw InputError{file.name(), "holds no requests"};
   const std::vector<std::string>& first = rows.front().cells;
-  if (std::ranges::count(first, "key", bare_name) > 0 && std::cmp_greater(rows.front().line, max_rows_above_header))
+  if (std::ranges::contains(first, "key", bare_name) && std::cmp_greater(rows.front().line, max_rows_above_header))
     throw InputError{
         file.name(), rows.front().line,
         fmt::format("the header lies past the limit of {} rows; remove those above it", max_rows_above_header)};
@@ -93,12 +92,12 @@ void refuse_keyless_table(InputFile& file) {
 
 void refuse_misspelt_columns(const CsvLayout& layout, const SampleRow& first_row, const TraceInput& input) {
   for (const Column column : {Column::time, Column::size, Column::ttl}) {
-    const std::string name{column_names[static_cast<std::size_t>(column)].name};
+    const std::string name{column_names[std::to_underlying(column)].name};
     if (layout.has(column) || input.options.columns.contains(name)) continue;
     for (std::size_t place = 0; place < layout.header.size(); ++place) {
       const std::string given = bare_name(layout.header[place]);
       const std::string_view cell = first_row.at(place);
-      if (std::ranges::count(layout.places, place) > 0 || !sim::is_slip_for(given, name)) continue;
+      if (std::ranges::contains(layout.places, place) || !sim::is_slip_for(given, name)) continue;
       if (cell.empty() || is_number(cell))
         throw InputError{input.file.name(), layout.lines_before_rows,
                          fmt::format("unknown column \"{0}\"; did you mean \"{1}\"? Say which with --column {1}={0} or "

@@ -1,8 +1,9 @@
 #include "workloads/traces/csv_guesses.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "workloads/input_error.hpp"
 #include "workloads/traces/dates.hpp"
@@ -31,8 +32,7 @@ Course course_of(std::span<const SampleRow> rows, std::size_t place) {
 }
 
 bool has_any(std::string_view name, std::initializer_list<std::string_view> words) {
-  return std::ranges::any_of(words,
-                             [bare = bare_name(name)](auto word) { return bare.find(word) != std::string::npos; });
+  return std::ranges::any_of(words, [bare = bare_name(name)](auto word) { return bare.contains(word); });
 }
 
 bool holds_commands(std::string_view name, std::span<const SampleRow> rows, std::size_t place) {
@@ -66,9 +66,9 @@ bool keeps_time(std::span<const SampleRow> rows, std::size_t place) {
 
 void guess_unnamed_columns(CsvLayout& layout, std::span<const SampleRow> rows, const TraceOptions& options) {
   const auto guess = [&](Column column, auto fits) {
-    if (options.columns.contains(std::string{column_names[static_cast<std::size_t>(column)].name})) return;
+    if (options.columns.contains(std::string{column_names[std::to_underlying(column)].name})) return;
     for (std::size_t place = 0; place < layout.header.size() && !layout.has(column); ++place) {
-      if (std::ranges::count(layout.places, place) > 0 || !fits(layout.header[place], rows, place)) continue;
+      if (std::ranges::contains(layout.places, place) || !fits(layout.header[place], rows, place)) continue;
       layout.place(column) = place;
       layout.guessed.push_back(column);
     }

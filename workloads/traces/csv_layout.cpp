@@ -1,9 +1,10 @@
 #include "workloads/traces/csv_layout.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
+#include <utility>
 
 #include "sim/spelling.hpp"
 #include "workloads/input_error.hpp"
@@ -94,7 +95,7 @@ std::size_t place_columns(CsvLayout& layout, const SampleRow& row, const TraceOp
     std::size_t best = SIZE_MAX;
     for (std::size_t place = 0; place < row.cells.size(); ++place) {
       const std::size_t rank = fit_of(row.cells[place], column_names[column].aliases).rank;
-      if (rank < best && std::ranges::count(layout.places, place) == 0) best = rank, layout.places[column] = place;
+      if (rank < best && !std::ranges::contains(layout.places, place)) best = rank, layout.places[column] = place;
     }
     named += best != SIZE_MAX ? 1 : 0;
   }
@@ -113,7 +114,7 @@ UnitSuffix stated_unit(std::string_view name, std::string_view unit_cell, std::s
     if (!suffix.text.empty() && (ends_with_word(name, suffix.text) || bare_name(unit_cell) == suffix.text))
       return suffix;
   }
-  if (std::ranges::count(std::array{"pttl", "px", "pexpire"}, bare_name(name)) > 0) return {.time = 1ms};
+  if (std::ranges::contains(std::array{"pttl", "px", "pexpire"}, bare_name(name))) return {.time = 1ms};
   return fit_of(name, aliases).unit;
 }
 
@@ -122,7 +123,7 @@ void choose_clock(CsvLayout& layout, std::span<const SampleRow> rows) {
   if (!layout.has(Column::time) || keeps_time(rows, layout.place(Column::time))) return;
   for (std::size_t place = 0; place < layout.header.size(); ++place) {
     const bool is_date = place == layout.place(Column::date);
-    const bool fits = is_date ? rows.front().at(place).find(':') != std::string_view::npos
+    const bool fits = is_date ? rows.front().at(place).contains(':')
                               : fit_of(layout.header[place], column_names.front().aliases).rank != SIZE_MAX;
     if (!fits || !keeps_time(rows, place)) continue;
     layout.place(Column::time) = place;
@@ -209,9 +210,9 @@ void settle_csv_layout(CsvLayout& layout, const TextSample& sample, const TraceI
   if (!rows.empty()) guess_unnamed_columns(layout, rows, input.options);
   const auto unit_of = [&](Column column) {
     const std::size_t place = layout.place(column);
-    return place < layout.header.size() ? stated_unit(layout.header[place], units.at(place),
-                                                      column_names[static_cast<std::size_t>(column)].aliases)
-                                        : UnitSuffix{};
+    return place < layout.header.size()
+               ? stated_unit(layout.header[place], units.at(place), column_names[std::to_underlying(column)].aliases)
+               : UnitSuffix{};
   };
   const Duration ttl_unit = input.options.ttl_unit.value_or(unit_of(Column::ttl).time);
   layout.states_ttl_unit = ttl_unit > 0s;

@@ -5,6 +5,7 @@
 #include <optional>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "workloads/traces/text_trace.hpp"
@@ -38,10 +39,9 @@ inline constexpr std::array<ColumnNames, 12> column_names{{
 struct CsvLayout {
   static constexpr std::size_t absent = SIZE_MAX;
 
-  [[nodiscard]] std::size_t place(Column column) const { return places[static_cast<std::size_t>(column)]; }
-  [[nodiscard]] std::size_t& place(Column column) { return places[static_cast<std::size_t>(column)]; }
+  [[nodiscard]] auto& place(this auto& self, Column column) { return self.places[std::to_underlying(column)]; }
   [[nodiscard]] bool has(Column column) const { return place(column) != absent; }
-  [[nodiscard]] char decimal_mark(Column column) const { return decimal_marks[static_cast<std::size_t>(column)]; }
+  [[nodiscard]] char decimal_mark(Column column) const { return decimal_marks[std::to_underlying(column)]; }
 
   CsvLayout() { places.fill(absent), decimal_marks.fill('.'); }
 

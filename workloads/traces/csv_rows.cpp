@@ -1,10 +1,11 @@
 #include "workloads/traces/csv_rows.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
 #include <stdexcept>
+#include <utility>
 
 #include "sim/spelling.hpp"
 #include "workloads/quantities.hpp"
@@ -26,8 +27,8 @@ constexpr RecordedCommand plain_expire{.name = "expire", .syntax = Syntax::time,
 /// How databases and scripts export an empty cell.
 bool is_null(std::string_view cell) {
   const std::string word = sim::lower_case(cell);
-  return std::ranges::count(std::array{"null", "none", "nil", "(nil)", "nan", "na", "n/a", "<na>", "nat", "-", "\\n"},
-                            word) > 0;
+  return std::ranges::contains(
+      std::array{"null", "none", "nil", "(nil)", "nan", "na", "n/a", "<na>", "nat", "-", "\\n"}, word);
 }
 
 /// How they export a deadline that never comes: a word, or a date in a year that is none.
@@ -46,8 +47,7 @@ class CsvRows {
         options_{options},
         chunk_{chunk},
         splitter_{chunk.text(), layout.separator, layout.has_quotes},
-        has_rare_columns_{std::any_of(&layout.places[static_cast<std::size_t>(Column::key_size)],
-                                      layout.places.end() - 1,
+        has_rare_columns_{std::any_of(&layout.places[std::to_underlying(Column::key_size)], layout.places.end() - 1,
                                       [](std::size_t place) { return place != CsvLayout::absent; })},
         has_bare_keys_{layout.place(Column::key) == 0 && !layout.has(Column::time) && !layout.has(Column::op)} {}
 
@@ -178,7 +178,7 @@ class CsvRows {
     std::optional<Duration> read;
     if (!check_mark(Column::time)) return false;
     if (!layout_.has_dates) {
-      if (text.find(':') == std::string_view::npos) read = read_span(Column::time, layout_.time_unit);
+      if (!text.contains(':')) read = read_span(Column::time, layout_.time_unit);
     } else if (layout_.time_unit == 24h) {
       if (const auto days = read_decimal(text, layout_.decimal_mark(Column::time))) read = from_spreadsheet_days(*days);
     } else if (layout_.has(Column::date) && text.find(':') <= 2) {
@@ -188,7 +188,7 @@ class CsvRows {
       if (!read && text.find_first_of("-/:") == std::string_view::npos && text.ends_with('s'))
         read = read_span(Column::time, 1s);
     }
-    if (!read && (text.find(" CST") != std::string_view::npos || text.find(" IST") != std::string_view::npos))
+    if (!read && (text.contains(" CST") || text.contains(" IST")))
       return fail(
           "the time's zone has that name in several countries; write its offset, such as +08:00, or leave it out");
     if (!read)
@@ -304,8 +304,8 @@ class CsvRows {
       number.reset();
     }
     if (!number || number->billionths != 0 || number->whole < 0 || number->whole > max)
-      return fail(fmt::format("{} is not a whole number from 0 to {}",
-                              column_names[static_cast<std::size_t>(column)].name, max));
+      return fail(
+          fmt::format("{} is not a whole number from 0 to {}", column_names[std::to_underlying(column)].name, max));
     count = number->whole;
     return true;
   }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cctype>
+#include <ranges>
 
 #include "sim/spelling.hpp"
 #include "workloads/traces/cells.hpp"
@@ -20,7 +21,7 @@ std::vector<SampleRow> sample_rows(const TextSample& sample, char separator, std
     const std::int64_t line = splitter.lines + 1;
     const auto cells = std::span{splitter.cells}.first(std::min(splitter.split_row(), max_csv_columns));
     if (!std::ranges::all_of(cells, &std::string_view::empty))
-      rows.push_back({line, splitter.lines, {cells.begin(), cells.end()}});
+      rows.push_back({line, splitter.lines, std::ranges::to<std::vector<std::string>>(cells)});
   }
   return rows;
 }
@@ -31,7 +32,7 @@ bool is_number(std::string_view cell) { return read_decimal(cell, '.').has_value
 
 bool is_data(std::string_view cell) {
   return is_number(cell) || read_date(cell) || read_date(cell, DateOrder::dmy) ||
-         std::ranges::count(std::array{"get", "set", "del"}, sim::lower_case(cell)) > 0;
+         std::ranges::contains(std::array{"get", "set", "del"}, sim::lower_case(cell));
 }
 
 bool is_command(std::string_view cell) {
@@ -42,10 +43,10 @@ bool is_command(std::string_view cell) {
 bool is_remark(std::string_view first, std::string_view second) {
   const std::string text = sim::lower_case((first.empty() ? second : first).substr(0, 32));
   const bool is_spreadsheet_error =
-      text == "#n/a" || (text.find(' ') == std::string::npos && (text.ends_with('!') || text.ends_with('?')));
+      text == "#n/a" || (!text.contains(' ') && (text.ends_with('!') || text.ends_with('?')));
   const bool is_ruled = text.size() > 2 && text.find_first_not_of("-+=:| ") == std::string::npos;
-  const bool is_footer = text.ends_with(" rows)") || text.find(" rows in set") != std::string::npos ||
-                         (text.starts_with("time: ") && text.find(" ms") != std::string::npos);
+  const bool is_footer =
+      text.ends_with(" rows)") || text.contains(" rows in set") || (text.starts_with("time: ") && text.contains(" ms"));
   return is_ruled || (!first.empty() && ((text.starts_with('#') && !is_spreadsheet_error) || text.starts_with("```") ||
                                          text == "total" || is_footer));
 }

@@ -21,7 +21,7 @@ char decimal_mark_in(Column column, const CsvLayout& layout, std::span<const Sam
     if (shown != 0 && shown != '?') return shown;
     has_bare_number = has_bare_number || shown == 0;
     if (shown == 0) continue;
-    const char other_mark = cell.find(',') != std::string_view::npos ? '.' : ',';
+    const char other_mark = cell.contains(',') ? '.' : ',';
     if (holds_counts && !cell.ends_with("000")) return other_mark;
     if (cell.ends_with('0')) mark_if_thousands = other_mark;
   }

@@ -1,8 +1,9 @@
 // The project's own CSV, and the two public formats that are CSV too: Twitter's and Meta's.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "workloads/traces/csv_advice.hpp"
 #include "workloads/traces/csv_rows.hpp"
@@ -56,10 +57,10 @@ class CsvFormat : public TextFormat {
     for (const Column column : layout_.guessed)
       notes.push_back(fmt::format("The column \"{0}\" was taken for {1}; --column {1}=none leaves it unread.",
                                   layout_.header[layout_.place(column)].substr(0, 40),
-                                  column_names[static_cast<std::size_t>(column)].name));
+                                  column_names[std::to_underlying(column)].name));
     std::string unused;
     for (std::size_t place = 0; place < layout_.header.size() && dialect_ == Dialect::own; ++place)
-      if (std::ranges::count(layout_.places, place) == 0 && !layout_.header[place].empty())
+      if (!std::ranges::contains(layout_.places, place) && !layout_.header[place].empty())
         unused += fmt::format("{}\"{}\"", unused.empty() ? "" : ", ", layout_.header[place].substr(0, 40));
     if (!unused.empty()) notes.push_back(fmt::format("Columns left unread: {}; --column gives one a meaning.", unused));
     return notes;
@@ -82,7 +83,7 @@ bool is_meta(InputFile& file, const TraceOptions& options) {
   const std::optional<CsvLayout> layout = find_csv_layout(TextSample{file}, options);
   const auto has = [&](Column column) { return layout->has(column); };
   return layout && std::ranges::all_of(std::array{Column::op_count, Column::op, Column::size, Column::key_size}, has) &&
-         (!has(Column::time) || std::ranges::count(layout->header, "op_time") > 0);
+         (!has(Column::time) || std::ranges::contains(layout->header, "op_time"));
 }
 
 bool is_csv(InputFile& file, const TraceOptions& options) {

@@ -1,6 +1,7 @@
 #include <fmt/compile.h>
 
 #include <cctype>
+#include <utility>
 
 #include "workloads/input_error.hpp"
 #include "workloads/request_names.hpp"
@@ -16,9 +17,8 @@ std::string_view op_name(const sim::Request& request) {
     if (request.command == sim::Command::update) return "update_xx";
     if (request.command == sim::Command::append) return "append_xx";
   }
-  return request.command == sim::Command::set && request.keep_ttl
-             ? "set_keepttl"
-             : command_names[static_cast<std::size_t>(request.command)];
+  return request.command == sim::Command::set && request.keep_ttl ? "set_keepttl"
+                                                                  : command_names[std::to_underlying(request.command)];
 }
 
 /// Exactly, and without trailing zeros.
@@ -43,7 +43,7 @@ class CsvWriter : public TraceWriter {
       // So that the cell needs no quotes, and no spreadsheet takes it for a formula.
       for (char& c : prefix)
         if (std::isalnum(static_cast<unsigned char>(c)) == 0 &&
-            (&c == prefix.data() || std::string_view{":-./"}.find(c) == std::string_view::npos))
+            (&c == prefix.data() || !std::string_view{":-./"}.contains(c)))
           c = '_';
       prefixes_.push_back(std::move(prefix));
     }
@@ -76,7 +76,7 @@ class CsvWriter : public TraceWriter {
     if (request.ttl > 0s || request.command == sim::Command::expire)
       to = put_seconds(to, std::max(request.ttl, Duration{}));
     to = fmt::format_to(to, FMT_COMPILE(",{},{},{},"), request.key_bytes, unsigned{request.database},
-                        value_type_names[static_cast<std::size_t>(value.type)]);
+                        value_type_names[std::to_underlying(value.type)]);
     if (!sim::is_collection(value.type)) return fmt::format_to(to, FMT_COMPILE(",\n"));
     return fmt::format_to(to, FMT_COMPILE("{},{}\n"), value.elements, unsigned{value.field_bytes});
   }

@@ -176,7 +176,7 @@ bool FamilyTable::learn(std::span<const std::string_view> keys) {
     if (find(key) == undecided && !is_waiting(key)) fresh.push_back(key);
   if (fresh.empty()) return false;
   std::ranges::sort(fresh);
-  fresh.erase(std::unique(fresh.begin(), fresh.end()), fresh.end());
+  fresh.erase(std::ranges::unique(fresh).begin(), fresh.end());
 
   const bool is_first_sample = prefixes_.empty();
   const PrefixGroups groups = group_by_word(fresh, 0, 3);
@@ -204,7 +204,7 @@ bool FamilyTable::learn(std::span<const std::string_view> keys) {
 
 bool FamilyTable::is_waiting(std::string_view key) const {
   const auto word = waiting_.find(key.substr(0, leading_word(key)));
-  return word != waiting_.end() && std::ranges::count(word->second, key_id(key)) > 0;
+  return word != waiting_.end() && std::ranges::contains(word->second, key_id(key));
 }
 
 bool FamilyTable::has_enough_keys(std::string_view word, std::span<const std::string_view> new_keys) {

@@ -2,7 +2,7 @@
 
 #include <archive.h>
 #include <fcntl.h>
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <iconv.h>
 #include <poll.h>
 #include <sys/stat.h>

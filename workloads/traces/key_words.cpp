@@ -60,7 +60,7 @@ constexpr std::string_view personal_names =
     "william williams wilson wu xavier xiao yan yang yuki yusuf yvonne zhang zhao zhou zoe ";
 
 bool is_listed(std::string_view list, std::string_view part) {
-  return list.find(' ' + sim::lower_case(part) + ' ') != std::string_view::npos;
+  return list.contains(' ' + sim::lower_case(part) + ' ');
 }
 
 bool is_listed_noun(std::string_view list, std::string_view part) {
@@ -91,7 +91,7 @@ bool looks_like_identifier(std::string_view word) {
   std::size_t consonants = 0;
   std::size_t humps = 0;
   for (std::size_t i = 0; i < word.size(); ++i) {
-    consonants = std::string_view{"aeiouy_-."}.find(lower[i]) == std::string_view::npos ? consonants + 1 : 0;
+    consonants = std::string_view{"aeiouy_-."}.contains(lower[i]) ? 0 : consonants + 1;
     if (consonants > 6) return true;
     if (i > 0 && word[i] >= 'A' && word[i] <= 'Z' && word[i - 1] >= 'a') ++humps;
   }

@@ -1,6 +1,6 @@
 // libCacheSim's binary format: packed records of a 32-bit time, a 64-bit id, a 32-bit size and a 64-bit index of the
 // id's next request.
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 
@@ -114,7 +114,7 @@ bool is_oracle_general(InputFile& file, const TraceOptions& /*options*/) {
   constexpr std::size_t sample_bytes = 64 * oracle_record_bytes;
   std::string_view bytes = file.peek(sample_bytes).substr(0, sample_bytes);
   if (bytes.size() < oracle_record_bytes || bytes.find_first_not_of('\0') == std::string_view::npos)
-    return !bytes.empty() && file.name().find(".oracleGeneral") != std::string::npos;
+    return !bytes.empty() && file.name().contains(".oracleGeneral");
   for (; bytes.size() >= oracle_record_bytes; bytes.remove_prefix(oracle_record_bytes)) {
     const std::int64_t next = OracleRecord{&bytes.front()}.next;
     if (next != INT64_MAX && (next < -2 || next > std::int64_t{1} << 40)) return false;

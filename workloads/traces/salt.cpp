@@ -40,7 +40,7 @@ void Salt::shuffle_slots() {
   std::vector<sim::KeyId> ranks(sim::cluster_slots);
   for (std::size_t slot = 0; slot < ranks.size(); ++slot) ranks[slot] = hide(sim::KeyId{~slot});
   slots_.resize(sim::cluster_slots);
-  std::iota(slots_.begin(), slots_.end(), 0);
+  std::ranges::iota(slots_, 0);
   std::ranges::sort(slots_, {}, [&](std::uint16_t slot) { return ranks[slot]; });
 }
 

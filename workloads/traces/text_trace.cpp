@@ -1,6 +1,6 @@
 #include "workloads/traces/text_trace.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <functional>
@@ -216,7 +216,7 @@ std::uint16_t TextChunk::look_up_family(std::string_view key, Shortcut& shortcut
 TextSample::TextSample(InputFile& file) {
   file.decode_text();
   text = file.peek(text_sample_bytes).substr(0, text_sample_bytes);
-  if (text.find('\n') == std::string::npos && text.find('\r') != std::string::npos) line_end = '\r';
+  if (!text.contains('\n') && text.contains('\r')) line_end = '\r';
   std::ranges::replace(text, line_end, '\n');
   if (const std::size_t last = text.rfind('\n');
       text.size() == text_sample_bytes && last != std::string::npos && last > text.size() / 2)

@@ -1,6 +1,6 @@
 #include "workloads/traces/trace.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <utility>
@@ -55,11 +55,10 @@ const TraceFormat* find_trace_format(InputFile& file, const TraceOptions& option
   if (start.starts_with("*2\r\n$6\r\nSELECT"))
     throw InputError{file.name(),
                      "is an append-only file, which holds no reads or times; capture MONITOR, or give a dump"};
-  if (start.find(std::string_view{"\0ustar", 6}) != std::string_view::npos)
-    throw InputError{file.name(), "is a tar archive; unpack it"};
+  if (start.contains(std::string_view{"\0ustar", 6})) throw InputError{file.name(), "is a tar archive; unpack it"};
   if (start.starts_with("PK\3\4"))
     throw InputError{file.name(), "is a workbook or a zip archive; save or unpack it as CSV"};
-  if (start.find('\0') != std::string_view::npos)
+  if (start.contains('\0'))
     throw InputError{file.name(),
                      "is binary, and neither oracleGeneral nor a converted trace; --trace-format names a format"};
   refuse_keyless_table(file);

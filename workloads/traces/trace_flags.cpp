@@ -1,7 +1,9 @@
 #include <fmt/format.h>
+#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <array>
+#include <ranges>
 #include <stdexcept>
 
 #include "sim/spelling.hpp"
@@ -50,7 +52,7 @@ void set_change_field(FamilyChange& change, std::string_view field, std::string_
   if (field == "ttl_jitter") change.jitter = parse_jitter(text);
   if (field == "jitter_direction")
     change.jitter_direction =
-        static_cast<JitterDirection>(choose_word(text, {jitter_direction_names.begin(), jitter_direction_names.end()}));
+        static_cast<JitterDirection>(choose_word(text, {std::from_range, jitter_direction_names}));
 }
 
 FamilyChange& change_of(TraceOptions& options, std::string_view family) {
@@ -60,9 +62,7 @@ FamilyChange& change_of(TraceOptions& options, std::string_view family) {
 }
 
 std::vector<std::string_view> trace_format_names() {
-  std::vector<std::string_view> names(trace_formats.size());
-  std::ranges::transform(trace_formats, names.begin(), &TraceFormat::name);
-  return names;
+  return {std::from_range, trace_formats | std::views::transform(&TraceFormat::name)};
 }
 
 void set_trace_format(TraceOptions& options, std::string_view text) {

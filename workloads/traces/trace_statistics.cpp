@@ -243,7 +243,7 @@ class TraceMeter {
     family.value_sizes.add(key.value.value_bytes, weight);
     if (sim::is_collection(key.value.type)) family.elements.add(key.value.elements, weight);
     if (key.value.type == sim::ValueType::hash) family.field_sizes.add(key.value.field_bytes, weight);
-    family.types[static_cast<std::size_t>(key.value.type)] += weight;
+    family.types[std::to_underlying(key.value.type)] += weight;
     family.working_set.add(key.size(), weight);
     if (end <= key.until) family.live_at_end.add(key.size(), weight);
   }

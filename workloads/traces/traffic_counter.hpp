@@ -4,6 +4,7 @@
 #include <bit>
 #include <boost/unordered/unordered_flat_map.hpp>
 #include <limits>
+#include <utility>
 
 #include "workloads/traces/trace_statistics.hpp"
 
@@ -63,7 +64,7 @@ struct TrafficCounter {
   void count(const sim::Request& request) {
     if (figures.requests++ == 0) figures.first = request.at;
     figures.last = request.at;
-    ++figures.commands[static_cast<std::size_t>(request.command)];
+    ++figures.commands[std::to_underlying(request.command)];
     figures.filling_reads += request.fill ? 1 : 0;
     if (request.at >= second_end) {
       second_end = std::chrono::floor<std::chrono::seconds>(request.at) + 1s;

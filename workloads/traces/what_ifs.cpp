@@ -1,9 +1,10 @@
 #include "workloads/traces/what_ifs.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "sim/random.hpp"
 #include "sim/spelling.hpp"
@@ -84,9 +85,9 @@ Duration WhatIfs::stretched(Duration ttl, const FamilyChange& change) const {
 }
 
 std::optional<std::string> WhatIfs::missing_family() const {
-  const std::vector<std::string_view> names{keys_.family_names().begin(), keys_.family_names().end()};
+  const std::vector<std::string_view> names{std::from_range, keys_.family_names()};
   for (const FamilyChange& change : changes_)
-    if (change.family != "*" && std::ranges::count(names, change.family) == 0)
+    if (change.family != "*" && !std::ranges::contains(names, change.family))
       return fmt::format("the trace has no family \"{}\"; {}", change.family, sim::suggest(change.family, names));
   return std::nullopt;
 }

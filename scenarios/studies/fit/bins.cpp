@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 namespace evictsim::scenarios::fitting {
 namespace {
@@ -33,7 +32,7 @@ void Bins::add(const Bins& other) {
   for (std::size_t bin = 0; bin < other.size(); ++bin) add(bin, other[bin]);
 }
 
-Bin Bins::total() const { return std::accumulate(begin(), end(), Bin{}, sum_of); }
+Bin Bins::total() const { return std::ranges::fold_left(*this, Bin{}, sum_of); }
 
 double Bins::exceeded_by(double weight) const {
   for (std::size_t bin = size(); bin-- > 0; weight -= at(bin).keys)

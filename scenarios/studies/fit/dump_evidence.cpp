@@ -1,6 +1,6 @@
 #include "scenarios/studies/fit/dump_evidence.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
@@ -74,7 +74,7 @@ class DumpWeigher {
 
   void fit_loads(std::vector<int> loads) {
     std::erase_if(loads, [&](int steps) { return !by_load_.try_emplace(steps, seen_.splits.size()).second; });
-    tbb::parallel_for(std::size_t{0}, loads.size() * seen_.splits.size(), [&](std::size_t job) {
+    tbb::parallel_for(0uz, loads.size() * seen_.splits.size(), [&](std::size_t job) {
       const int steps = loads[job % loads.size()];
       const std::size_t split = job / loads.size();
       const double pace = std::pow(load_step, steps);
@@ -159,7 +159,7 @@ class DumpWeigher {
       evidence_.next_measurement =
           "INFO cannot show whether the extra writes go to the keys that are read; a trace would, and `INFO all` at "
           "least counts them.";
-    explanations.insert(explanations.end(), first->extremes.begin(), first->extremes.end());
+    explanations.append_range(first->extremes);
     if (!first->extremes.empty())
       evidence_.caveats.emplace_back(
           "The most recently used keys are too few, or too young for a clock of whole seconds, to give one answer, so "

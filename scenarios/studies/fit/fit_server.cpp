@@ -1,4 +1,4 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
@@ -91,7 +91,7 @@ class ServerFitter {
           if (progress_) progress_(dump.reader.progress());
         });
     check_same_server(statistics, dump.reader.facts().origin);
-    server().notes.insert(server().notes.end(), statistics.notes.begin(), statistics.notes.end());
+    server().notes.append_range(statistics.notes);
     if (statistics.idle.count() == 0 || config_.maxmemory_policy.ranking != sim::Ranking::idle_time) {
       caveat("The dump was not saved under an LRU policy, so it does not show when its keys were last used.");
       return false;
@@ -143,7 +143,7 @@ class ServerFitter {
     std::vector<fitting::CounterFit> shapes;
     for (const Shape shape : {Shape::zipf, Shape::uniform, Shape::plateau}) shapes.emplace_back(shape, seen_, server());
     set_fixed_memory(seen_.fixed_memory, trial_of(shapes[0].explain()).overhead_bytes);
-    tbb::parallel_for(std::size_t{0}, shapes.size(), [&](std::size_t i) {
+    tbb::parallel_for(0uz, shapes.size(), [&](std::size_t i) {
       shapes[i].refine([&](const Explanation& explanation) { return trial_of(explanation); });
     });
     // A real workload can be one of the two bounds, so each is taken at both ends of what the measurement leaves open.
@@ -175,7 +175,7 @@ class ServerFitter {
     const std::size_t tried_already = fit_.workloads.size();
     fit_.workloads.resize(explanations_.size());
     for (FittedWorkload& workload : fit_.workloads) workload.hit_rates.resize(fit_.sizes.size());
-    tbb::parallel_for(std::size_t{0}, explanations_.size() * fit_.sizes.size(), [&](std::size_t job) {
+    tbb::parallel_for(0uz, explanations_.size() * fit_.sizes.size(), [&](std::size_t job) {
       const std::size_t which = job / fit_.sizes.size();
       const Bytes size = fit_.sizes[job % fit_.sizes.size()];
       FittedWorkload& workload = fit_.workloads[which];

@@ -1,10 +1,10 @@
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/parallel_for.h>
 
 #include <algorithm>
 #include <cmath>
 #include <map>
-#include <numeric>
+#include <utility>
 
 #include "scenarios/forwarding_source.hpp"
 #include "scenarios/human.hpp"
@@ -69,7 +69,7 @@ workloads::Distribution sizes_of(const workloads::Spread& spread, sim::Allocator
 }
 
 std::int64_t calls_of(sim::Command command, const TrafficStatistics& traffic) {
-  return traffic.commands[static_cast<std::size_t>(command)];
+  return traffic.commands[std::to_underlying(command)];
 }
 
 std::vector<workloads::MixShare> mix_of(const TrafficStatistics& traffic) {
@@ -152,7 +152,7 @@ Fit fit_trace(Scenario recorded, const Progress& progress) {
   const std::vector<std::string> names = source.family_names();
   fitting::Explanation explanation{.workload = fitting::Workload(trace.families.size())};
   std::vector<double> unseen(trace.families.size());
-  tbb::parallel_for(std::size_t{0}, trace.families.size(), [&](std::size_t i) {
+  tbb::parallel_for(0uz, trace.families.size(), [&](std::size_t i) {
     const TrafficStatistics& traffic = trace.families[i];
     Population& population = explanation.workload[i] = population_of(traffic, recorded.allocator);
     const std::size_t number = std::ranges::find(names, traffic.name) - names.begin();
@@ -172,7 +172,7 @@ Fit fit_trace(Scenario recorded, const Progress& progress) {
   scenario.trace.clear();
   scenario.snapshot.clear();
   scenario.trace_flags.clear();
-  scenario.notes.insert(scenario.notes.end(), trace.notes.begin(), trace.notes.end());
+  scenario.notes.append_range(trace.notes);
   const double usual_ttl = trace.total.ttl_seconds.bins.empty() ? 0 : trace.total.ttl_seconds.quantile(0.9);
   fitting::set_workloads(scenario, {&explanation, 1}, std::max({60.0, 4 * span, std::min(4 * usual_ttl, 100 * span)}));
   fitting::set_sample(scenario, trace.total.distinct_keys, 100'000, 4e7);
@@ -183,7 +183,7 @@ Fit fit_trace(Scenario recorded, const Progress& progress) {
   fitting::set_sample(as_captured, trace.total.distinct_keys, 50'000, 1e7);
   fit.workloads = {{"fitted", figures_of(run_workload(as_captured, {}).outcome.totals, span)}};
   fit.agrees = agree(fit.observed, fit.workloads[0].simulated);
-  add_reach(fit, as_captured, std::accumulate(unseen.begin(), unseen.end(), 0.0) > 0.002 * trace.total.rate);
+  add_reach(fit, as_captured, std::ranges::fold_left(unseen, 0.0, std::plus{}) > 0.002 * trace.total.rate);
 
   std::vector<std::string>& caveats = scenario.evidence.notes;
   caveats.push_back(

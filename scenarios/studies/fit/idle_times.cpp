@@ -283,8 +283,7 @@ class IdleFitter {
   [[nodiscard]] Explanation explanation(std::string label) const {
     Explanation found{.label = std::move(label),
                       .turnover = std::max(1.0, idle_at_share(seen_.evicts() ? 0.95 : 0.75))};
-    for (std::size_t part = 0; part < parts_.size(); ++part)
-      std::ranges::move(populations_of(part), std::back_inserter(found.workload));
+    for (std::size_t part = 0; part < parts_.size(); ++part) found.workload.append_range(populations_of(part));
     for (const Population& population : found.workload)
       if (population.family.preload && !seen_.evicts()) found.piling_up += population.one_off_rate;
     found.workload.push_back(absent_keys(split_.absent_reads));

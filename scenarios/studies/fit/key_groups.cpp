@@ -1,12 +1,13 @@
 #include "scenarios/studies/fit/key_groups.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <bit>
 #include <cmath>
 #include <ranges>
 #include <set>
+#include <utility>
 
 #include "scenarios/human.hpp"
 #include "scenarios/studies/fit/families.hpp"
@@ -130,7 +131,7 @@ void KeyGrouper::add(std::span<const sim::StoredKey> keys) {
     group.key_bytes += pieces * key.key_bytes;
     group.element_bytes += pieces * key.value.value_bytes;
     group.field_bytes += pieces * key.value.field_bytes;
-    group.types[static_cast<std::size_t>(key.value.type)] += pieces;
+    group.types[std::to_underlying(key.value.type)] += pieces;
     const std::size_t memory_bin = bin_of(static_cast<std::uint64_t>(bytes)) / 2;
     group.memory.add(memory_bin, {pieces, whole});
     group.natural_sizes.add(

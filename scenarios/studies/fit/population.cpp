@@ -1,6 +1,6 @@
 #include "scenarios/studies/fit/population.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

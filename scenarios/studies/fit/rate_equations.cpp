@@ -146,7 +146,7 @@ RateSolution solve_simply(const std::vector<RateBlock>& blocks, const std::vecto
   std::vector<Total> loosened = totals;
   for (std::size_t i = 0; i < blocks.size(); ++i) {
     if (laws.emplace_back(law_for(blocks[i], free.blocks[i].keys))) {
-      parameters.insert(parameters.end(), laws[i]->parameters.begin(), laws[i]->parameters.end());
+      parameters.append_range(laws[i]->parameters);
       continue;
     }
     for (std::size_t total = 0; total < totals.size(); ++total)
