@@ -62,7 +62,8 @@ static int64_t read_virtual() {
   *(void**)&real_clock = dlsym(RTLD_NEXT, "clock_gettime");
   const char* descriptor = getenv(SHARED_CLOCK_VARIABLE);
   if (descriptor == nullptr) return;
-  void* page = mmap(nullptr, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, atoi(descriptor), 0);
+  void* page =
+      mmap(nullptr, sizeof *shared, PROT_READ | PROT_WRITE, MAP_SHARED, (int)strtol(descriptor, nullptr, 10), 0);
   if (page == MAP_FAILED) return;
   shared = page;
   mark();
