@@ -1,5 +1,5 @@
 find_package(nlohmann_json REQUIRED)
-find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED DOC "Chart.js 3, for the HTML report")
+find_file(CHART_JS chart.min.js PATHS /usr/share/javascript/chart.js REQUIRED DOC "Chart.js 3 or 4, for the HTML report")
 find_path(MUSTACHE_INCLUDE_DIR kainjow/mustache.hpp REQUIRED)
 
 evictsim_library(reports)

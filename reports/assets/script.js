@@ -42,6 +42,7 @@ function axis(description) {
     max: description.max,
     title: { display: description.label !== "", text: description.label },
     grid: { drawBorder: false, tickLength: 6 },
+    border: { display: false }, // Chart.js 4's name for drawBorder.
     afterBuildTicks: (scale) => (scale.ticks = description.ticks.map(({ value }) => ({ value }))),
     ticks: { callback: (value) => texts.get(value), maxRotation: 0, autoSkipPadding: 8 },
   };
