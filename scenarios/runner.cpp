@@ -259,13 +259,10 @@ Result run(const Scenario& scenario, const Progress& progress) {
     result = run_workload(scenario, {.fetching = Fetching::ahead, .measures_sampling_error = true},
                           watching_memory(scenario, machine_memory(), progress));
   });
-  if (is_swung_by_hot_keys(result)) {
+  if (const std::optional<std::string> reason = reason_to_run_whole(result)) {
     Scenario whole = scenario;
     whole.sample = 1;
-    whole.notes.push_back(
-        fmt::format("Every key was simulated: the server refuses writes, and whether a few hot keys got in left the "
-                    "sample uncertain by {}.",
-                    human(points(result.sampling_error))));
+    whole.notes.push_back(fmt::format("Every key was simulated: {}.", *reason));
     return run(whole, progress);
   }
   result.alternatives = std::move(alternatives);

@@ -23,7 +23,8 @@ using Progress = std::function<void(std::optional<double> share)>;
 /// Throws workloads::InputError for a setting that the server would refuse.
 [[nodiscard]] sim::Setup make_setup(const Scenario& scenario);
 
-/// Runs the scenario, and each of its alternative workloads. Safe to call from several threads at once.
+/// Runs the scenario, and each of its alternative workloads. A sample that proves too rough gives way to the whole run.
+/// Safe to call from several threads at once.
 [[nodiscard]] Result run(const Scenario& scenario, const Progress& progress = {});
 
 enum class Fetching : std::uint8_t { in_turn, ahead };

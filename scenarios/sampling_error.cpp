@@ -42,26 +42,22 @@ void add_sampling_errors(Result& result, std::span<const Result> parts) {
       result.sampling_margins.push_back({name, margin_of(name) / value});
 }
 
-bool is_swung_by_hot_keys(const Result& result) {
+std::optional<std::string> reason_to_run_whole(const Result& result) {
   constexpr double half_a_point = 0.005;
-  return !result.scenario.trace.empty() && result.outcome.totals.counters.rejected_writes > 0 &&
-         result.sampling_error > half_a_point && may_give_way(result, most_unasked_seconds);
-}
-
-Result run_with_sure_counts(const Scenario& scenario, const Progress& progress) {
   constexpr double widest_margin = 0.05;
   // A count matters less than the hit rate, and is not worth a long wait to one who asked for a sample.
   constexpr double patience_seconds = 60;
-  Result result = run(scenario, progress);
+  // What a hot key does on a server that refuses writes depends on the server, so no ledger can tell.
+  if (!result.scenario.trace.empty() && result.outcome.totals.counters.rejected_writes > 0 &&
+      result.sampling_error > half_a_point && may_give_way(result, most_unasked_seconds))
+    return fmt::format("the server refuses writes, and whether a few hot keys got in left the sample uncertain by {}",
+                       human(points(result.sampling_error)));
+  // Such a count can be biased too: a sample's memory swings further than the whole's, and a node that only just fills
+  // evicts on every swing up.
   const auto worst = std::ranges::max_element(result.sampling_margins, {}, &SamplingMargin::share);
-  if (worst == result.sampling_margins.end() || worst->share <= widest_margin ||
-      !may_give_way(result, patience_seconds))
-    return result;
-  Scenario whole = scenario;
-  whole.sample = 1;
-  whole.notes.push_back(fmt::format("Every key was simulated: the sample left {} uncertain by {}.", worst->metric,
-                                    human(share(worst->share))));
-  return run(whole, progress);
+  if (worst != result.sampling_margins.end() && worst->share > widest_margin && may_give_way(result, patience_seconds))
+    return fmt::format("the sample left {} uncertain by {}", worst->metric, human(share(worst->share)));
+  return std::nullopt;
 }
 
 }  // namespace evictsim::scenarios

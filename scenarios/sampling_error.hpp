@@ -1,6 +1,8 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string>
 
 #include "scenarios/runner.hpp"
 
@@ -10,14 +12,8 @@ namespace evictsim::scenarios {
 /// own.
 void add_sampling_errors(Result& result, std::span<const Result> parts);
 
-/// Whether a sample of a trace that is large enough has still missed its half a point, because the server refuses
-/// writes, and all of its keys can be simulated instead. What a hot key does then depends on the server, so no ledger
-/// can tell.
-[[nodiscard]] bool is_swung_by_hot_keys(const Result& result);
-
-/// As run(), but a large sample that leaves evictions, expiries or dead bytes uncertain by over 5% gives way to the
-/// whole run, if that is quick. Such a count can be biased too: a sample's memory swings further than the whole's, and
-/// a node that only just fills evicts on every swing up.
-[[nodiscard]] Result run_with_sure_counts(const Scenario& scenario, const Progress& progress = {});
+/// Why a sample that is large enough has still missed its half a point, or its 5% on evictions, expiries or dead bytes.
+/// None if it has not, or if all of the keys cannot be simulated instead.
+[[nodiscard]] std::optional<std::string> reason_to_run_whole(const Result& result);
 
 }  // namespace evictsim::scenarios

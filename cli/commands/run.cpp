@@ -5,7 +5,6 @@
 #include "cli/scenario_options.hpp"
 #include "cli/study_command.hpp"
 #include "reports/documents/study_parts.hpp"
-#include "scenarios/sampling_error.hpp"
 
 namespace evictsim::cli {
 namespace {
@@ -22,7 +21,7 @@ int run_scenario(const Arguments& arguments) {
   const scenarios::Scenario scenario = scenario_from(arguments);
   const scenarios::Criteria criteria{scenario, arguments.all("--require")};
   ReportOutput output{arguments, input_files_of(scenario)};
-  const scenarios::Result result = scenarios::run_with_sure_counts(scenario, progress_line("Simulating"));
+  const scenarios::Result result = scenarios::run(scenario, progress_line("Simulating"));
   const auto yardstick = output.format().name == "html" ? yardstick_for(result) : std::nullopt;
   reports::Document document = reports::run_document(result, yardstick ? &*yardstick : nullptr);
   std::vector<scenarios::Measurement> workloads{scenarios::measurement_of(result)};

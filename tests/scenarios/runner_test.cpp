@@ -267,12 +267,12 @@ TEST_CASE("a sample that hot keys swing, as they wait to get into a full server,
 TEST_CASE("a sample of a node that only just fills gives way to the whole run, and one of a full node does not") {
   Scenario scenario = checked(R"({"settings": {"max-keys": 120000, "maxmemory-policy": "allkeys-random"}, "sample": 0.5,
     "duration": "10s", "families": [{"name": "a", "popularity": "unique", "arrivals": "even", "rate": 12010}]})");
-  const Result brimming = run_with_sure_counts(scenario);
+  const Result brimming = run(scenario);
   CHECK(brimming.setup.sampling == 1);
   CHECK(is_near(static_cast<double>(brimming.outcome.totals.counters.evicted_keys()), 120'100 - 120'000, 0.02));
 
   scenario.duration = 30s;
-  const Result full = run_with_sure_counts(scenario);
+  const Result full = run(scenario);
   CHECK(full.setup.sampling == 2);
   CHECK(is_near(static_cast<double>(full.outcome.totals.counters.evicted_keys()), 360'300 - 120'000, 0.02));
 }
