@@ -195,7 +195,7 @@ void Client::add_elements(const sim::Request& request, std::int64_t first, std::
   const std::string value = StandIns::value(request.value);
   std::vector<std::string> command{std::string{commands_for(type).add}, key_of(request)};
   for (std::int64_t number = first; number < first + count; ++number) {
-    if (type == ValueType::sorted_set) command.push_back(std::to_string(StandIns::score(number)));
+    if (type == ValueType::sorted_set) command.push_back(StandIns::score(request.value, number));
     if (type != ValueType::list) command.push_back(StandIns::member(request.key, request.value, number));
     if (type == ValueType::list || type == ValueType::hash) command.push_back(value);
     if (number + 1 == first + count || (number + 1 - first) % sim::elements_per_command == 0) {

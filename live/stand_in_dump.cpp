@@ -49,7 +49,8 @@ void write_value(RdbWriter& out, std::string_view key, const sim::StoredKey& sto
   for (std::int64_t number = 0; number < shape.elements; ++number) {
     if (record != list) out.text(StandIns::member(stored.key, shape, number));
     if (record == list || record == hash) out.text(value);
-    if (record == sorted_set) out.word(htole64(std::bit_cast<std::uint64_t>(double(StandIns::score(number)))));
+    if (record == sorted_set)
+      out.word(htole64(std::bit_cast<std::uint64_t>(std::stod(StandIns::score(shape, number)))));
   }
 }
 

@@ -1,6 +1,7 @@
 #include "live/stand_ins.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "sim/random.hpp"
 
@@ -52,7 +53,14 @@ std::string StandIns::member(sim::KeyId id, const sim::ValueShape& shape, std::i
   return std::to_string(first_of_width + number + (shape.value_bytes <= 2 ? 0 : 100'000 * variant));
 }
 
-// The model takes a score for a 16-bit integer; below 4,096 it would pack into less.
-std::int64_t StandIns::score(std::int64_t number) { return 4096 + number % 28'000; }
+std::string StandIns::score(const sim::ValueShape& shape, std::int64_t number) {
+  // By packed size: the least integer that needs as many bytes. Any other size takes text, which has two around it.
+  constexpr std::array<std::int64_t, 11> least{0, 1, 1, 128, 4096, 1 << 15, 1 << 23, 0, 0, 0, std::int64_t{1} << 31};
+  constexpr std::size_t exact_digits = 15;
+  const std::size_t bytes = shape.score_bytes();
+  if (bytes < least.size() && least[bytes] != 0)
+    return std::to_string(least[bytes] + number % (bytes < 4 ? 100 : 28'000));
+  return (bytes - 4 > exact_digits ? "-" : "") + std::string(std::min(bytes - 4, exact_digits), '1') + ".5";
+}
 
 }  // namespace evictsim::live

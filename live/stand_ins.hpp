@@ -27,7 +27,7 @@ class StandIns {
   /// A hash's field, or a member of a set or sorted set. They differ between keys, or all of their tables would
   /// collide alike and the server's memory would turn on its hash seed.
   [[nodiscard]] static std::string member(sim::KeyId id, const sim::ValueShape& shape, std::int64_t number);
-  [[nodiscard]] static std::int64_t score(std::int64_t number);
+  [[nodiscard]] static std::string score(const sim::ValueShape& shape, std::int64_t number);
 
  private:
   /// Keys too short to hold their identity are numbered as they come, for each length.

@@ -4,6 +4,7 @@
 #include <array>
 #include <cmath>
 #include <limits>
+#include <utility>
 
 namespace evictsim::sim {
 namespace {
@@ -16,7 +17,12 @@ constexpr bool has_table(Encoding encoding) {
 }
 
 constexpr Bytes longest_part(const ValueShape& value) {
-  return {std::max<std::int64_t>({value.value_bytes, value.field_bytes, value.longest_bytes})};
+  const std::int64_t field = value.type == ValueType::hash ? value.field_bytes : 0;
+  return {std::max<std::int64_t>({value.value_bytes, field, value.longest_bytes})};
+}
+
+constexpr std::uint8_t field_or_score_bytes(const ValueShape& value) {
+  return value.type == ValueType::sorted_set ? value.score_bytes() : value.field_bytes;
 }
 
 constexpr bool is_set(ValueType type) { return type == ValueType::set || type == ValueType::integer_set; }
@@ -26,7 +32,7 @@ Entry with_collection(Entry entry, const ValueShape& value, Encoding encoding) {
   entry.set_encoding(encoding);
   entry.set_collection({.elements = std::max(value.elements, 1U),
                         .element_bytes = as_text ? digits_of_width(value.value_bytes) : value.value_bytes,
-                        .field_bytes = value.field_bytes});
+                        .field_bytes = field_or_score_bytes(value)});
   return entry;
 }
 
@@ -36,7 +42,7 @@ ValueShape shape_of(const Entry& entry) {
   using enum ValueType;
   constexpr std::array types{string, integer,     small_integer, string, hash,       hash,
                              list,   integer_set, set,           set,    sorted_set, sorted_set};
-  const ValueType type = types[static_cast<std::size_t>(entry.encoding())];
+  const ValueType type = types[std::to_underlying(entry.encoding())];
   if (!is_collection(type)) return {.value_bytes = entry.size, .type = type};
   // The longest part is not kept. A large form may owe itself to one, so it stays large.
   const std::uint16_t longest = has_table(entry.encoding()) ? std::numeric_limits<std::uint16_t>::max() : 0;
@@ -123,7 +129,7 @@ bool CollectionModel::append(Entry& entry, const ValueShape& more, std::uint64_t
                            std::max(value.field_bytes, more.field_bytes),
                            value.type == more.type ? value.type : ValueType::set, more.longest_bytes};
   value = {all_integers ? longest.value_bytes : static_cast<std::uint32_t>(mean(as_text(value), as_text(more))),
-           elements, static_cast<std::uint8_t>(mean(value.field_bytes, more.field_bytes)), longest.type};
+           elements, static_cast<std::uint8_t>(mean(value.field_bytes, field_or_score_bytes(more))), longest.type};
   const Entry before = entry;
   // A large form never packs again.
   entry = with_collection(entry, value, std::max(entry.encoding(), encoding_for(longest)));
@@ -185,11 +191,10 @@ Bytes CollectionModel::bytes_of(const Entry& entry) const {
   const std::int64_t element = held.element_bytes;
   const std::int64_t field = held.field_bytes;
   const TableKind kind = version_->table;
-  constexpr std::int64_t packed_score = 4;  // Scores are not known; this is a packed integer up to 32,767.
   switch (entry.encoding()) {
     case Encoding::compact_hash: return packed_block(count * (packed_size(field) + packed_size(element)));
     case Encoding::compact_set: return packed_block(count * packed_size(element));
-    case Encoding::compact_sorted_set: return packed_block(count * (packed_size(element) + packed_score));
+    case Encoding::compact_sorted_set: return packed_block(count * (packed_size(element) + field));
     case Encoding::integer_set: return round_(8 + count * element);
     case Encoding::list: return list_bytes(held);
     case Encoding::sorted_set: return table_of(entry).bytes(held) + skip_list_bytes(held);

@@ -55,14 +55,21 @@ enum class ValueType : std::uint8_t {
 
 constexpr bool is_collection(ValueType type) { return type >= ValueType::hash; }
 
+/// What a sorted set's score is taken to need in the compact form: that of an integer up to 32,767.
+inline constexpr std::uint8_t unknown_score_bytes = 4;
+
 /// A value's size, which is all that the model knows of it.
 struct ValueShape {
   std::uint32_t value_bytes = 0;  ///< A string's length, or the mean length of a collection's values or members.
   std::uint32_t elements = 1;     ///< Collections only.
-  std::uint8_t field_bytes = 0;   ///< The mean length of a hash's fields.
+  std::uint8_t field_bytes = 0;   ///< The mean length of a hash's fields, or the bytes that a packed score takes.
   ValueType type = ValueType::string;
   std::uint16_t longest_bytes =
       0;  ///< A collection's longest part, if known and capped: it can rule out a compact form.
+
+  [[nodiscard]] constexpr std::uint8_t score_bytes() const {
+    return field_bytes == 0 ? unknown_score_bytes : field_bytes;
+  }
 
   friend bool operator==(const ValueShape&, const ValueShape&) = default;
 };

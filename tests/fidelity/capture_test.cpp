@@ -124,6 +124,35 @@ TEST_CASE("a dump and 20 seconds of MONITOR give the real hit rate within a poin
   }
 }
 
+TEST_CASE("captured sorted sets take within 3% of their real memory, whatever their scores") {
+  const ScratchFolder folder;
+  for (const std::string_view score : {"7", "1700000000", "1700000000123", "0.25", "1700000000.015625"}) {
+    live::ServerProcess server{{.binary = debian_server().binary}};
+    live::Connection client{server};
+    std::string capture;
+    const auto fill = [&](int first_key, int end_key) {
+      for (int key = first_key; key < end_key; ++key) {
+        const std::string name = fmt::format("window:{}", key);
+        const int members = 1 + key % 40;
+        for (int number = 0; number < members; ++number) {
+          const std::string member = fmt::format("call-{:03}", number);
+          client.send({"ZADD", name, score, member});
+          capture += fmt::format(R"(1700000000.0 [0 10.0.0.1:1] "ZADD" "{}" "{}" "{}")", name, score, member) + '\n';
+        }
+        for (int number = 0; number < members; ++number) client.receive();
+      }
+      scenarios::Scenario scenario{.version = debian_server().version, .allocator = debian_server().allocator};
+      scenario.trace = folder.write("windows.log", capture);
+      const Bytes predicted = scenarios::run(scenario).outcome.totals.gauges.used_memory();
+      return std::pair{*client.info().number("used_memory"), static_cast<double>(predicted.count)};
+    };
+    const auto [real_before, predicted_before] = fill(0, 200);
+    const auto [real, predicted] = fill(200, 3000);
+    INFO("score ", score);
+    CHECK(predicted - predicted_before == doctest::Approx(real - real_before).epsilon(0.03));
+  }
+}
+
 TEST_CASE("a run from a dump, converted or not, simulates the release and the allocator that saved it") {
   live::ServerProcess server{{.binary = debian_server().binary}};
   live::Connection client{server};

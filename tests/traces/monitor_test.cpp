@@ -109,7 +109,8 @@ TEST_CASE("values and collections keep their shapes") {
   CHECK(requests[2].value ==
         sim::ValueShape{.value_bytes = 3, .elements = 2, .field_bytes = 2, .type = ValueType::hash});
   CHECK(requests[4].value == sim::ValueShape{.value_bytes = 4, .elements = 2, .type = ValueType::integer_set});
-  CHECK(requests[5].value == sim::ValueShape{.value_bytes = 3, .elements = 2, .type = ValueType::sorted_set});
+  CHECK(requests[5].value ==
+        sim::ValueShape{.value_bytes = 3, .elements = 2, .field_bytes = 2, .type = ValueType::sorted_set});
   CHECK(commands_of({requests.begin() + 2, requests.end()}) == std::vector{Command::append, Command::update,
                                                                            Command::append, Command::append,
                                                                            Command::trim, Command::pop, Command::trim});

@@ -137,10 +137,9 @@ sim::ValueShape ShapeFitter::packed(sim::ValueType type, std::uint64_t elements,
     ++each;
 
   // Only the sum counts while the value stays packed, so the block is not searched for how it divides.
-  constexpr std::uint64_t modelled_score = 4;
   const std::uint8_t field = type == sim::ValueType::hash ? saturated<std::uint8_t>(packed_length(each / 2)) : 0;
   if (type == sim::ValueType::hash) each -= std::min<std::uint64_t>(each, field + 2);
-  if (type == sim::ValueType::sorted_set) each -= std::min(each, modelled_score);
+  if (type == sim::ValueType::sorted_set) each -= std::min<std::uint64_t>(each, sim::unknown_score_bytes);
   return {.value_bytes = element_length(packed_length(each)),
           .elements = saturated<std::uint32_t>(std::max<std::uint64_t>(elements, 1)),
           .field_bytes = field,

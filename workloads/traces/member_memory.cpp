@@ -13,7 +13,7 @@ constexpr std::size_t max_scored_members = 50'000;
 }  // namespace
 
 void MemberMemory::correct(std::span<sim::Request> requests, std::span<const MemberChange> changes) {
-  keeps_scores_ = keeps_scores_ || std::ranges::count(changes, 0, &MemberChange::names) > 0;
+  keeps_scores_ = keeps_scores_ || std::ranges::contains(changes, 0, &MemberChange::names);
   for (std::size_t place = 0; place < requests.size(); ++place) {
     sim::Request& request = requests[place];
     const auto id = hash_in_database(request);

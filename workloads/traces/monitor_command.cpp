@@ -28,6 +28,15 @@ std::optional<double> score_of(const MonitorArgument& argument, double inside = 
   return is_open ? std::nextafter(*score, inside) : *score;
 }
 
+/// In the compact form a whole score is an integer of the fewest bytes that hold it, and any other is text.
+std::size_t packed_score_bytes(const MonitorArgument& argument) {
+  constexpr std::size_t longest_text = 18;
+  const double score = score_of(argument).value_or(0);
+  const auto fits = [&](int bits) { return score >= -std::ldexp(1, bits - 1) && score < std::ldexp(1, bits - 1); };
+  if (score != std::trunc(score) || !fits(53)) return 2 + std::min(fmt::formatted_size("{}", score), longest_text);
+  return score >= 0 && score < 128 ? 2 : fits(13) ? 3 : fits(16) ? 4 : fits(24) ? 5 : fits(32) ? 6 : 10;
+}
+
 sim::ValueShape string_shape(const MonitorArgument& value) {
   return {.value_bytes = value.size, .type = string_type(integer_of(value))};
 }
@@ -242,7 +251,8 @@ class MonitorCommand {
       const MonitorArgument& name = arguments_[has_fields ? place - 1 : place];
       if (command_.type != sim::ValueType::list) names += static_cast<std::uint64_t>(key_id(name.text));
       bytes += arguments_[place].size;
-      field_bytes += has_fields ? name.size : 0;
+      if (has_fields) field_bytes += name.size;
+      if (command_.syntax == Syntax::scored_members) field_bytes += packed_score_bytes(arguments_[place - 1]);
       if (integer_width == 0) continue;
       const std::optional<std::int64_t> number = integer_of(name);
       integer_width = !number ? 0
@@ -276,6 +286,9 @@ class MonitorCommand {
     if (score == arguments_.size() || (arguments_.size() - score) % 2 != 0) return false;
     add_elements(score + 1, 2);
     if (increments && !chunk_.member_changes.empty()) chunk_.member_changes.back().score.reset();
+    // A sum outgrows its first step.
+    std::uint8_t& score_bytes = chunk_.requests.back().value.field_bytes;
+    if (increments) score_bytes = std::max(score_bytes, sim::unknown_score_bytes);
     if (only_updates) {
       chunk_.requests.back().command = sim::Command::update;
       chunk_.requests.back().condition = sim::Condition::if_present;
