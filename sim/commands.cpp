@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
 #include "sim/operations.hpp"
 
@@ -35,13 +36,13 @@ void Commands::forget_first_uses() {
 
 void Commands::note_first_use(Command command, ValueType type) {
   // GET, HGET and LRANGE are three commands, but DEL is one for every type.
-  auto& by_type = used_[static_cast<std::size_t>(command)];
+  auto& by_type = used_[std::to_underlying(command)];
   if (command == Command::peek || command >= Command::del)
     by_type.fill(true);
   else if (is_collection(type))
-    by_type[static_cast<std::size_t>(type)] = true;
+    by_type[std::to_underlying(type)] = true;
   else
-    std::fill_n(by_type.begin(), static_cast<std::size_t>(ValueType::hash), true);
+    std::fill_n(by_type.begin(), std::to_underlying(ValueType::hash), true);
   ++store_.overhead.histograms;
   store_.update_overhead();
 }

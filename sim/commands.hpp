@@ -2,6 +2,7 @@
 
 #include <array>
 #include <cstdint>
+#include <utility>
 #include <vector>
 
 #include "sim/eviction.hpp"
@@ -89,7 +90,7 @@ class Commands {
   }
 
   [[nodiscard]] bool has_used(Command command, ValueType type) const {
-    return used_[static_cast<std::size_t>(command)][static_cast<std::size_t>(type)];
+    return used_[std::to_underlying(command)][std::to_underlying(type)];
   }
 
   /// processCommand: every command, reads too, first brings memory back within the limit. False if it cannot.

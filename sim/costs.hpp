@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <string_view>
+#include <utility>
 
 #include "sim/units.hpp"
 
@@ -58,8 +59,7 @@ inline constexpr std::array work_units{
 template <class Value>
 struct PerWork : std::array<Value, work_units.size()> {
   using std::array<Value, work_units.size()>::operator[];
-  constexpr Value& operator[](Work work) { return (*this)[static_cast<std::size_t>(work)]; }
-  constexpr const Value& operator[](Work work) const { return (*this)[static_cast<std::size_t>(work)]; }
+  constexpr auto& operator[](this auto& self, Work work) { return self[std::size_t{std::to_underlying(work)}]; }
 };
 
 using CostTable = PerWork<Duration>;

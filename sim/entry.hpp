@@ -2,6 +2,7 @@
 
 #include <chrono>
 #include <cstdint>
+#include <utility>
 
 #include "sim/ordered_table.hpp"
 #include "sim/request.hpp"
@@ -11,7 +12,7 @@ namespace evictsim::sim {
 
 struct KeyAddress {
   Hash hash = no_hash;
-  std::uint8_t database = 0;
+  std::size_t database = 0;  ///< A whole word: with padding, GCC passes the pair through memory, and stalls on it.
 };
 
 /// The server keeps deadlines in whole milliseconds.
@@ -96,7 +97,7 @@ struct Entry {
   [[nodiscard]] bool has_ttl() const { return HasTtl::get(traits) != 0; }
   /// The table's own note: in a compact one, that the key has a node; in a bucketed one, that it came during a rehash.
   [[nodiscard]] bool mark() const { return Mark::get(traits) != 0; }
-  void set_encoding(Encoding encoding) { ValueEncoding::set(traits, static_cast<std::uint32_t>(encoding)); }
+  void set_encoding(Encoding encoding) { ValueEncoding::set(traits, std::to_underlying(encoding)); }
   void set_has_ttl(bool has) { HasTtl::set(traits, has); }
   void set_mark(bool mark) { Mark::set(traits, mark); }
 

@@ -1,5 +1,7 @@
 #include "sim/expiry.hpp"
 
+#include <bit>
+
 #include "sim/instruction_set.hpp"
 #include "sim/random_pick.hpp"
 
@@ -13,7 +15,7 @@ constexpr std::int64_t batches_between_checks = 16;
 /// and the model by its top ones, so one is the other mirrored.
 class BucketCounter {
  public:
-  explicit BucketCounter(std::uint64_t number) : number_{number}, hash_{__builtin_bswap64(number)} {
+  explicit BucketCounter(std::uint64_t number) : number_{number}, hash_{std::byteswap(number)} {
     const auto swap = [&](Hash mask, int width) { hash_ = (hash_ >> width & mask) | (hash_ & mask) << width; };
     swap(0x5555555555555555, 1);
     swap(0x3333333333333333, 2);

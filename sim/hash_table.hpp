@@ -52,7 +52,7 @@ class HashTable {
   [[nodiscard]] bool empty() const { return slots_.size() == 0; }
   [[nodiscard]] bool rehashing() const { return next_.buckets != 0; }
   [[nodiscard]] std::int64_t buckets() const { return current_.buckets + next_.buckets; }
-  [[nodiscard]] const BucketArray& array_of(Hash hash) const { return hash < front_ ? next_ : current_; }
+  [[nodiscard]] auto& array_of(this auto& self, Hash hash) { return hash < self.front_ ? self.next_ : self.current_; }
   /// SCAN steps through the smaller array.
   [[nodiscard]] const BucketArray& scanned_array() const {
     return rehashing() && next_.buckets < current_.buckets ? next_ : current_;
@@ -86,7 +86,7 @@ class HashTable {
     if (size() >= grow_at_ && (size() >= insist_at_ || host.heap.has_room_for(doubled_array_))) [[unlikely]]
       consider_growth(host);
     if (host.kind == TableKind::bucketed) {
-      slot.set_place(take_place(array_for(slot.hash), slot.hash, host));
+      slot.set_place(take_place(array_of(slot.hash), slot.hash, host));
       slot.set_mark(rehashing() && slot.hash >= front_);
     } else {
       move_to_head(slot, host);
@@ -135,8 +135,6 @@ class HashTable {
     return static_cast<std::uint32_t>(arrivals_ / 16) & arrival_mask;
   }
 
-  BucketArray& array_for(Hash hash) { return const_cast<BucketArray&>(array_of(hash)); }
-
   void lay_out(std::int64_t buckets, TableHost& host);
   void step_unless_paused(TableHost& host);
   void consider_growth(TableHost& host);
@@ -162,7 +160,7 @@ class HashTable {
   }
 
   void give_up_place(const Slot& slot, TableHost& host) {
-    BucketArray& array = array_for(slot.hash);
+    BucketArray& array = array_of(slot.hash);
     BucketChain& chain = array.chains[array.index_of(slot.hash)];
     const std::int64_t before = chain.overflow_buckets();
     if (!chain.vacate_in_last_bucket(slot.place())) {

@@ -1,12 +1,14 @@
 #include "sim/last_use_order.hpp"
 
 #include <algorithm>
+#include <ranges>
+#include <utility>
 
 namespace evictsim::sim {
 
 LastUseOrder::LastUseOrder(Keyspace& keyspace) : keyspace_{keyspace} {
   constexpr std::size_t spare_slots = 250'000;
-  current_.allow_spare_slots(spare_slots);
+  last_uses_.allow_spare_slots(spare_slots);
 }
 
 void LastUseOrder::adopt_all(const Stamps& stamps) {
@@ -21,41 +23,46 @@ void LastUseOrder::adopt_all(const Stamps& stamps) {
 }
 
 [[gnu::flatten]] void LastUseOrder::use(KeyAddress key) {
-  const Ticket ticket{identity(key), ++issued_, key.database};
-  if (Ticket* earlier = current_.find(ticket.hash))
-    earlier->number = ticket.number;
+  const Use use{identity(key), dropped_ + queue_.size()};
+  if (Use* earlier = last_uses_.find(use.hash))
+    void_ticket(std::exchange(*earlier, use));
   else
-    current_.insert(ticket);
-  queue_.push_back(ticket);
-  if (queue_.size() >= most_tickets_) drop_void_tickets();
+    last_uses_.insert(use);
+  queue_.emplace_back(key.hash, key.database);
+  if (queue_.size() >= most_tickets_) shorten_queue();
 }
 
-void LastUseOrder::forget(KeyAddress key) {
-  if (Ticket* ticket = current_.find(identity(key))) current_.erase(*ticket);
+[[gnu::flatten]] void LastUseOrder::forget(KeyAddress key) {
+  Use* use = last_uses_.find(identity(key));
+  if (use == nullptr) return;
+  void_ticket(*use);
+  last_uses_.erase(*use);
 }
 
-[[gnu::flatten]] std::optional<KeyAddress> LastUseOrder::pop() {
-  constexpr std::size_t lead = 24;
-  while (!empty()) {
-    __builtin_prefetch(&queue_[std::min(taken_ + 2 * lead, queue_.size() - 1)]);
-    const Ticket& coming = queue_[std::min(taken_ + lead, queue_.size() - 1)];
-    current_.prefetch<2>(coming.hash);
-    keyspace_.prefetch_removal(coming.key());
-    if (const Ticket& first = queue_[taken_++]; !is_void(first)) return first.key();
+[[gnu::flatten]] std::optional<KeyAddress> LastUseOrder::oldest() {
+  constexpr std::size_t lead = 32;
+  if (empty()) return std::nullopt;
+  for (; queue_[passed_].hash == no_hash; ++passed_) {
+    // Every void ticket fetches the same few lines, which is cheaper than a branch.
+    const KeyAddress& coming = queue_[std::min(passed_ + lead, queue_.size() - 1)];
+    __builtin_prefetch(&coming + lead);
+    last_uses_.prefetch<2>(identity(coming));
+    keyspace_.prefetch_removal(coming);
   }
-  return std::nullopt;
+  return queue_[passed_];
 }
 
-bool LastUseOrder::is_void(const Ticket& ticket) const {
-  const Ticket* current = current_.find(ticket.hash);
-  return current == nullptr || current->number != ticket.number;
-}
-
-[[gnu::noinline]] void LastUseOrder::drop_void_tickets() {
+[[gnu::noinline]] void LastUseOrder::shorten_queue() {
   constexpr std::size_t few = 1024;
-  queue_.erase(queue_.begin(), queue_.begin() + static_cast<std::ptrdiff_t>(std::exchange(taken_, 0)));
-  if (queue_.size() > 3 * current_.size()) std::erase_if(queue_, [&](const Ticket& each) { return is_void(each); });
-  most_tickets_ = queue_.size() + current_.size() + few;
+  dropped_ += passed_;
+  queue_.erase(queue_.begin(), queue_.begin() + static_cast<std::ptrdiff_t>(std::exchange(passed_, 0)));
+  // While nothing is evicted, void tickets pile up behind the first key's.
+  if (queue_.size() > 4 * last_uses_.size()) {
+    std::erase_if(queue_, [](const KeyAddress& key) { return key.hash == no_hash; });
+    for (const auto [place, key] : std::views::enumerate(queue_))
+      last_uses_.find(identity(key))->ticket = dropped_ + place;
+  }
+  most_tickets_ = queue_.size() + 2 * last_uses_.size() + few;
 }
 
 }  // namespace evictsim::sim

@@ -17,35 +17,32 @@ class LastUseOrder {
 
   /// Takes in the keys that are already there.
   void adopt_all(const Stamps& stamps);
-  [[nodiscard]] bool empty() const { return current_.size() == 0; }
+  [[nodiscard]] bool empty() const { return last_uses_.size() == 0; }
 
   /// Fetches what use() and forget() will need.
-  void prefetch(KeyAddress key) const { current_.prefetch<3>(identity(key)); }
+  void prefetch(KeyAddress key) const { last_uses_.prefetch<3>(identity(key)); }
   void use(KeyAddress key);
   void forget(KeyAddress key);
-  /// The key that has gone unused the longest, which must then be forgotten.
-  std::optional<KeyAddress> pop();
+  /// The key that has gone unused the longest.
+  std::optional<KeyAddress> oldest();
 
  private:
-  struct Ticket {
-    Hash hash = no_hash;  ///< See identity().
-    std::uint32_t number = 0;
-    std::uint8_t database = 0;
-
-    [[nodiscard]] KeyAddress key() const { return {identity({hash, database}), database}; }
+  struct Use {
+    Hash hash = no_hash;       ///< See identity().
+    std::uint64_t ticket = 0;  ///< Counted from the first that was ever issued.
   };
 
-  /// Tells apart the same key in two databases. It is its own inverse.
+  /// Tells apart the same key in two databases.
   static Hash identity(KeyAddress key) { return key.hash ^ (scramble(key.database) & ~Hash{1}); }
-  [[nodiscard]] bool is_void(const Ticket& ticket) const;
-  void drop_void_tickets();
+  void void_ticket(const Use& use) { queue_[use.ticket - dropped_].hash = no_hash; }
+  void shorten_queue();
 
   Keyspace& keyspace_;
-  std::vector<Ticket> queue_;
-  std::size_t taken_ = 0;  // From the front of the queue.
+  std::vector<KeyAddress> queue_;  // A void ticket has `no_hash`.
+  std::uint64_t dropped_ = 0;      // The tickets that came before the queue's first.
+  std::size_t passed_ = 0;         // Those at its front that are known to be void.
   std::size_t most_tickets_ = 0;
-  OrderedTable<Ticket> current_;
-  std::uint32_t issued_ = 0;  // Void tickets are dropped long before it wraps round.
+  OrderedTable<Use> last_uses_;
 };
 
 }  // namespace evictsim::sim

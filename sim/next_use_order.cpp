@@ -12,7 +12,7 @@ constexpr std::size_t few_tickets = 1024;
 }  // namespace
 
 [[gnu::flatten]] void NextUseOrder::add(KeyAddress key, std::uint32_t next_use) {
-  const Ticket ticket{key.hash, next_use, key.database};
+  const Ticket ticket{key.hash, next_use, static_cast<std::uint32_t>(key.database)};
   if (next_use < least_far_) {
     near_.push_back(ticket);
   } else if (!newcomer_) {

@@ -24,7 +24,7 @@ class NextUseOrder {
   struct Ticket {
     Hash hash = no_hash;
     std::uint32_t next_use = 0;
-    std::uint8_t database = 0;
+    std::uint32_t database = 0;
 
     [[nodiscard]] KeyAddress key() const { return {hash, database}; }
     friend bool operator<(const Ticket& a, const Ticket& b) { return a.next_use < b.next_use; }

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <optional>
+#include <utility>
 #include <vector>
 
 #include "sim/costs.hpp"
@@ -48,7 +49,7 @@ struct ServerCounters {
   std::int64_t propagated_deletes = 0;    ///< DELs sent to each replica for expired and evicted keys.
   std::int64_t unavailable_requests = 0;  ///< Sent while the server was down.
 
-  [[nodiscard]] Duration cpu_for(Cause cause) const { return cpu[static_cast<std::size_t>(cause)]; }
+  [[nodiscard]] Duration cpu_for(Cause cause) const { return cpu[std::to_underlying(cause)]; }
   [[nodiscard]] Duration total_cpu() const;
   void add(const ServerCounters& other, std::int64_t times = 1);
 };

@@ -1,5 +1,7 @@
 #include "sim/readings.hpp"
 
+#include <utility>
+
 namespace evictsim::sim {
 namespace {
 
@@ -13,7 +15,7 @@ ServerCounters read_server_counters(Store& store) {
     const auto work = static_cast<Work>(unit);
     const bool per_server = work == Work::cron_tick || work == Work::fork_mib;
     counters.work[unit] = store.cpu.work()[unit] * (per_server ? 1 : sampling);
-    counters.cpu[static_cast<std::size_t>(work_units[unit].cause)] += store.cpu.price(work) * counters.work[unit];
+    counters.cpu[std::to_underlying(work_units[unit].cause)] += store.cpu.price(work) * counters.work[unit];
   }
   return counters;
 }

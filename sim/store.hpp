@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <utility>
 
 #include "sim/cpu.hpp"
 #include "sim/keyspace.hpp"
@@ -24,7 +25,7 @@ struct Found {
 /// Servers seed their hash function at random, so a key's bucket differs from run to run.
 struct KeyHasher {
   std::uint64_t salt;
-  Hash operator()(KeyId key) const { return scramble(static_cast<std::uint64_t>(key) ^ salt) & ~Hash{1}; }
+  Hash operator()(KeyId key) const { return scramble(std::to_underlying(key) ^ salt) & ~Hash{1}; }
 };
 
 /// `none` promises that a store is not watched and that a request is timed, which spares the usual one many tests.

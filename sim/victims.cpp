@@ -187,7 +187,7 @@ bool Victims::choose_at_random() {
       place += stride * unpredictable(std::size_t{found});
     }
   }
-  last_database_ = keys.back().database;
+  last_database_ = static_cast<std::uint8_t>(keys.back().database);
   locate<Keys>(keys, keys.size());
   return true;
 }
