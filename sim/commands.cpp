@@ -85,7 +85,7 @@ bool Commands::may_create(const Request& request, Database& database, Hash hash,
 
 void Commands::write(const Request& request, Database& database, Hash hash) {
   if (brings_value(request.command)) {
-    if (admit_write(request, request.value, request.command, database, hash)) store_value(request, database, hash);
+    if (admit_write(request, request.command, database, hash)) store_value(request, database, hash);
     return;
   }
   admit(request.command, request.value.type, arguments_of(request));
@@ -106,7 +106,7 @@ void Commands::write(const Request& request, Database& database, Hash hash) {
 void Commands::store_value(const Request& request, Database& database, Hash hash) {
   const Found found = store_.lookup(database, hash);
   if (found.entry == nullptr) {
-    if (request.condition != Condition::if_present) create(request, request.value, database, hash);
+    if (request.condition != Condition::if_present) create(request, database, hash);
     return;
   }
   Entry& entry = *found.entry;
@@ -126,7 +126,7 @@ void Commands::store_value(const Request& request, Database& database, Hash hash
   } else if (request.value.type == ValueType::string && request.value.value_bytes > entry.size) {
     model.append(changed, {.value_bytes = request.value.value_bytes - entry.size}, 0);
   }
-  pay_for_write(request, request.value);
+  pay_for_write(request);
   store_.change(database, entry, changed, found.deadline, KeyEvent::written);
 }
 
@@ -137,7 +137,7 @@ void Commands::overwrite(const Request& request, Database& database, Found found
   Entry changed = store_.keyspace.model().written(*found.entry, request.value);
   if (is_collection(changed.encoding())) stamp_as_new(changed, deadline);  // Only DEL clears the way for one.
   store_.discard_value(*found.entry);
-  pay_for_write(request, request.value);
+  pay_for_write(request);
   store_.change(database, *found.entry, changed, deadline, KeyEvent::written);
 }
 
@@ -191,7 +191,7 @@ void Commands::run_delayed_fill(std::size_t number, Instant sent) {
 }
 
 void Commands::fill(const Request& request, Database& database, Hash hash, Instant sent) {
-  if (admit_write(request, request.value, Command::set, database, hash)) {
+  if (admit_write(request, Command::set, database, hash)) {
     KeyCounters& counters = counters_of(request);
     const Found found = store_.lookup(database, hash);
     if (found.entry != nullptr) {
@@ -199,7 +199,7 @@ void Commands::fill(const Request& request, Database& database, Hash hash, Insta
       ++counters.duplicate_fills;
       store_.touch(database, *found.entry);
       overwrite(request, database, found);
-    } else if (create(request, request.value, database, hash)) {
+    } else if (create(request, database, hash)) {
       ++counters.fills;
     }
   }

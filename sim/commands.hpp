@@ -31,10 +31,7 @@ class Commands {
     if (hit || !request.fill) return;
     if (fills_are_delayed_) [[unlikely]]
       return schedule_fill(request, database, hash);
-    // Spelling out the usual value lets the compiler drop every later test of its type and size.
-    if (const std::uint32_t size = request.value.value_bytes; request.value.type == ValueType::string && size < 1024)
-      return fill_absent_key<Watching>(request, {.value_bytes = size}, database, hash);
-    fill_absent_key<Watching>(request, request.value, database, hash);
+    fill_absent_key<Watching>(request, database, hash);
   }
 
   /// The write of a client that missed a while ago.
@@ -68,11 +65,11 @@ class Commands {
   }
 
   template <Watch Watching>
-  void fill_absent_key(const Request& request, ValueShape value, Database& database, Hash hash) {
+  void fill_absent_key(const Request& request, Database& database, Hash hash) {
     const Instant sent = store_.cpu.now();
-    if (admit_write(request, value, Command::set, database, hash)) {
+    if (admit_write(request, Command::set, database, hash)) {
       database.keys.step(store_.keyspace.host());
-      if (create<Watching>(request, value, database, hash)) ++counters_of(request).fills;
+      if (create<Watching>(request, database, hash)) ++counters_of(request).fills;
     }
     answer<Watching>(request, sent);
   }
@@ -103,7 +100,8 @@ class Commands {
   }
 
   /// admit(), for a command that brings a value.
-  bool admit_write(const Request& request, ValueShape value, Command command, Database& database, Hash hash) {
+  bool admit_write(const Request& request, Command command, Database& database, Hash hash) {
+    const ValueShape& value = request.value;
     const bool simple = value.type == ValueType::string && value.value_bytes < big_argument;
     const Bytes brought = simple ? store_.keyspace.model().argument_bytes(value.value_bytes) : value_arguments(request);
     evictor_.note_write(brought, request.family);
@@ -128,13 +126,13 @@ class Commands {
 
   /// False if the key does not come to exist.
   template <Watch Watching = Watch::kept>
-  bool create(const Request& request, ValueShape value, Database& database, Hash hash) {
+  bool create(const Request& request, Database& database, Hash hash) {
     const Deadline deadline = deadline_of(request);
     if (store_.keyspace.size() >= key_limit_ || (deadline != no_deadline && store_.is_dead(deadline))) [[unlikely]]
       if (!may_create(request, database, hash, deadline)) return false;
-    Entry entry = store_.keyspace.model().written(Entry::of(hash, request.key_bytes, request.family), value);
+    Entry entry = store_.keyspace.model().written(Entry::of(hash, request.key_bytes, request.family), request.value);
     stamp_as_new(entry, deadline);
-    pay_for_write(request, value);
+    pay_for_write(request);
     store_.create<Watching>(database, entry, deadline);
     return true;
   }
@@ -148,7 +146,8 @@ class Commands {
     if (!has_used(Command::expire, {})) note_first_use(Command::expire, {});
   }
 
-  void pay_for_write(const Request& request, ValueShape value) {
+  void pay_for_write(const Request& request) {
+    const ValueShape& value = request.value;
     ++counters_of(request).writes;
     if (!is_collection(value.type) && value.value_bytes < 1024) return store_.cpu.spend(Work::write);
     const std::int64_t elements = is_collection(value.type) ? value.elements : 1;

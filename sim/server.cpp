@@ -94,7 +94,7 @@ void Server::run_batch(std::span<const Request> batch, const std::uint32_t* next
   const Request* const looks_until = batch.data() + (batch.size() - lead);
   for (const Request& request : batch) {
     // The processor does not follow so slow a stream by itself, and another core may have written it.
-    __builtin_prefetch(&request + 4 * prefetch_distance);
+    __builtin_prefetch(&request + stream_distance);
     Lookahead& later = ahead[prefetch_distance];
     if (&request < looks_until) [[likely]]
       look_ahead((&request)[prefetch_distance], later);
@@ -102,7 +102,7 @@ void Server::run_batch(std::span<const Request> batch, const std::uint32_t* next
     soon.position = soon.database->keys.slots().position(soon.hash);
     if constexpr (Watching == Watch::kept) {
       if (next_uses != nullptr) {
-        __builtin_prefetch(next_uses + 4 * prefetch_distance);
+        __builtin_prefetch(next_uses + stream_distance);
         store_.next_use = *next_uses++;
       }
       if (const ExactOrder* order = store_.exact_order()) order->prefetch({later.hash, later.database->number});

@@ -30,6 +30,8 @@ class Server {
   void advance_to(Instant time);
 
  private:
+  // How far ahead the loop fetches a request, fetches its slots, and searches them.
+  static constexpr std::size_t stream_distance = 64;
   static constexpr std::size_t prefetch_distance = 16;
   static constexpr std::size_t probe_distance = 3;
 

@@ -13,8 +13,8 @@ namespace evictsim::scenarios {
 
 struct Abridgement {
   std::int64_t speed = 1;
-  bool keeps_peaks =
-      false;  ///< A burst then still fills a second, at the price of more than its share of the requests.
+  /// A burst then still fills a second, at the price of more than its share of the requests.
+  bool keeps_peaks = false;
 };
 
 /// Shortens the run, its warm-up and all that it schedules. A trace must be abridged as well.
