@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <cmath>
+#include <ranges>
 #include <stdexcept>
 
 #include "sim/exact_order.hpp"
@@ -13,7 +15,7 @@ namespace {
 constexpr std::size_t max_automatic_rows = 240;
 
 /// In a sample, the misses of one second are so few that their highest count would be mostly chance. They are then
-/// timed over as many seconds as bring the chance down to 2%.
+/// timed over as many seconds as bring the chance down to 2%, unless one second stands out.
 constexpr std::int64_t sampled_misses_per_window = 2500;
 constexpr Duration longest_window = 5min;
 
@@ -29,7 +31,7 @@ void add_reading(Reading& sum, const Reading& part) {
 
 }  // namespace
 
-std::int64_t Recorder::Part::close_window(std::int64_t misses, std::int64_t seconds) {
+std::int64_t Recorder::Part::close_window(std::int64_t seconds) {
   const std::int64_t rate = (misses - std::exchange(misses_before_window, misses)) / seconds;
   peaks.misses_per_second = std::max(peaks.misses_per_second, rate);
   return rate;
@@ -78,42 +80,55 @@ void Recorder::stop_until(Instant time) {
   }
 }
 
+void Recorder::for_each_part(const auto& visit) {
+  visit(whole_);
+  std::ranges::for_each(nodes_, visit);
+  std::ranges::for_each(families_, visit);
+}
+
+void Recorder::count_misses() {
+  for_each_part([](Part& part) { part.misses = 0; });
+  for (auto [node, server] : std::views::zip(nodes_, cluster_.nodes())) {
+    const std::vector<FamilyTally>& tallies = server.store().tally.families;
+    families_.resize(std::max(families_.size(), tallies.size()));
+    for (auto [family, tally] : std::views::zip(families_, tallies))
+      for (Part* part : {&family, &node, &whole_}) part->misses += tally.counters.keyspace_misses * setup_.sampling;
+  }
+}
+
+bool Recorder::ends_in_surge() {
+  constexpr double standard_deviations = 6;
+  const auto misses =
+      static_cast<double>(whole_.misses - whole_.misses_before_second) / static_cast<double>(setup_.sampling);
+  const double before = std::exchange(misses_in_last_second_, misses);
+  return misses - before > standard_deviations * std::sqrt(misses + before);
+}
+
 void Recorder::close_second() {
   cluster_.deliver_all();
   for (Server& node : cluster_.nodes())
     if (ExactOrder* order = node.store().exact_order()) order->pass(served_);
+  count_misses();
   last_second_ended_ = std::exchange(second_ends_, never);
-  if (setup_.sampling > 1 && last_second_ended_ - window_starts_ < longest_window) {
-    std::int64_t misses = 0;
-    for (Server& node : cluster_.nodes())
-      for (const FamilyTally& family : node.store().tally.families) misses += family.counters.keyspace_misses;
-    if (misses - whole_.misses_before_window / setup_.sampling < sampled_misses_per_window) return;
+  if (setup_.sampling > 1 && ends_in_surge()) {
+    window_starts_ = last_second_ended_ - 1s;
+    for_each_part(
+        [](Part& part) { part.misses_before_window = std::max(part.misses_before_window, part.misses_before_second); });
+    close_window();
+  } else if (setup_.sampling == 1 || last_second_ended_ - window_starts_ >= longest_window ||
+             whole_.misses - whole_.misses_before_window >= sampled_misses_per_window * setup_.sampling) {
+    close_window();
   }
-  close_window();
+  for_each_part([](Part& part) { part.misses_before_second = part.misses; });
 }
 
 void Recorder::close_window() {
   if (second_ends_ != never) last_second_ended_ = std::exchange(second_ends_, never);
   const std::int64_t seconds = window_starts_ == never ? 1 : (last_second_ended_ - window_starts_) / 1s;
   window_starts_ = never;
-  std::ranges::fill(family_misses_, 0);
-  std::int64_t all_misses = 0;
-  for (std::size_t node = 0; node < nodes_.size(); ++node) {
-    const std::vector<FamilyTally>& families = cluster_.nodes()[node].store().tally.families;
-    family_misses_.resize(std::max(family_misses_.size(), families.size()));
-    std::int64_t node_misses = 0;
-    for (std::size_t family = 0; family < families.size(); ++family) {
-      const std::int64_t misses = families[family].counters.keyspace_misses * setup_.sampling;
-      family_misses_[family] += misses;
-      node_misses += misses;
-    }
-    nodes_[node].close_window(node_misses, seconds);
-    all_misses += node_misses;
-  }
-  families_.resize(family_misses_.size());
-  for (std::size_t family = 0; family < families_.size(); ++family)
-    families_[family].close_window(family_misses_[family], seconds);
-  row_peaks_.raise_to({.misses_per_second = whole_.close_window(all_misses, seconds)});
+  for (Part& node : nodes_) node.close_window(seconds);
+  for (Part& family : families_) family.close_window(seconds);
+  row_peaks_.raise_to({.misses_per_second = whole_.close_window(seconds)});
 }
 
 void Recorder::gather_peaks() {
@@ -162,6 +177,7 @@ void Recorder::widen_interval() {
 void Recorder::end_warmup() {
   const Instant time = std::exchange(warmup_ends_, never);
   cluster_.advance_to(time - 1ns);
+  count_misses();
   close_window();
   gather_peaks();
   whole_.peaks = {};
@@ -201,6 +217,7 @@ Outcome Recorder::so_far() {
 Outcome Recorder::finish(Instant end) {
   Outcome outcome;
   static_cast<Reading&>(outcome.totals) = read(end);
+  count_misses();
   close_window();
   gather_peaks();
   whole_.leave_out_warmup(outcome.totals);

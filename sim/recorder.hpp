@@ -28,18 +28,24 @@ class Recorder {
  private:
   /// Something whose misses per second are timed, and whose warm-up is left out: a family, a node, or everything.
   struct Part {
+    std::int64_t misses = 0;
+    std::int64_t misses_before_second = 0;
     std::int64_t misses_before_window = 0;
     Peaks peaks;
     Reading at_warmup;
 
     /// Returns the misses per second of the window.
-    std::int64_t close_window(std::int64_t misses, std::int64_t seconds);
+    std::int64_t close_window(std::int64_t seconds);
     void leave_out_warmup(Summary& summary) const;
   };
 
   [[nodiscard]] Instant next_stop() const { return std::min({second_ends_, next_row_, warmup_ends_}); }
   void stop_until(Instant time);
+  void for_each_part(const auto& visit);
+  void count_misses();
   void close_second();
+  /// Whether a sample's second has had more misses than the one before, by more than chance would give.
+  bool ends_in_surge();
   void close_window();
   void gather_peaks();
   void add_row();
@@ -61,7 +67,7 @@ class Recorder {
   Part whole_;
   std::vector<Part> nodes_;
   std::vector<Part> families_;
-  std::vector<std::int64_t> family_misses_;
+  double misses_in_last_second_ = 0;  // Of the sampled keys.
 };
 
 }  // namespace evictsim::sim

@@ -264,6 +264,12 @@ TEST_CASE("a sample that hot keys swing, as they wait to get into a full server,
   CHECK(result.outcome.totals.counters.keyspace_misses == 100'000);
 }
 
+TEST_CASE("a thin sample shows the height of a burst that lasts one second") {
+  const Scenario scenario = checked(R"({"sample": 0.015625, "duration": "60s", "families": [{"name": "a",
+    "popularity": "unique", "rate": 10000, "bursts": [{"at": "31s", "lasts": "1s", "factor": 6}]}]})");
+  CHECK(is_near(static_cast<double>(run(scenario).outcome.totals.peaks.misses_per_second), 60'000, 0.1));
+}
+
 TEST_CASE("a sample of a node that only just fills gives way to the whole run, and one of a full node does not") {
   Scenario scenario = checked(R"({"settings": {"max-keys": 120000, "maxmemory-policy": "allkeys-random"}, "sample": 0.5,
     "duration": "10s", "families": [{"name": "a", "popularity": "unique", "arrivals": "even", "rate": 12010}]})");
