@@ -1,6 +1,6 @@
 #include "scenarios/runner.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 #include <tbb/global_control.h>
 #include <tbb/parallel_for_each.h>
 #include <tbb/task_group.h>

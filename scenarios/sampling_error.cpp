@@ -1,6 +1,6 @@
 #include "scenarios/sampling_error.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 

@@ -19,7 +19,7 @@ constexpr std::size_t few_tickets = 1024;
     newcomer_ = ticket;
   } else {
     far_.push_back(*newcomer_ < ticket ? std::exchange(*newcomer_, ticket) : ticket);
-    std::push_heap(far_.begin(), far_.end());
+    std::ranges::push_heap(far_, std::less{});
   }
   if (near_.size() + far_.size() >= most_tickets_) sort_out();
 }
@@ -33,7 +33,7 @@ constexpr std::size_t few_tickets = 1024;
   if (is_newcomer) {
     newcomer_.reset();
   } else {
-    std::pop_heap(far_.begin(), far_.end());
+    std::ranges::pop_heap(far_, std::less{});
     keyspace_.prefetch_removal(far_.front().key());
     far_.pop_back();
   }
@@ -57,7 +57,7 @@ constexpr std::size_t few_tickets = 1024;
   least_far_ = near_.empty() ? 0 : cut->next_use;
   far_.assign(cut, near_.end());
   near_.erase(cut, near_.end());
-  std::make_heap(far_.begin(), far_.end());
+  std::ranges::make_heap(far_, std::less{});
   most_tickets_ = 3 * (near_.size() + far_.size()) + few_tickets;
 }
 

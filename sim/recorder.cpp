@@ -1,6 +1,6 @@
 #include "sim/recorder.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <cmath>
 #include <ranges>

@@ -1,6 +1,6 @@
 #include "workloads/traces/fill_pairing.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <boost/container/deque.hpp>

@@ -1,6 +1,6 @@
 #include "workloads/traces/monitor_command.hpp"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cmath>

@@ -109,10 +109,8 @@ bool is_monitor_chatter(std::string_view line) {
   line.remove_prefix(std::min(line.size(), line.find_first_not_of(" \t\r+")));
   line = line.substr(0, line.find_last_not_of(" \t\r") + 1);
   const auto starts_so = [&](const char* start) { return line.starts_with(start); };
-  const auto has_prompt = [&](char mark) {
-    return line.ends_with(mark) || line.find(std::string{mark, ' '}) != std::string_view::npos;
-  };
-  const bool has_command = line.find("] \"") != std::string_view::npos;
+  const auto has_prompt = [&](char mark) { return line.ends_with(mark) || line.contains(std::string{mark, ' '}); };
+  const bool has_command = line.contains("] \"");
   return line.empty() ||
          std::ranges::any_of(
              std::array{"OK", "Error", "Warning", "Terminated", "command terminated", "Script ", "^C", "(", "#", "```"},

@@ -1,5 +1,5 @@
 // What MONITOR prints: 1700000000.000123 [0 10.0.0.1:50312] "SET" "key" "a\"b\xff"
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <algorithm>
 #include <cctype>
