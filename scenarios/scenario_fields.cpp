@@ -25,10 +25,14 @@ Codec<SettingValues> named_values(const std::string& words, const std::vector<st
             SettingValues values;
             for (const auto& [spelling, given] : node.members()) {
               const std::string name{names[json::position_of(spelling, names, "setting", given)]};
-              for (const Node& item : sim::find_setting(name) != nullptr ? std::vector{given} : given.items()) {
+              const auto add = [&](const Node& item) {
                 const std::string text = item.text();
                 values.push_back({name, text == "true" ? "yes" : text == "false" ? "no" : text, given.place()});
-              }
+              };
+              if (sim::find_setting(name) != nullptr)
+                add(given);
+              else
+                std::ranges::for_each(given.items(), add);
             }
             return values;
           },

@@ -23,7 +23,7 @@ install_missing() {
 
 # Configures build/ with the given CMake options, keeping its generator if it already has one.
 configure() {
-  local generator=(-G Ninja -DCMAKE_UNITY_BUILD=ON)
+  local generator=(-G Ninja -DCMAKE_UNITY_BUILD=ON -DCMAKE_UNITY_BUILD_BATCH_SIZE=0)
   [[ ! -f build/CMakeCache.txt ]] || generator=()
   cmake -S . -B build "${generator[@]}" --log-level=WARNING "$@"
 }

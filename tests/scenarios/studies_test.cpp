@@ -1,64 +1,17 @@
+#include "tests/scenarios/studies.hpp"
+
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
 #include <cmath>
 
-#include "scenarios/fields.hpp"
 #include "scenarios/studies/compare.hpp"
 #include "scenarios/studies/parts.hpp"
-#include "scenarios/studies/size.hpp"
 #include "scenarios/studies/tune.hpp"
-#include "scenarios/studies/workload.hpp"
-#include "sim/random.hpp"
 #include "tests/scenarios/refusal.hpp"
 #include "tests/support/scratch_folder.hpp"
 
 namespace evictsim::scenarios {
-namespace {
-
-Study study_of(const std::string& scenario, std::vector<std::string> axes, std::vector<std::string> requirements = {}) {
-  return {
-      .scenario = parse_scenario(scenario, "test"), .axes = std::move(axes), .requirements = std::move(requirements)};
-}
-
-template <class Answer>
-Answer answered(std::optional<Answer> (*ask)(const Study&, Laboratory&), const Study& study) {
-  Laboratory laboratory{workload_of(study)};
-  return *ask(study, laboratory);
-}
-
-constexpr const char* uniform_reads =
-    R"({"settings": {"maxmemory": "2mb", "maxmemory-policy": "allkeys-lru"}, "duration": "60s",
-  "families": [{"name": "a", "keys": 20000, "rate": 2000}]})";
-
-/// Under random eviction, its hit rate is the share of its keys that fit.
-constexpr const char* few_keys =
-    R"({"settings": {"maxmemory-policy": "allkeys-random"}, "duration": "100s", "warmup": "0s",
-  "families": [{"name": "a", "keys": 200, "rate": 10000, "value_size": "100kb"}]})";
-
-Study few_keys_with(const Changes& changes, const std::string& requirement) {
-  Study study = study_of(few_keys, {}, {requirement});
-  study.scenario = with_changes(study.scenario, changes);
-  return study;
-}
-
-/// Which must have been drawn from abridged runs.
-SizeCurve abridged_curve(const Study& study) {
-  const Sizing sizing = answered(find_size, study);
-  REQUIRE(sizing.curve_plan.abridgement.speed > 1);
-  CHECK_FALSE(sizing.rows[0].main().answer.value().run.is_rough());
-  CHECK(sizing.rows[0].larger_failures.empty());
-  return sizing.rows[0].main().curve;
-}
-
-double reads_in(const Measurement& run) { return run["keyspace_hits"] + run["keyspace_misses"]; }
-
-constexpr const char* cache_and_locks =
-    R"({"settings": {"maxmemory": "1500kb", "maxmemory-policy": "allkeys-lru"}, "duration": "30s",
-  "families": [{"name": "cache", "keys": 20000, "rate": 1000, "ttl": "1h"},
-               {"name": "lock", "keys": 50, "rate": 0, "preload": true, "protect": true}]})";
-
-}  // namespace
 
 TEST_CASE("95% intervals cover the truth about 95% of the time") {
   constexpr int studies = 200;
@@ -106,15 +59,6 @@ TEST_CASE("a server that has nothing to evict and sits over its limit fails, how
   CHECK(answered(compare, study).best == 1);
 }
 
-TEST_CASE("size draws its curve from a thin sample of millions of keys, and finds the answer") {
-  const Sizing sizing = answered(
-      find_size, study_of(R"({"settings": {"maxmemory-policy": "allkeys-random"}, "duration": "5m", "sample": 0.001,
-    "families": [{"name": "a", "keys": 100000000, "rate": 1000000}]})",
-                          {}, {"hit_rate>=0.2"}));
-  CHECK(sizing.curve_plan.sampling > sizing.plan.sampling);
-  CHECK(sizing.rows[0].main().answer->run["keys"] == doctest::Approx(20e6).epsilon(0.04));
-}
-
 TEST_CASE("no warm-up hides an incident") {
   Study study = study_of(uniform_reads, {"hz=10"});
   study.scenario.events.push_back({time_zero + 1s, sim::Flush{}});
@@ -139,23 +83,6 @@ TEST_CASE("a fitted scenario's range is kept apart from the noise of its seeds, 
   CHECK(comparison.best == 0);
 }
 
-TEST_CASE("size holds the share of uniform keys that the hit rate asks for, in few runs, and grows with the workload") {
-  Study study = study_of(uniform_reads, {}, {"hit_rate>=50%"});
-  for (const double growth : {1.0, 2.0}) {
-    study.growth = growth;
-    const SizedRow row = answered(find_size, study).rows.front();
-    REQUIRE(row.maxmemory());
-    CHECK(row.main().answer->run["keys"] == doctest::Approx(10'000 * growth).epsilon(0.03));
-    CHECK(row.main().roomiest.run["evicted_keys"] == 0);
-  }
-}
-
-TEST_CASE("size does not call a target unreachable at sizes that the evidence cannot speak for") {
-  Study study = study_of(uniform_reads, {}, {"hit_rate>=100%"});
-  study.scenario.evidence.largest_maxmemory = mebibytes(2);
-  CHECK(answered(find_size, study).rows.front().is_past_evidence);
-}
-
 TEST_CASE("a protected family that a sample shows no loss of, yet is open to eviction, gets a warning") {
   Study study = study_of(
       R"({"settings": {"maxmemory": "4mb", "maxmemory-policy": "allkeys-lru"}, "duration": "30s",
@@ -167,55 +94,6 @@ TEST_CASE("a protected family that a sample shows no loss of, yet is open to evi
   }
 }
 
-TEST_CASE("size keeps a protected family whole, and says when no size will do") {
-  const Sizing sizing =
-      answered(find_size, study_of(cache_and_locks, {"maxmemory-policy=allkeys-lru,volatile-lru"}, {"hit_rate>=0.1"}));
-  CHECK(sizing.best == 1);
-  CHECK(sizing.rows[0].main().answer->run.get("keys", "lock").value == 50);
-  CHECK(*sizing.rows[0].maxmemory() > *sizing.rows[1].maxmemory() * 2);
-  CHECK_FALSE(answered(find_size, study_of(cache_and_locks, {}, {"hit_rate>=0.99"})).rows[0].maxmemory());
-}
-
-TEST_CASE("size says what fails when no size can stop a loss, be it a first miss or a limit on keys") {
-  for (const auto& [limit, requirement] : {std::pair{"0", "lock.keyspace_misses=0"}, {"1000", "evicted_keys=0"}}) {
-    Study study = study_of(R"({"settings": {"maxmemory-policy": "allkeys-lru"}, "duration": "100s", "warmup": "0s",
-      "families": [{"name": "cache", "keys": 200000, "rate": 10000},
-                   {"name": "lock", "keys": 2, "rate": 1}]})",
-                           {std::string{"max-keys="} + limit}, {requirement});
-    const SizedRow row = answered(find_size, study).rows.front();
-    CHECK_FALSE(row.maxmemory());
-    CHECK(row.main().roomiest.failures == std::vector{std::string{"fails "} + requirement});
-  }
-}
-
-TEST_CASE("size is not misled by a sample that lacks the few large values") {
-  const Study study = study_of(R"({"settings": {"maxmemory-policy": "allkeys-lru"}, "duration": "20m", "families": [
-    {"name": "item", "keys": 100000, "popularity": "uniform", "rate": 1500,
-     "value_size": {"weighted": [{"value": 200, "weight": 9995}, {"value": "1mb", "weight": 5}]}}]})",
-                               {}, {"evicted_keys=0"});
-  const double needed = share(run(study.scenario).outcome.totals.peaks.used_memory, Bytes{1}).value;
-  const SizedRow row = answered(find_size, study).rows.front();
-  REQUIRE(row.maxmemory());
-  CHECK(bytes_of(*row.maxmemory()) == doctest::Approx(needed).epsilon(0.1));
-  CHECK(bytes_of(row.main().roomiest.maxmemory) >= needed);
-}
-
-TEST_CASE("size finds a narrow range between bounds that pull two ways") {
-  const Study study = study_of(uniform_reads, {}, {"hit_rate>=0.42", "hit_rate<=0.44"});
-  const SizedRow row = answered(find_size, study).rows.front();
-  REQUIRE(row.maxmemory());
-  CHECK(row.main().answer->run["hit_rate"] == doctest::Approx(0.43).epsilon(0.01));
-}
-
-TEST_CASE("a warm-up hides neither the day's only peak nor an eviction") {
-  const Study study = study_of(R"({"settings": {"maxmemory-policy": "allkeys-lru"}, "duration": "1d", "families": [
-    {"name": "a", "keys": 200000, "rate": 5, "ttl": "30m", "daily": {"swing": 0.8, "peak_at": "1h"}}]})",
-                               {}, {"evicted_keys=0"});
-  const Sizing sizing = answered(find_size, study);
-  CHECK(sizing.plan.warmup <= 1h);
-  CHECK_FALSE(sizing.rows.front().main().answer->run.fills_memory());
-}
-
 TEST_CASE("a row that passes on average fails if one of its seeds does") {
   Study study = study_of(uniform_reads, {"hz=10"});
   const Row free = answered(compare, study).rows.front();
@@ -223,29 +101,6 @@ TEST_CASE("a row that passes on average fails if one of its seeds does") {
   const Row bound = answered(compare, study).rows.front();
   REQUIRE(bound.failures.size() == 1);
   CHECK(bound.failures.front().ends_with("seeds"));
-}
-
-TEST_CASE("a search for the end of losses costs under five runs, though its sample missed them from far below") {
-  constexpr double edge = 300e6;
-  for (const double seen_up_to : {0.99, 0.9, 0.6, 0.1}) {
-    // A loss ends a run once memory has filled, which takes a quarter of it at the edge.
-    const auto point_at = [&](Bytes size, double needed) {
-      const bool loses = bytes_of(size) < needed;
-      SizePoint point{.maxmemory = size, .run = {.duration = loses ? from_seconds(25 * bytes_of(size) / edge) : 100s}};
-      if (loses) point.failures = {"loses keys"}, point.slack = -1, point.losses = 100;
-      return point;
-    };
-    SizeSearch search{.least = mebibytes(1), .most = gibibytes(1)};
-    for (Bytes size = mebibytes(10); size < search.most; size += size / 25)
-      search.rough.push_back(point_at(size, seen_up_to * edge));
-    Duration spent{};
-    for (auto sizes = search.next_sizes(); !sizes.empty(); sizes = search.next_sizes()) {
-      for (const Bytes size : sizes) spent += search.exact.emplace_back(point_at(size, edge)).run.duration;
-      std::ranges::sort(search.exact, {}, &SizePoint::maxmemory);
-    }
-    CHECK(spent <= 500s);
-    CHECK(bytes_of(first_passing(search.exact)->maxmemory) / edge <= (seen_up_to >= 0.9 ? 1.021 : 1.1));
-  }
 }
 
 TEST_CASE("a run that is cut short names the loss that the whole run has, alone or beside others") {
@@ -263,40 +118,6 @@ TEST_CASE("a run that is cut short names the loss that the whole run has, alone 
   CHECK(criteria.failures(runs[1]) == criteria.failures(runs[0]));
   CHECK(runs[2].duration == 100s);
   CHECK(Laboratory{laboratory.scenario()}.measure({trial("8mb", &criteria)}).front().duration == runs[1].duration);
-}
-
-TEST_CASE("no size below the answer is shown to pass, though a sample misses its peak") {
-  const SizedRow row =
-      answered(find_size, study_of(R"({"settings": {"maxmemory-policy": "allkeys-lru"}, "duration": "100s",
-    "families": [{"name": "a", "keys": 200000, "rate": 20000, "bursts": [{"at": "90s", "lasts": "1s", "factor": 2}]}]})",
-                                   {}, {"peak_misses_per_s<=4000"}))
-          .rows.front();
-  // Twice the rate misses 4,000 times a second when nine keys in ten are held.
-  CHECK(row.main().answer->run["keys"] == doctest::Approx(180'000).epsilon(0.03));
-  CHECK(first_passing(row.main().curve)->maxmemory == row.maxmemory());
-}
-
-TEST_CASE("the search ends within 2% of the edge, however wrong its rough curve and however the slack jumps") {
-  for (const std::int64_t edge : {1'100'000L, 7'654'321L, 900'000'000L}) {
-    for (const bool is_smooth : {true, false}) {
-      const auto point_at = [&](Bytes size, std::int64_t needed) {
-        SizePoint point{.maxmemory = size,
-                        .slack = 0.1 * std::log(static_cast<double>(size.count) / static_cast<double>(needed))};
-        if (point.slack < 0) point.failures = {"too small"};
-        if (!is_smooth) point.slack = point.passes() ? 1 : -1;
-        return point;
-      };
-      SizeSearch search{.least = mebibytes(1), .most = gibibytes(1)};
-      for (Bytes size = mebibytes(2); size <= search.most; size = size * 2)
-        search.rough.push_back(point_at(size, 20'000'000));
-      for (auto sizes = search.next_sizes(); !sizes.empty(); sizes = search.next_sizes()) {
-        for (const Bytes size : sizes) search.exact.push_back(point_at(size, edge));
-        std::ranges::sort(search.exact, {}, &SizePoint::maxmemory);
-        REQUIRE(search.exact.size() <= (is_smooth ? 4 : 24));
-      }
-      CHECK(static_cast<double>(first_passing(search.exact)->maxmemory.count) / static_cast<double>(edge) <= 1.021);
-    }
-  }
 }
 
 TEST_CASE("tune keeps what is fine, and changes the policy to save protected keys") {
@@ -356,13 +177,6 @@ TEST_CASE("evicting a protected family's dead keys is no loss") {
   CHECK(row.passes());
 }
 
-TEST_CASE("size holds its limit through an event that would change it") {
-  Study study = study_of(uniform_reads, {}, {"hit_rate>=50%"});
-  study.scenario.warmup = 20s;
-  study.scenario.events.push_back({time_zero + 1s, SettingValues{{"maxmemory", "1gb"}}});
-  CHECK(answered(find_size, study).rows[0].main().answer->run["keys"] == doctest::Approx(10'000).epsilon(0.03));
-}
-
 TEST_CASE("each seed draws its own jitter for a trace") {
   std::string text = "time,key,size,ttl\n";
   for (int row = 0; row < 4000; ++row) text += std::to_string(row / 200) + ",k" + std::to_string(row % 200) + ",10,5\n";
@@ -400,111 +214,6 @@ TEST_CASE("the mean of dead bytes sees a wave that is over by the end") {
   const Measurement run = laboratory.measure({StudyTrial{}}).at(0);
   CHECK(run["stale_bytes"] == 0);
   CHECK(run["mean_stale_bytes"] > 0);
-}
-
-TEST_CASE("size does not meet a bound on evictions with a server too small to hold anything") {
-  for (const char* requirement : {"evicted_keys=0", "eviction_age_p50_s>=5s"}) {
-    const SizedRow row = answered(find_size, study_of(uniform_reads, {}, {requirement})).rows.front();
-    CHECK_FALSE(row.refuses_writes());
-    CHECK(row.main().answer->run["keys"] > 5000);
-  }
-}
-
-TEST_CASE("with no duration, size outlasts the TTL of every row") {
-  const Sizing sizing = answered(find_size, study_of(R"({"families": [
-    {"name": "a", "popularity": "unique", "rate": 10, "mix": {"set": 1}, "value_size": 1000, "ttl": "1m"}]})",
-                                                     {"a.ttl=1m,1h"}, {"rejected_writes=0"}));
-  const Measurement& run = sizing.rows.at(1).main().answer->run;
-  CHECK(run["keys"] - run["stale_keys"] == doctest::Approx(36'000).epsilon(0.02));
-  CHECK_FALSE(run.outgrows_limit());
-}
-
-TEST_CASE("size draws the curve of a few keys from abridged runs, with counts for all of the time") {
-  for (const SizePoint& point : abridged_curve(few_keys_with({}, "hit_rate>=0.5"))) {
-    CHECK(reads_in(point.run) == doctest::Approx(1e6).epsilon(0.02));
-    CHECK(std::abs(point.run["hit_rate"] - point.run["keys"] / 200) < 0.02);
-  }
-}
-
-TEST_CASE("an abridged run has each event, and a burst and an outage for their shares of the time") {
-  const Study study = few_keys_with({{"a.bursts", R"([{"at": "60s", "lasts": "25s", "factor": 5}])"},
-                                     {"events", R"([{"at": "20s", "restart": {"from": "none", "downtime": "20s"}}])"}},
-                                    "hit_rate>=0.5");
-  const SizeCurve curve = abridged_curve(study);
-  // The burst doubles the reads, of which the outage then takes a tenth.
-  for (const SizePoint& point : curve) {
-    CHECK(reads_in(point.run) == doctest::Approx(2e6).epsilon(0.02));
-    CHECK(std::abs(point.run["hit_rate"] - 0.9 * point.run["keys"] / 200) < 0.02);
-  }
-  CHECK(curve.back().run["dropped_keys"] == 200);
-}
-
-TEST_CASE("an abridged run keeps the height of a brief peak that is bounded") {
-  const Study study =
-      few_keys_with({{"a.bursts", R"([{"at": "61s", "lasts": "2s", "factor": 2}])"}}, "peak_misses_per_s<=10000");
-  for (const SizePoint& point : abridged_curve(study))
-    CHECK(std::abs(point.run["peak_misses_per_s"] - 20'000 * (1 - point.run["keys"] / 200)) < 600);
-}
-
-TEST_CASE("an abridged run comes to hold the keys that drift in, and those that are seldom asked for") {
-  Study study = few_keys_with({{"a.drift", "1"}}, "hit_rate>=0.5");
-  study.scenario.families.push_back({.name = "slow", .keys = 100, .rate = 10});
-  CHECK(abridged_curve(study).back().run["keys"] == doctest::Approx(200 + 100 + 100).epsilon(0.01));
-}
-
-TEST_CASE("the misses that an abridged run overcounts fail no size above the answer") {
-  // With room for all, each key misses once: twice a second over the run.
-  const SizeCurve curve = abridged_curve(few_keys_with({}, "mean_misses_per_s<=3"));
-  CHECK(curve.back().run["keyspace_misses"] == 200);
-}
-
-TEST_CASE("an abridged trace has each of its phases, and its cold keys") {
-  // 100 keys in the first half and 200 in the second, and one request in 10,000 for a key of its own.
-  std::string text = "time,key,size\n";
-  for (std::uint64_t row = 0; row < 800'000; ++row) {
-    const std::uint64_t key = row % 10'000 == 0 ? 200 + row : sim::scramble(row) % (row < 400'000 ? 100 : 200);
-    text += fmt::format("{},k{},100000\n", static_cast<double>(row) / 10'000, key);
-  }
-  const testing::ScratchFolder folder;
-  Study study = few_keys_with({}, "hit_rate>=0.5");
-  study.scenario.families.clear();
-  study.scenario.duration.reset();
-  study.scenario.trace = folder.write("t.csv", text);
-  const SizeCurve curve = abridged_curve(study);
-  for (const SizePoint& point : curve) {
-    const double keys = point.run["keys"];
-    CHECK(reads_in(point.run) == doctest::Approx(8e5).epsilon(0.02));
-    CHECK(std::abs(point.run["hit_rate"] - (std::min(1.0, keys / 100) + std::min(1.0, keys / 200)) / 2) < 0.03);
-  }
-  CHECK(curve.back().run["keys"] == 200 + 80);
-}
-
-TEST_CASE("size makes fewer runs for its curve where an abridged one would hold too little") {
-  // A list that is pushed to all along is as long as the run.
-  Study study = few_keys_with({{"a.rate", "20000"}}, "hit_rate>=0.5");
-  study.scenario.families.push_back({.name = "log",
-                                     .keys = 1,
-                                     .rate = 2000,
-                                     .mix = {{.operation = "push"}},
-                                     .value_size = 100.0,
-                                     .type = sim::ValueType::list});
-  Laboratory laboratory{workload_of(study)};
-  const SizedWorkload sized = find_size(study, laboratory)->rows[0].main();
-  const auto is_whole = [](const auto& trial) { return !trial.second.is_rough(); };
-  CHECK(std::ranges::count_if(laboratory.notebook().by_trial, is_whole) <= 10);
-  CHECK(sized.answer.value().run.get("keys", "a").value == doctest::Approx(100).epsilon(0.05));
-  CHECK(sized.roomiest.run.get("used_memory", "log").value == doctest::Approx(2000 * 100 * 100).epsilon(0.1));
-}
-
-TEST_CASE("one huge key does not keep size from sampling its curve") {
-  const Sizing sizing =
-      answered(find_size, study_of(R"({"settings": {"maxmemory-policy": "volatile-random"}, "duration": "100s",
-    "families": [{"name": "a", "keys": 100000, "rate": 10000, "ttl": "1d"},
-                 {"name": "big", "keys": 1, "rate": 0, "preload": true, "value_size": "10mb"}]})",
-                                   {}, {"hit_rate>=0.5"}));
-  CHECK(sizing.curve_plan.sampling > 1);
-  CHECK(sizing.plan.sampling == 1);
-  CHECK(sizing.rows[0].main().answer->run["keys"] == doctest::Approx(50'000).epsilon(0.04));
 }
 
 TEST_CASE("a gain in hits is not bought with a queue's keys, protected or not") {
