@@ -147,6 +147,8 @@ Abridgement choose_abridgement(Laboratory& laboratory, const Criteria& criteria,
   Abridgement tried{.speed = power_of_two_within(
                         std::min({cost_of_evicting * curve_runs / thinning, requests / curve_requests, seconds})),
                     .keeps_peaks = std::ranges::any_of(criteria.requirements(), is_on_peak)};
+  // A trace's bursts would shrink to less than a second, and lose their height.
+  if (tried.keeps_peaks && laboratory.scenario().is_recorded()) return {};
   for (; tried.speed > 1 && laboratory.can_abridge(tried.speed); tried.speed /= 2) {
     const Plan plan{.sampling = sampling, .abridgement = tried};
     if (std::ranges::equal(measure_unlimited(laboratory, plan, subjects), unlimited, is_faithful)) return tried;
