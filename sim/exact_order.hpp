@@ -41,7 +41,7 @@ class ExactOrder {
       if (const auto key = by_next_use_.pop(by_last_use_.empty() ? 0 : never_used)) return key;
     // A fill that comes after the key's next read leaves it with no ticket that holds.
     if (by_last_use_.empty()) by_last_use_.adopt_all(stamps_);
-    return by_last_use_.oldest();
+    return by_last_use_.pop();
   }
 
  private:

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <vector>
+
 /// The program runs on any x86-64, but its hottest loops gain a third from AVX2 and BMI2. Each is therefore
 /// compiled twice, with everything that it calls. They do only integer work and comparisons, so both give the same
 /// results.
@@ -16,6 +18,17 @@ template <class Number>
 Number unpredictable(Number number) {
   __asm__("" : "+r"(number));
   return number;
+}
+
+/// The opposite of std::erase_if, for a test that is as good as a coin toss: it takes no branch on it.
+template <class Item>
+void keep_if(std::vector<Item>& items, auto test) {
+  auto kept = items.begin();
+  for (const Item item : items) {
+    *kept = item;
+    kept += std::ptrdiff_t{test(item)};
+  }
+  items.erase(kept, items.end());
 }
 
 }  // namespace evictsim::sim

@@ -1,7 +1,6 @@
 #include "sim/last_use_order.hpp"
 
 #include <algorithm>
-#include <ranges>
 #include <utility>
 
 namespace evictsim::sim {
@@ -23,46 +22,42 @@ void LastUseOrder::adopt_all(const Stamps& stamps) {
 }
 
 [[gnu::flatten]] void LastUseOrder::use(KeyAddress key) {
-  const Use use{identity(key), dropped_ + queue_.size()};
+  const Use use{identity(key), issued_++ * max_databases + key.database};
   if (Use* earlier = last_uses_.find(use.hash))
-    void_ticket(std::exchange(*earlier, use));
+    *earlier = use;
   else
     last_uses_.insert(use);
-  queue_.emplace_back(key.hash, key.database);
-  if (queue_.size() >= most_tickets_) shorten_queue();
 }
 
 [[gnu::flatten]] void LastUseOrder::forget(KeyAddress key) {
-  Use* use = last_uses_.find(identity(key));
-  if (use == nullptr) return;
-  void_ticket(*use);
-  last_uses_.erase(*use);
+  if (Use* use = last_uses_.find(identity(key))) last_uses_.erase(*use);
 }
 
-[[gnu::flatten]] std::optional<KeyAddress> LastUseOrder::oldest() {
-  constexpr std::size_t lead = 32;
+[[gnu::flatten]] std::optional<KeyAddress> LastUseOrder::pop() {
+  constexpr std::size_t lead = 6;
   if (empty()) return std::nullopt;
-  for (; queue_[passed_].hash == no_hash; ++passed_) {
-    // Every void ticket fetches the same few lines, which is cheaper than a branch.
-    const KeyAddress& coming = queue_[std::min(passed_ + lead, queue_.size() - 1)];
-    __builtin_prefetch(&coming + lead);
-    last_uses_.prefetch<2>(identity(coming));
-    keyspace_.prefetch_removal(coming);
+  while (true) {
+    while (passed_ == queue_.size()) line_up();
+    const Use& coming = queue_[std::min(passed_ + lead, queue_.size() - 1)];
+    last_uses_.prefetch<2>(coming.hash);
+    keyspace_.prefetch_removal(coming.key());
+    const Use& oldest = queue_[passed_++];
+    if (const Use* last = last_uses_.find(oldest.hash); last != nullptr && last->ticket() == oldest.ticket())
+      return oldest.key();
   }
-  return queue_[passed_];
 }
 
-[[gnu::noinline]] void LastUseOrder::shorten_queue() {
-  constexpr std::size_t few = 1024;
-  dropped_ += passed_;
-  queue_.erase(queue_.begin(), queue_.begin() + static_cast<std::ptrdiff_t>(std::exchange(passed_, 0)));
-  // While nothing is evicted, void tickets pile up behind the first key's.
-  if (queue_.size() > 4 * last_uses_.size()) {
-    std::erase_if(queue_, [](const KeyAddress& key) { return key.hash == no_hash; });
-    for (const auto [place, key] : std::views::enumerate(queue_))
-      last_uses_.find(identity(key))->ticket = dropped_ + place;
-  }
-  most_tickets_ = queue_.size() + 2 * last_uses_.size() + few;
+/// There are at least as many tickets left as keys, so a pass over the keys costs little for each use.
+[[gnu::noinline]] void LastUseOrder::line_up() {
+  last_uses_.pack_if_sparse();
+  const std::size_t tickets = last_uses_.size();
+  // Whose ticket is among them is hard to predict, so all the others go to one spare place.
+  queue_.assign(tickets + 1, {});
+  last_uses_.for_each([&](const Use& use) { queue_[std::min(use.ticket() - lined_up_, tickets)] = use; });
+  queue_.pop_back();
+  keep_if(queue_, [](const Use& use) { return use.hash != no_hash; });
+  lined_up_ += tickets;
+  passed_ = 0;
 }
 
 }  // namespace evictsim::sim

@@ -1,7 +1,6 @@
 #include "sim/next_use_order.hpp"
 
 #include <algorithm>
-#include <tuple>
 #include <utility>
 
 namespace evictsim::sim {
@@ -43,13 +42,7 @@ constexpr std::size_t few_tickets = 1024;
 [[gnu::noinline]] void NextUseOrder::sort_out() {
   if (newcomer_) near_.push_back(*std::exchange(newcomer_, {}));
   near_.insert(near_.end(), far_.begin(), far_.end());
-  // Whether a ticket holds is hard to predict, so there is no branch on it.
-  auto kept = near_.begin();
-  for (const Ticket ticket : near_) {
-    *kept = ticket;
-    kept += std::ptrdiff_t{ticket.next_use >= passed_};
-  }
-  near_.erase(kept, near_.end());
+  keep_if(near_, [&](const Ticket& ticket) { return ticket.next_use >= passed_; });
   if (std::cmp_greater(near_.size(), 4 * keyspace_.size() + few_tickets)) keep_one_ticket_a_key();
 
   const auto cut = near_.begin() + std::ssize(near_) * 7 / 8;
