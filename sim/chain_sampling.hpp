@@ -11,9 +11,9 @@
 /// thin neighbourhoods out, so uniform picks would give other hit rates.
 namespace evictsim::sim {
 
-/// The cache lines that a default sample spans.
+/// The cache lines that most default samples span. Fetching more would crowd out other loads.
 template <class Slot>
-inline constexpr int chain_sample_lines = sizeof(Slot) * 11 / 24;
+inline constexpr int chain_sample_lines = sizeof(Slot) / 4 + 1;
 
 /// `sample` is full, and `walk` is past the `seen` keys so far: gives those up to hash `last` their chance.
 template <class Slot, std::size_t Size>

@@ -72,6 +72,7 @@ class HashTable {
   template <int Lines>
   void prefetch(Hash hash) const {
     slots_.template prefetch<Lines>(hash & ~looks_back_);
+    if (!current_.chains.empty()) __builtin_prefetch(&current_.chains[current_.index_of(hash)]);
   }
 
   /// A command's lookup.
@@ -131,6 +132,8 @@ class HashTable {
   }
 
  private:
+  static constexpr std::size_t starts_ahead = 4;  // Any more, and a server with many databases loses them again.
+
   [[nodiscard]] std::uint32_t latest_arrival() const {
     return static_cast<std::uint32_t>(arrivals_ / 16) & arrival_mask;
   }
@@ -192,8 +195,8 @@ class HashTable {
   std::uint32_t last_before_rehash_ = 0;  // An arrival.
   std::vector<Slot*> moving_;             // The keys of the bucket being moved.
   // Any first starts will do, as the hashes differ from seed to seed.
-  std::array<Hash, 16> upcoming_ = [] {
-    std::array<Hash, 16> starts{};
+  std::array<Hash, starts_ahead> upcoming_ = [] {
+    std::array<Hash, starts_ahead> starts{};
     for (std::size_t i = 0; i < starts.size(); ++i) starts[i] = seed_for(i, "start");
     return starts;
   }();

@@ -56,7 +56,7 @@ void Server::look_ahead(const Request& request, Lookahead& notes) {
     make_known(request.family, request.database);
   const Hash hash = store_.hash_of(request.key);
   Database& database = store_.keyspace.databases()[request.database];
-  database.keys.prefetch<6>(hash);
+  database.keys.prefetch<3>(hash);
   if (!database.ttls.empty()) database.ttls.prefetch<3>(hash);
   notes.hash = hash;
   notes.database = &database;
