@@ -1,8 +1,8 @@
 #include "live/stand_ins.hpp"
 
 #include <algorithm>
-#include <array>
 
+#include "sim/packed_integers.hpp"
 #include "sim/random.hpp"
 
 namespace evictsim::live {
@@ -54,12 +54,14 @@ std::string StandIns::member(sim::KeyId id, const sim::ValueShape& shape, std::i
 }
 
 std::string StandIns::score(const sim::ValueShape& shape, std::int64_t number) {
-  // By packed size: the least integer that needs as many bytes. Any other size takes text, which has two around it.
-  constexpr std::array<std::int64_t, 11> least{0, 1, 1, 128, 4096, 1 << 15, 1 << 23, 0, 0, 0, std::int64_t{1} << 31};
   constexpr std::size_t exact_digits = 15;
   const std::size_t bytes = shape.score_bytes();
-  if (bytes < least.size() && least[bytes] != 0)
-    return std::to_string(least[bytes] + number % (bytes < 4 ? 100 : 28'000));
+  // The highest integers of a width need it. Any other size takes text, which has two bytes around it.
+  const auto* width = std::ranges::find(sim::packed_integers, std::max(bytes, 2uz), &sim::PackedInteger::bytes);
+  if (width != sim::packed_integers.end()) {
+    const std::int64_t most = std::min(width->most, std::int64_t{1} << 40);
+    return std::to_string(most - number % (most / 2));
+  }
   return (bytes - 4 > exact_digits ? "-" : "") + std::string(std::min(bytes - 4, exact_digits), '1') + ".5";
 }
 

@@ -12,10 +12,13 @@ namespace evictsim::sim {
 class LatencyMeter {
  public:
   void add(Duration latency) {
-    if (const auto ticks = static_cast<std::uint64_t>(latency.count()); ticks < usual_below_) [[likely]]
-      ++short_[ticks / step_ticks];
-    else
-      add_unusual(latency);
+    const auto ticks = static_cast<std::uint64_t>(latency.count());
+    if (ticks >= usual_below_) [[unlikely]] {
+      recent_max_ = std::max(recent_max_, latency);
+      usual_below_ = std::min<std::uint64_t>(recent_max_.count() + 1, long_from);
+      if (ticks >= long_from) return add_long(latency);
+    }
+    ++short_[ticks / step_ticks];
   }
 
   /// The longest since the last call.
@@ -36,22 +39,15 @@ class LatencyMeter {
 
  private:
   static constexpr std::uint64_t step_ticks = 16;
+  static constexpr std::uint64_t long_from = 8192;
 
-  [[gnu::noinline]] void add_unusual(Duration latency) {
-    const std::uint64_t long_from = short_.size() * step_ticks;
-    recent_max_ = std::max(recent_max_, latency);
-    usual_below_ = std::min<std::uint64_t>(recent_max_.count() + 1, long_from);
-    if (const auto ticks = static_cast<std::uint64_t>(latency.count()); ticks < long_from)
-      ++short_[ticks / step_ticks];
-    else
-      long_.add(latency);
-  }
+  [[gnu::noinline]] void add_long(Duration latency) { long_.add(latency); }
 
   std::uint64_t usual_below_ = 0;  // Such a latency is short, and no record.
   Duration recent_max_{};
   Duration max_{};
   Histogram long_;
-  std::array<std::int64_t, 512> short_{};
+  std::array<std::int64_t, long_from / step_ticks> short_{};
 };
 
 }  // namespace evictsim::sim

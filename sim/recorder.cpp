@@ -23,6 +23,12 @@ constexpr Duration longest_window = 5min;
 constexpr std::array<Duration, 13> round_intervals{1s,    5s, 10s, 30s, 1min,    5min,    10min,
                                                    30min, 1h, 6h,  24h, 7 * 24h, 28 * 24h};
 
+/// Whether a sample's second has had more misses than the one before, by more than chance would give.
+bool is_surge(std::int64_t misses, std::int64_t before) {
+  constexpr double standard_deviations = 6;
+  return static_cast<double>(misses - before) > standard_deviations * std::sqrt(static_cast<double>(misses + before));
+}
+
 void add_reading(Reading& sum, const Reading& part) {
   sum.counters.add(part.counters);
   sum.server.add(part.server);
@@ -74,7 +80,7 @@ void Recorder::stop_until(Instant time) {
     throw std::length_error{
         fmt::format("the series would have more than {} rows; choose a longer interval", max_series_rows)};
   for (Instant stop = next_stop(); stop <= time; stop = next_stop()) {
-    if (stop == second_ends_) close_second();
+    if (stop == second_ends_) time_misses();
     if (stop == next_row_) add_row();
     if (stop == warmup_ends_) end_warmup();
   }
@@ -86,7 +92,8 @@ void Recorder::for_each_part(const auto& visit) {
   std::ranges::for_each(families_, visit);
 }
 
-void Recorder::count_misses() {
+void Recorder::end_second() {
+  if (second_ends_ != never) last_second_ended_ = std::exchange(second_ends_, never);
   for_each_part([](Part& part) { part.misses = 0; });
   for (auto [node, server] : std::views::zip(nodes_, cluster_.nodes())) {
     const std::vector<FamilyTally>& tallies = server.store().tally.families;
@@ -96,34 +103,25 @@ void Recorder::count_misses() {
   }
 }
 
-bool Recorder::ends_in_surge() {
-  constexpr double standard_deviations = 6;
-  const auto misses =
-      static_cast<double>(whole_.misses - whole_.misses_before_second) / static_cast<double>(setup_.sampling);
-  const double before = std::exchange(misses_in_last_second_, misses);
-  return misses - before > standard_deviations * std::sqrt(misses + before);
-}
-
-void Recorder::close_second() {
+void Recorder::time_misses() {
   cluster_.deliver_all();
   for (Server& node : cluster_.nodes())
     if (ExactOrder* order = node.store().exact_order()) order->pass(served_);
-  count_misses();
-  last_second_ended_ = std::exchange(second_ends_, never);
-  if (setup_.sampling > 1 && ends_in_surge()) {
+  end_second();
+  const std::int64_t misses = (whole_.misses - whole_.misses_before_second) / setup_.sampling;
+  const bool stands_alone = setup_.sampling == 1 || is_surge(misses, std::exchange(misses_in_last_second_, misses));
+  if (stands_alone) {
     window_starts_ = last_second_ended_ - 1s;
     for_each_part(
         [](Part& part) { part.misses_before_window = std::max(part.misses_before_window, part.misses_before_second); });
-    close_window();
-  } else if (setup_.sampling == 1 || last_second_ended_ - window_starts_ >= longest_window ||
-             whole_.misses - whole_.misses_before_window >= sampled_misses_per_window * setup_.sampling) {
-    close_window();
   }
+  if (stands_alone || last_second_ended_ - window_starts_ >= longest_window ||
+      whole_.misses - whole_.misses_before_window >= sampled_misses_per_window * setup_.sampling)
+    close_window();
   for_each_part([](Part& part) { part.misses_before_second = part.misses; });
 }
 
 void Recorder::close_window() {
-  if (second_ends_ != never) last_second_ended_ = std::exchange(second_ends_, never);
   const std::int64_t seconds = window_starts_ == never ? 1 : (last_second_ended_ - window_starts_) / 1s;
   window_starts_ = never;
   for (Part& node : nodes_) node.close_window(seconds);
@@ -177,7 +175,7 @@ void Recorder::widen_interval() {
 void Recorder::end_warmup() {
   const Instant time = std::exchange(warmup_ends_, never);
   cluster_.advance_to(time - 1ns);
-  count_misses();
+  end_second();
   close_window();
   gather_peaks();
   whole_.peaks = {};
@@ -217,7 +215,7 @@ Outcome Recorder::so_far() {
 Outcome Recorder::finish(Instant end) {
   Outcome outcome;
   static_cast<Reading&>(outcome.totals) = read(end);
-  count_misses();
+  end_second();
   close_window();
   gather_peaks();
   whole_.leave_out_warmup(outcome.totals);

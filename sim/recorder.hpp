@@ -42,10 +42,9 @@ class Recorder {
   [[nodiscard]] Instant next_stop() const { return std::min({second_ends_, next_row_, warmup_ends_}); }
   void stop_until(Instant time);
   void for_each_part(const auto& visit);
-  void count_misses();
-  void close_second();
-  /// Whether a sample's second has had more misses than the one before, by more than chance would give.
-  bool ends_in_surge();
+  /// Ends the second under way, even if it is not over, and brings the misses of every part up to date.
+  void end_second();
+  void time_misses();
   void close_window();
   void gather_peaks();
   void add_row();
@@ -67,7 +66,7 @@ class Recorder {
   Part whole_;
   std::vector<Part> nodes_;
   std::vector<Part> families_;
-  double misses_in_last_second_ = 0;  // Of the sampled keys.
+  std::int64_t misses_in_last_second_ = 0;  // Of the sampled keys.
 };
 
 }  // namespace evictsim::sim

@@ -6,6 +6,7 @@
 #include <cmath>
 #include <utility>
 
+#include "sim/packed_integers.hpp"
 #include "workloads/plain_numbers.hpp"
 #include "workloads/traces/cells.hpp"
 #include "workloads/traces/fill_pairing.hpp"
@@ -29,12 +30,14 @@ std::optional<double> score_of(const MonitorArgument& argument, double inside = 
 }
 
 /// In the compact form a whole score is an integer of the fewest bytes that hold it, and any other is text.
-std::size_t packed_score_bytes(const MonitorArgument& argument) {
+std::size_t packed_score_bytes(double score) {
   constexpr std::size_t longest_text = 18;
-  const double score = score_of(argument).value_or(0);
-  const auto fits = [&](int bits) { return score >= -std::ldexp(1, bits - 1) && score < std::ldexp(1, bits - 1); };
-  if (score != std::trunc(score) || !fits(53)) return 2 + std::min(fmt::formatted_size("{}", score), longest_text);
-  return score >= 0 && score < 128 ? 2 : fits(13) ? 3 : fits(16) ? 4 : fits(24) ? 5 : fits(32) ? 6 : 10;
+  if (score != std::trunc(score) || std::abs(score) > 0x1p52)
+    return 2 + std::min(fmt::formatted_size("{}", score), longest_text);
+  const auto holds = [whole = static_cast<std::int64_t>(score)](const sim::PackedInteger& width) {
+    return whole >= width.least && whole <= width.most;
+  };
+  return std::ranges::find_if(sim::packed_integers, holds)->bytes;
 }
 
 sim::ValueShape string_shape(const MonitorArgument& value) {
@@ -246,13 +249,17 @@ class MonitorCommand {
     std::size_t bytes = 0;
     std::size_t field_bytes = 0;
     std::uint32_t count = 0;
+    std::optional<double> score;
     std::uint32_t integer_width = command_.type == sim::ValueType::set ? 2 : 0;
     for (std::size_t place = first; place < arguments_.size(); place += step, ++count) {
       const MonitorArgument& name = arguments_[has_fields ? place - 1 : place];
       if (command_.type != sim::ValueType::list) names += static_cast<std::uint64_t>(key_id(name.text));
       bytes += arguments_[place].size;
       if (has_fields) field_bytes += name.size;
-      if (command_.syntax == Syntax::scored_members) field_bytes += packed_score_bytes(arguments_[place - 1]);
+      if (command_.syntax == Syntax::scored_members) {
+        score = score_of(arguments_[place - 1]);
+        field_bytes += packed_score_bytes(score.value_or(0));
+      }
       if (integer_width == 0) continue;
       const std::optional<std::int64_t> number = integer_of(name);
       integer_width = !number ? 0
@@ -269,7 +276,7 @@ class MonitorCommand {
         .type = integer_width > 0 ? sim::ValueType::integer_set : command_.type};
     if (names == 0) return true;
     MemberChange& change = chunk_.member_changes.emplace_back(chunk_.requests.size() - 1, names);
-    if (command_.syntax == Syntax::scored_members && count == 1) change.score = score_of(arguments_[first - 1]);
+    if (count == 1) change.score = score;
     return true;
   }
 
