@@ -89,6 +89,7 @@ struct Scenario {
   std::uint64_t seed = 1;
   int repetition = 0;            ///< What a study added to the seed. The sample of recorded keys does not follow it.
   std::optional<double> sample;  ///< The share of keys to simulate.
+  std::int64_t speed = 1;        ///< At which a study has abridged it.
   std::string follow;            ///< A recorded key, or FAMILY:RANK.
 
   std::vector<workloads::Family> families;

@@ -56,7 +56,8 @@ sim::Setup make_setup(const Scenario& scenario) {
                    .clients = scenario.clients,
                    .replication = scenario.replication,
                    .startup_memory = scenario.startup_memory,
-                   .sampling = scenario.sampling()};
+                   .sampling = scenario.sampling(),
+                   .speed = scenario.speed};
   setup.events = engine_events(scenario, setup.config);
   const std::vector<std::string> owners = workloads::owner_names(scenario.families);
   setup.fill_delays.resize(owners.size());

@@ -20,6 +20,22 @@ void KeyCounters::add(const KeyCounters& other, std::int64_t times) {
              &K::expired_active, &K::deleted_keys, &K::dropped_keys);
 }
 
+KeyCounters KeyCounters::extended(std::int64_t speed) const {
+  if (speed == 1) return *this;
+  const std::int64_t lasting = std::max<std::int64_t>(0, created_keys - evicted_keys() - expired_keys() - deleted_keys);
+  const std::int64_t first_misses = std::min(fills, lasting);
+  const KeyCounters once{.keyspace_hits = -first_misses,
+                         .keyspace_misses = first_misses,
+                         .writes = first_misses,
+                         .fills = first_misses,
+                         .created_keys = lasting,
+                         .dropped_keys = dropped_keys};
+  KeyCounters all;
+  all.add(*this, speed);
+  all.add(once, 1 - speed);
+  return all;
+}
+
 Duration ServerCounters::total_cpu() const { return std::reduce(cpu.begin(), cpu.end()); }
 
 void ServerCounters::add(const ServerCounters& other, std::int64_t times) {

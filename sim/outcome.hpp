@@ -38,6 +38,8 @@ struct KeyCounters {
   }
   /// Adds `other`, `times` over; -1 subtracts.
   void add(const KeyCounters& other, std::int64_t times = 1);
+  /// For a run that is `speed` times as long, but has the same events and ends with the same keys.
+  [[nodiscard]] KeyCounters extended(std::int64_t speed) const;
 };
 
 /// What the server as a whole did.

@@ -14,10 +14,10 @@ namespace {
 
 constexpr std::size_t max_automatic_rows = 240;
 
-/// In a sample, the misses of one second are so few that their highest count would be mostly chance. They are then
-/// timed over as many seconds as bring the chance down to 2%, unless one second stands out.
+/// In a sample or an abridged run, the misses of one second are so few that their highest count would be mostly chance.
+/// They are then timed over as many seconds as bring the chance down to 2%, unless one second stands out.
 constexpr std::int64_t sampled_misses_per_window = 2500;
-constexpr Duration longest_window = 5min;
+constexpr std::int64_t most_seconds_per_window = 300;
 
 /// Each divides the next, so that a series can be thinned without being read again.
 constexpr std::array<Duration, 13> round_intervals{1s,    5s, 10s, 30s, 1min,    5min,    10min,
@@ -52,6 +52,7 @@ void Recorder::Part::leave_out_warmup(Summary& summary) const {
 Recorder::Recorder(Setup setup)
     : setup_{std::move(setup)},
       cluster_{setup_},
+      second_{Duration{1s} / setup_.speed},
       interval_{setup_.interval.value_or(round_intervals.front())},
       next_row_{time_zero + interval_},
       warmup_ends_{setup_.warmup > 0s ? time_zero + setup_.warmup : never},
@@ -61,8 +62,8 @@ void Recorder::serve(std::span<const Request> batch, std::span<const std::uint32
   while (!batch.empty()) {
     const Instant start = batch.front().at;
     stop_until(start);
-    second_ends_ = std::chrono::floor<std::chrono::seconds>(start) + 1s;
-    window_starts_ = std::min(window_starts_, second_ends_ - 1s);
+    second_ends_ = start - (start - time_zero) % second_ + second_;
+    window_starts_ = std::min(window_starts_, second_ends_ - second_);
     const Instant stop = next_stop();
     const auto count = static_cast<std::size_t>(
         batch.back().at < stop ? std::ssize(batch)
@@ -98,8 +99,10 @@ void Recorder::end_second() {
   for (auto [node, server] : std::views::zip(nodes_, cluster_.nodes())) {
     const std::vector<FamilyTally>& tallies = server.store().tally.families;
     families_.resize(std::max(families_.size(), tallies.size()));
-    for (auto [family, tally] : std::views::zip(families_, tallies))
-      for (Part* part : {&family, &node, &whole_}) part->misses += tally.counters.keyspace_misses * setup_.sampling;
+    for (auto [family, tally] : std::views::zip(families_, tallies)) {
+      const std::int64_t misses = tally.counters.extended(setup_.speed).keyspace_misses * setup_.sampling;
+      for (Part* part : {&family, &node, &whole_}) part->misses += misses;
+    }
   }
 }
 
@@ -108,21 +111,22 @@ void Recorder::time_misses() {
   for (Server& node : cluster_.nodes())
     if (ExactOrder* order = node.store().exact_order()) order->pass(served_);
   end_second();
-  const std::int64_t misses = (whole_.misses - whole_.misses_before_second) / setup_.sampling;
-  const bool stands_alone = setup_.sampling == 1 || is_surge(misses, std::exchange(misses_in_last_second_, misses));
+  const std::int64_t thinning = setup_.sampling * setup_.speed;
+  const std::int64_t misses = std::max<std::int64_t>(0, whole_.misses - whole_.misses_before_second) / thinning;
+  const bool stands_alone = thinning == 1 || is_surge(misses, std::exchange(misses_in_last_second_, misses));
   if (stands_alone) {
-    window_starts_ = last_second_ended_ - 1s;
+    window_starts_ = last_second_ended_ - second_;
     for_each_part(
         [](Part& part) { part.misses_before_window = std::max(part.misses_before_window, part.misses_before_second); });
   }
-  if (stands_alone || last_second_ended_ - window_starts_ >= longest_window ||
-      whole_.misses - whole_.misses_before_window >= sampled_misses_per_window * setup_.sampling)
+  if (stands_alone || last_second_ended_ - window_starts_ >= second_ * most_seconds_per_window ||
+      whole_.misses - whole_.misses_before_window >= sampled_misses_per_window * thinning)
     close_window();
   for_each_part([](Part& part) { part.misses_before_second = part.misses; });
 }
 
 void Recorder::close_window() {
-  const std::int64_t seconds = window_starts_ == never ? 1 : (last_second_ended_ - window_starts_) / 1s;
+  const std::int64_t seconds = window_starts_ == never ? 1 : (last_second_ended_ - window_starts_) / second_;
   window_starts_ = never;
   for (Part& node : nodes_) node.close_window(seconds);
   for (Part& family : families_) family.close_window(seconds);

@@ -54,6 +54,7 @@ class Recorder {
 
   Setup setup_;
   Cluster cluster_;
+  Duration second_;  // What stands for one.
   Duration interval_;
   Instant next_row_;
   Instant second_ends_ = never;

@@ -47,6 +47,8 @@ struct Setup {
   /// The requests are those of one key in this many, a power of two. The limits, the pace of expiry and every figure
   /// of the outcome are scaled to match.
   std::int64_t sampling = 1;
+  /// The run is an abridgement of one this many times as long, and peaks of misses are timed as in that one.
+  std::int64_t speed = 1;
 };
 
 }  // namespace evictsim::sim

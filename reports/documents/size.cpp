@@ -86,8 +86,7 @@ Table curve_table(const Sizing& sizing) {
   std::vector<std::string> savings;
   const scenarios::Plan& rough = sizing.curve_plan;
   if (rough.sampling > sizing.plan.sampling) savings.push_back("one key in " + human(rough.sampling));
-  if (rough.abridgement.speed > 1)
-    savings.push_back(fmt::format("runs abridged to 1/{} of their length", rough.abridgement.speed));
+  if (rough.speed > 1) savings.push_back(fmt::format("runs abridged to 1/{} of their length", rough.speed));
   if (!savings.empty())
     table.note = fmt::format(
         "Sizes away from the answer come from {}, so their figures are rough, and rare losses and brief peaks may not "

@@ -1,6 +1,7 @@
 #include "scenarios/studies/abridgement.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "scenarios/forwarding_source.hpp"
 #include "sim/random.hpp"
@@ -74,30 +75,33 @@ double haste_of_new_keys(const workloads::Family& family, Instant end, std::int6
   return ttl > 0 && span > 0 ? std::clamp(most * ttl / span, 1.0, most) : most;
 }
 
+double weight_of(const workloads::Family& family, std::string_view operation) {
+  const auto share = std::ranges::find(family.mix, operation, &workloads::MixShare::operation);
+  return share == family.mix.end() ? 0 : share->weight;
+}
+
 /// A family that is slow enough to be asked more often without moving the totals needs that for its keys to turn up.
+/// Collections that grow all along must still grow as far.
 void hasten(workloads::Family& family, double haste, double all_rates) {
   constexpr double slight_share = 0.01;
   const bool is_unique = std::holds_alternative<workloads::Unique>(family.popularity);
+  const double hastened = family.rate * haste;
   family.drift *= haste;
-  family.rate =
-      is_unique ? family.rate * haste : std::clamp(slight_share * all_rates, family.rate, family.rate * haste);
+  family.rate = is_unique ? hastened : std::clamp(slight_share * all_rates, family.rate, hastened);
+  if (family.rate > 0 && weight_of(family, "push") > weight_of(family, "pop"))
+    family.push_elements = std::min<std::int64_t>(
+        std::llround(static_cast<double>(family.push_elements) * hastened / family.rate), workloads::max_elements);
 }
 
-void abridge_burst(workloads::Burst& burst, Abridgement abridgement) {
-  burst.at = sooner(burst.at, abridgement.speed);
-  if (burst.every) *burst.every /= abridgement.speed;
-  const Duration shortest =
-      abridgement.keeps_peaks ? std::min<Duration>({burst.lasts, 1s, burst.every.value_or(1s)}) : 0s;
-  burst.lasts = std::max(burst.lasts / abridgement.speed, shortest);
-  if (abridgement.keeps_peaks) burst.at -= (burst.at - time_zero) % 1s;
-}
-
-void abridge_schedule(workloads::Family& family, Abridgement abridgement) {
-  const std::int64_t speed = abridgement.speed;
+void abridge_schedule(workloads::Family& family, std::int64_t speed) {
   family.start = sooner(family.start, speed);
   if (family.end) family.end = sooner(*family.end, speed);
   if (family.expire_at) family.expire_at = sooner(*family.expire_at, speed);
-  for (workloads::Burst& burst : family.bursts) abridge_burst(burst, abridgement);
+  for (workloads::Burst& burst : family.bursts) {
+    burst.at = sooner(burst.at, speed);
+    burst.lasts /= speed;
+    if (burst.every) *burst.every /= speed;
+  }
   if (family.daily) {
     family.daily->peak_at = sooner(family.daily->peak_at, speed);
     family.daily->period /= speed;
@@ -106,9 +110,9 @@ void abridge_schedule(workloads::Family& family, Abridgement abridgement) {
 
 }  // namespace
 
-void abridge(Scenario& scenario, Abridgement abridgement) {
-  const std::int64_t speed = abridgement.speed;
+void abridge(Scenario& scenario, std::int64_t speed) {
   if (speed == 1) return;
+  scenario.speed = speed;
   const std::optional<Instant> end = scenario.end();
   if (end) scenario.duration = (*end - time_zero) / speed;
   if (scenario.warmup) *scenario.warmup /= speed;
@@ -118,8 +122,27 @@ void abridge(Scenario& scenario, Abridgement abridgement) {
   for (const workloads::Family& family : scenario.families) all_rates += family.rate;
   for (workloads::Family& family : scenario.families) {
     hasten(family, haste_of_new_keys(family, end.value_or(never), speed), all_rates);
-    abridge_schedule(family, abridgement);
+    abridge_schedule(family, speed);
   }
+}
+
+Result extended(Result result) {
+  const std::int64_t speed = result.setup.speed;
+  if (speed == 1) return result;
+  const auto extend = [speed](sim::Reading& reading) {
+    reading.time = time_zero + (reading.time - time_zero) * speed;
+    reading.counters = reading.counters.extended(speed);
+    reading.server.add(sim::ServerCounters{reading.server}, speed - 1);
+  };
+  sim::Outcome& outcome = result.outcome;
+  extend(outcome.totals);
+  std::ranges::for_each(outcome.families, extend);
+  std::ranges::for_each(outcome.nodes, extend);
+  std::ranges::for_each(outcome.series, extend);
+  outcome.interval *= speed;
+  result.duration *= speed;
+  result.setup.warmup *= speed;
+  return result;
 }
 
 std::unique_ptr<workloads::RequestSource> abridged(std::unique_ptr<workloads::RequestSource> source,

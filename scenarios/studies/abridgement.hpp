@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "scenarios/scenario.hpp"
+#include "scenarios/result.hpp"
 #include "workloads/request_source.hpp"
 
 // Where keys are too few to be sampled, each is asked for so often that a share of the time will do. An abridged run
@@ -11,14 +11,11 @@
 // seconds, and slower traffic would make its policy look sharper than it is.
 namespace evictsim::scenarios {
 
-struct Abridgement {
-  std::int64_t speed = 1;
-  /// A burst then still fills a second, at the price of more than its share of the requests.
-  bool keeps_peaks = false;
-};
-
 /// Shortens the run, its warm-up and all that it schedules. A trace must be abridged as well.
-void abridge(Scenario& scenario, Abridgement abridgement);
+void abridge(Scenario& scenario, std::int64_t speed);
+
+/// The result of an abridged run, with the counts and the length of the whole. Any other stays as it is.
+[[nodiscard]] Result extended(Result result);
 
 /// One stretch of requests in every `speed`, each kept in its order, with the gaps closed. Flushes and the first
 /// few requests to each key are kept too.

@@ -9,14 +9,14 @@
 #include <utility>
 
 #include "scenarios/input_size.hpp"
+#include "scenarios/studies/abridgement.hpp"
 
 namespace evictsim::scenarios {
 
 std::string StudyTrial::key() const {
   std::string text = fmt::format("1/{} after {} ns, seed +{}, workload {}{}", sampling, warmup.count(), seed,
                                  alternative, measures_sampling_error ? ", in parts" : "");
-  if (abridgement.speed > 1)
-    text += fmt::format(", abridged {} times{}", abridgement.speed, abridgement.keeps_peaks ? " but for peaks" : "");
+  if (speed > 1) text += fmt::format(", abridged {} times", speed);
   if (until_lost != nullptr) text += ", until a loss";
   for (const Change& change : changes) text += fmt::format(", {}={}", change.name, change.value);
   return text;
@@ -108,22 +108,19 @@ std::vector<StudyTrial> Laboratory::unmeasured(const std::vector<StudyTrial>& tr
 
 /// The trials have one speed, and their jobs replay one recording or need none.
 void Laboratory::run_batch(const std::vector<StudyTrial>& trials, std::vector<Job> jobs, const Progress& progress) {
-  const std::int64_t speed = trials.front().abridgement.speed;
+  const std::int64_t speed = trials.front().speed;
   std::shared_ptr<const Recording> held;
   if (const Scenario& first = jobs.front().scenario; first.is_recorded())
     held = speed > 1 ? input_.abridged_for(first, speed) : input_.recording_for(first);
-  for (const auto& [job, trial] : std::views::zip(jobs, trials)) {
+  for (Job& job : jobs) {
     job.scenario.recording = held;
-    abridge(job.scenario, trial.abridgement);
+    abridge(job.scenario, speed);
     if (held && job.scenario.families.empty())
       job.simulated_keys =
           std::min(job.simulated_keys, static_cast<double>(held->requests + std::ssize(held->stored_keys)));
   }
   std::vector<Measurement> runs = run_jobs(jobs, progress);
-  for (const auto& [run, trial] : std::views::zip(runs, trials)) {
-    if (speed > 1) run.extend(speed);
-    notebook_.by_trial[trial.key()] = std::move(run);
-  }
+  for (const auto& [run, trial] : std::views::zip(runs, trials)) notebook_.by_trial[trial.key()] = std::move(run);
 }
 
 std::vector<Measurement> Laboratory::measure(const std::vector<StudyTrial>& trials) {
@@ -137,8 +134,8 @@ std::vector<Measurement> Laboratory::measure(const std::vector<StudyTrial>& tria
   for (const StudyTrial& trial : fresh) {
     Job job = job_for(trial, recorded);
     const bool is_recorded = job.scenario.is_recorded();
-    Batch& batch = batches[{is_recorded ? reading_key(job.scenario) : "", is_recorded ? trial.sampling : 0,
-                            trial.abridgement.speed}];
+    Batch& batch =
+        batches[{is_recorded ? reading_key(job.scenario) : "", is_recorded ? trial.sampling : 0, trial.speed}];
     batch.trials.push_back(trial);
     batch.jobs.push_back(std::move(job));
   }

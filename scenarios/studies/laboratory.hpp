@@ -7,7 +7,6 @@
 #include <vector>
 
 #include "scenarios/job_size.hpp"
-#include "scenarios/studies/abridgement.hpp"
 #include "scenarios/studies/held_input.hpp"
 #include "scenarios/studies/passes.hpp"
 #include "scenarios/studies/study.hpp"
@@ -22,7 +21,7 @@ struct StudyTrial {
   int seed = 0;                 ///< Added to the scenario's.
   std::size_t alternative = 0;  ///< As in Scenario::with_alternative.
   bool measures_sampling_error = false;
-  Abridgement abridgement;               ///< The counters of an abridged run are multiplied up.
+  std::int64_t speed = 1;                ///< At which it is abridged.
   const Criteria* until_lost = nullptr;  ///< If given, the run is cut short once it has lost what these say to keep.
 
   [[nodiscard]] std::string key() const;

@@ -78,19 +78,6 @@ std::ptrdiff_t Measurement::count_findings(std::string_view id) const {
   return std::ranges::count(findings, id, &Finding::id);
 }
 
-void Measurement::extend(std::int64_t speed) {
-  const auto multiply = [&](Figures& figures) {
-    // Keys are dropped by events, of which an abridged run has as many.
-    for (std::size_t index = 0; index < figures.size(); ++index)
-      if (const Metric& row = metrics()[index]; row.kind == MetricKind::counter && row.name != "dropped_keys")
-        figures[index] *= static_cast<double>(speed);
-  };
-  is_extended = true;
-  duration *= speed;
-  multiply(totals);
-  for (FamilyFigures& family : families) multiply(family.figures);
-}
-
 Measurement measurement_of(const Result& result) {
   Measurement measurement{.findings = result.is_cut_short ? std::vector<Finding>{} : findings_of(result),
                           .notes = result.notes,
@@ -99,6 +86,7 @@ Measurement measurement_of(const Result& result) {
                           .first_surge = first_surge_of(result),
                           .has_settled = result.settled_at.has_value(),
                           .is_cut_short = result.is_cut_short,
+                          .is_extended = result.setup.speed > 1,
                           .most_keys = static_cast<double>(result.outcome.totals.gauges.keys),
                           .fullest_node_bytes = static_cast<double>(result.host.peak_used_memory.count),
                           .growth = growth_of(result).late,

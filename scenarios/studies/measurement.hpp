@@ -30,7 +30,7 @@ struct Measurement {
   Duration first_surge{};
   bool has_settled = false;
   bool is_cut_short = false;  ///< See Result.
-  bool is_extended = false;   ///< See extend.
+  bool is_extended = false;   ///< From an abridged run.
   double most_keys = 0;
   double fullest_node_bytes = 0;  ///< At its peak.
   double growth = 0;              ///< Of the data, in bytes a second, if it is still growing at the end.
@@ -46,9 +46,6 @@ struct Measurement {
   [[nodiscard]] bool outgrows_limit() const;
   [[nodiscard]] bool is_rough() const { return sampling > 1 || is_extended; }
   [[nodiscard]] std::ptrdiff_t count_findings(std::string_view id) const;
-
-  /// From a run that was abridged at this speed to the whole.
-  void extend(std::int64_t speed);
 };
 
 [[nodiscard]] Measurement measurement_of(const Result& result);

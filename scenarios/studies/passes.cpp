@@ -8,10 +8,12 @@
 #include <atomic>
 #include <map>
 #include <mutex>
+#include <ranges>
 #include <utility>
 
 #include "scenarios/fields.hpp"
 #include "scenarios/job_size.hpp"
+#include "scenarios/studies/abridgement.hpp"
 #include "scenarios/studies/held_input.hpp"
 
 namespace evictsim::scenarios {
@@ -105,12 +107,14 @@ std::vector<Measurement> run_jobs(const std::vector<Job>& jobs, const Progress& 
     std::vector<Scenario> scenarios;
     scenarios.reserve(pass.size());
     for (const std::size_t job : pass) scenarios.push_back(jobs[job].scenario);
-    const std::vector<Result> results =
-        jobs[pass[0]].measures_sampling_error
-            ? std::vector{run_workload(scenarios.front(), {.measures_sampling_error = true}, report)}
-            : run_together(scenarios, report, cutoff_for(jobs[pass[0]]));
-    for (std::size_t index = 0; index < pass.size(); ++index)
-      measurements[pass[index]] = measurement_of(results[index]);
+    const Job& first = jobs[pass[0]];
+    const bool is_alone = jobs.size() == 1 && first.until_lost == nullptr;
+    const RunOptions options{is_alone ? Fetching::ahead : Fetching::in_turn, first.measures_sampling_error};
+    std::vector<Result> results = is_alone || first.measures_sampling_error
+                                      ? std::vector{run_workload(scenarios.front(), options, report)}
+                                      : run_together(scenarios, report, cutoff_for(first));
+    for (const auto& [job, result] : std::views::zip(pass, results))
+      measurements[job] = measurement_of(extended(std::move(result)));
   };
   std::atomic<std::size_t> next_pass = 0;
   tbb::parallel_for(0, passes_at_once(passes, jobs), [&](int /*worker*/) {

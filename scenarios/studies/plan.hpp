@@ -17,9 +17,9 @@ struct Plan {
   std::int64_t sampling = 1;
   Duration warmup{};
   int seeds = 1;
-  double sampling_error = 0;  ///< Half the width of its 95% interval around a hit rate.
-  Abridgement abridgement;
-  const Criteria* until_lost = nullptr;  ///< See StudyTrial.
+  double sampling_error = 0;             ///< Half the width of its 95% interval around a hit rate.
+  std::int64_t speed = 1;                ///< See StudyTrial.
+  const Criteria* until_lost = nullptr;  ///< Likewise.
 
   [[nodiscard]] StudyTrial trial(const Changes& changes, int seed = 0, std::size_t alternative = 0) const {
     return {.changes = changes,
@@ -27,7 +27,7 @@ struct Plan {
             .warmup = warmup,
             .seed = seed,
             .alternative = alternative,
-            .abridgement = abridgement,
+            .speed = speed,
             .until_lost = until_lost};
   }
 };

@@ -71,6 +71,7 @@ double expected_end_of_losses(const SizeCurve& rough) {
 
 /// The height at which the rough curve comes to pass, or that of `most` if it never does.
 double first_guess(const SizeSearch& search) {
+  if (search.rehearsed) return rung_of(*search.rehearsed) - 0.5;
   const SizePoint* passing = first_passing(search.rough);
   if (passing == nullptr) return height_of(search.most);
   if (passes_where_losses_end(search.rough)) return expected_end_of_losses(search.rough);
@@ -192,7 +193,8 @@ std::vector<Bytes> SizeSearch::doubtful_sizes() const {
   std::vector<Bytes> sizes;
   for (const SizePoint& point : rough) {
     const double ratio = share(point.maxmemory, answer->maxmemory).value;
-    if (point.run.is_extended && !point.passes() && ratio > (&point == &rough.back() ? 1 : telling_gap))
+    if (point.run.is_extended && !point.passes() && ratio > (&point == &rough.back() ? 1 : telling_gap) &&
+        !std::ranges::contains(exact, point.maxmemory, &SizePoint::maxmemory))
       sizes.push_back(point.maxmemory);
   }
   return sizes;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "scenarios/studies/measurement.hpp"
@@ -31,7 +32,8 @@ struct SizeSearch {
   Bytes most;   ///< Nothing is evicted from here up, so more cannot help.
   SizeCurve rough;
   SizeCurve exact;
-  bool has_key_limit = false;  ///< Then it evicts at any size.
+  std::optional<Bytes> rehearsed;  ///< The answer on abridged runs, which then says where to start.
+  bool has_key_limit = false;      ///< Then it evicts at any size.
 
   [[nodiscard]] bool lacks_room(const SizePoint& point) const { return point.run.fills_memory() && !has_key_limit; }
 
@@ -40,7 +42,7 @@ struct SizeSearch {
   [[nodiscard]] std::vector<Bytes> next_sizes() const;
   /// The sizes that the search is most likely to ask for, judged by the rough curve alone.
   [[nodiscard]] std::vector<Bytes> likely_sizes(int count) const;
-  /// Those past the answer that fail in an abridged run, which overcounts whatever happens once for each key.
+  /// Those past the answer that fail in an abridged run, which overcounts a slow family, and have yet to be run.
   [[nodiscard]] std::vector<Bytes> doubtful_sizes() const;
 
   /// Raises `most` if it has failed for lack of room. A sample can understate it, most of all where a few values are

@@ -25,7 +25,7 @@ Study few_keys_with(const Changes& changes, const std::string& requirement) {
 /// Which must have been drawn from abridged runs.
 SizeCurve abridged_curve(const Study& study) {
   const Sizing sizing = answered(find_size, study);
-  REQUIRE(sizing.curve_plan.abridgement.speed > 1);
+  REQUIRE(sizing.curve_plan.speed > 1);
   CHECK_FALSE(sizing.rows[0].main().answer.value().run.is_rough());
   CHECK(sizing.rows[0].larger_failures.empty());
   return sizing.rows[0].main().curve;
