@@ -30,7 +30,17 @@ void Commands::configure() {
 
 void Commands::forget_first_uses() {
   used_ = {};
+  admin_used_ = {};
   store_.overhead.histograms = 0;
+  store_.update_overhead();
+}
+
+void Commands::note_use(AdminCommand command) {
+  if (!std::exchange(admin_used_[std::to_underlying(command)], true)) add_histogram();
+}
+
+void Commands::add_histogram() {
+  ++store_.overhead.histograms;
   store_.update_overhead();
 }
 
@@ -43,8 +53,7 @@ void Commands::note_first_use(Command command, ValueType type) {
     by_type[std::to_underlying(type)] = true;
   else
     std::fill_n(by_type.begin(), std::to_underlying(ValueType::hash), true);
-  ++store_.overhead.histograms;
-  store_.update_overhead();
+  add_histogram();
 }
 
 Bytes Commands::value_arguments(const Request& request) const {

@@ -11,6 +11,8 @@
 
 namespace evictsim::sim {
 
+enum class AdminCommand : std::uint8_t { config_set, flush, scan, bgsave };
+
 /// What each request does to a primary. A cache-aside read is inline, so that the loop over a batch holds all of it.
 class Commands {
  public:
@@ -20,6 +22,8 @@ class Commands {
   void configure();
   /// After a restart, each command allocates its latency histogram anew.
   void forget_first_uses();
+  /// For a command that an event stands for.
+  void note_use(AdminCommand command);
 
   /// Runs `request`, which the client sent at `sent`, and any fill that follows at once. `guess` is for
   /// Store::lookup().
@@ -174,6 +178,7 @@ class Commands {
   void schedule_fill(const Request& request, Database& database, Hash hash);
   void fill(const Request& request, Database& database, Hash hash, Instant sent);
   void note_first_use(Command command, ValueType type);
+  void add_histogram();
 
   static constexpr std::uint32_t big_argument = 32 << 10;
   static constexpr Duration longest_ttl = std::chrono::hours{24 * 365 * 100};
@@ -186,6 +191,7 @@ class Commands {
   std::uint64_t replica_share_ = 0;  // In units of 2^-64.
   bool fills_are_delayed_ = false;
   std::array<std::array<bool, 8>, command_count> used_{};  // By command and type.
+  std::array<bool, 4> admin_used_{};
   std::vector<DelayedFill> delayed_;
   std::vector<std::size_t> vacant_;  // Places in delayed_.
   QuickRandom random_;

@@ -171,11 +171,16 @@ void Server::apply(const ChangeSettings& event, std::size_t /*number*/) {
   for (const bool runs_a_round : {store_.version.evicts_in_config_set, store_.version.has_tenacity})
     if (runs_a_round && !store_.keyspace.heap().has_room_for({})) evictor_.make_room({});
   store_.tally.note_stall(start, store_.cpu.now(), Cause::eviction);
+  commands_.note_use(AdminCommand::config_set);
 }
 
-void Server::apply(const Flush& event, std::size_t /*number*/) { flush(store_, event); }
+void Server::apply(const Flush& event, std::size_t /*number*/) {
+  flush(store_, event);
+  commands_.note_use(AdminCommand::flush);
+}
 
 void Server::apply(const ScanSweep& event, std::size_t number) {
+  commands_.note_use(AdminCommand::scan);
   if (scan_once(store_, event, scans_[number]) || event.repeats)
     store_.timers.set(store_.cpu.now() + std::max<Duration>(event.pause, 50us) * store_.setup.sampling, Task::event,
                       number);
@@ -193,6 +198,7 @@ void Server::apply(const Fork& event, std::size_t /*number*/) {
   set_child_running(true);
   child_ends_ = store_.cpu.now() + event.lasts;
   store_.timers.set(child_ends_, Task::end_fork);
+  commands_.note_use(AdminCommand::bgsave);
 }
 
 void Server::apply(const Restart& event, std::size_t number) {

@@ -94,6 +94,26 @@ TEST_CASE("a dump leaves the tables as on a real server: presized, half moved, o
     }
 }
 
+TEST_CASE("the command behind each event takes memory for its latency histogram, once, as on a real server") {
+  for (const RealServer& server : real_servers()) {
+    sim::Setup setup{.version = server.version, .allocator = server.allocator};
+    sim::Config changed = setup.config;
+    changed.lfu_log_factor = 1;
+    for (const Instant at : {time_zero + 10s, time_zero + 14s})
+      setup.events.append_range(std::array<sim::Event, 4>{
+          {{at, sim::ChangeSettings{changed}}, {at, sim::Flush{}}, {at, sim::ScanSweep{}}, {at, sim::Fork{1s}}}});
+    live::Replay real{server.binary, setup};
+    sim::Simulation model{setup};
+    const auto gap_at = [&](Instant time) {
+      return real.read(time).used_memory - model.read(time).gauges.used_memory();
+    };
+    gap_at(time_zero + 1s);  // The first INFO has a histogram too.
+    const Bytes before = gap_at(time_zero + 9s);
+    INFO(server.version->name);
+    CHECK(std::abs((gap_at(time_zero + 30s) - before).count) < sim::latency_histogram_bytes.count / 2);
+  }
+}
+
 TEST_CASE("a collection in use takes within 5% of the bytes that it takes on a real server") {
   using enum sim::ValueType;
   for (const RealServer& server : real_servers()) {

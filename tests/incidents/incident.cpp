@@ -41,10 +41,10 @@ Script loaded_to_the_limit(sim::Setup setup, const std::function<void(Script&)>&
     script.wait_until(limit_set_at);
     return script;
   };
-  // INFO and CONFIG SET each allocate their latency histogram after the figure is read.
+  // INFO allocates its latency histogram after the figure is read.
   const Bytes shown = loaded().info().gauges.used_memory();
   sim::Config limited = setup.config;
-  limited.maxmemory = Bytes{std::llround(static_cast<double>(shown.count) * share)} - sim::latency_histogram_bytes * 2;
+  limited.maxmemory = Bytes{std::llround(static_cast<double>(shown.count) * share)} - sim::latency_histogram_bytes;
   setup.events.push_back({limit_set_at, sim::ChangeSettings{limited}});
   return loaded();
 }
