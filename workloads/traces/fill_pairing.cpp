@@ -248,7 +248,7 @@ class FillPairing : public TraceReader {
       key.ttl = write.ttl;
       key.deadline = write.ttl > 0s ? write.at + write.ttl : never;
     };
-    written_[hash_in_database(write) % written_key_bits] = true;
+    if (dump_.sizes != nullptr) written_[hash_in_database(write) % written_key_bits] = true;
     if (write.command == set || (!is_live && (write.command == update || write.command == append))) {
       key.state = State::present;
       key.value = write.value;

@@ -35,7 +35,8 @@ void MemberMemory::correct(std::span<sim::Request> requests, std::span<const Mem
 
 bool MemberMemory::loses_members(const sim::Request& request, std::uint64_t id, bool names_members) {
   using enum sim::Command;
-  if (sim::is_read(request.command)) return false;
+  // An expiry can wait to be noticed by a command that has members.
+  if (sim::is_read(request.command) || request.command == set) return false;
   KeyDeadline& deadline = deadlines_[id % deadlines_.size()];
   const bool has_expired = deadline.key == id && deadline.at <= request.at;
   const bool is_deleted = request.command == del || request.command == unlink;
