@@ -22,6 +22,14 @@ Study few_keys_with(const Changes& changes, const std::string& requirement) {
   return study;
 }
 
+Study on_trace(const std::string& path, const std::string& requirement) {
+  Study study = few_keys_with({}, requirement);
+  study.scenario.families.clear();
+  study.scenario.duration.reset();
+  study.scenario.trace = path;
+  return study;
+}
+
 /// Which must have been drawn from abridged runs.
 SizeCurve abridged_curve(const Study& study) {
   const Sizing sizing = answered(find_size, study);
@@ -55,7 +63,7 @@ TEST_CASE("an abridged run has each event, and a burst and an outage for their s
   CHECK(curve.back().run["dropped_keys"] == 200);
 }
 
-TEST_CASE("an abridged run keeps the height of a brief peak that is bounded") {
+TEST_CASE("an abridged run keeps the height of a brief peak") {
   const Study study =
       few_keys_with({{"a.bursts", R"([{"at": "61s", "lasts": "2s", "factor": 2}])"}}, "peak_misses_per_s<=10000");
   for (const SizePoint& point : abridged_curve(study))
@@ -68,10 +76,37 @@ TEST_CASE("an abridged run comes to hold the keys that drift in, and those that 
   CHECK(abridged_curve(study).back().run["keys"] == doctest::Approx(200 + 100 + 100).epsilon(0.01));
 }
 
-TEST_CASE("the misses that an abridged run overcounts fail no size above the answer") {
+TEST_CASE("an abridged run counts a key's first miss once") {
   // With room for all, each key misses once: twice a second over the run.
-  const SizeCurve curve = abridged_curve(few_keys_with({}, "mean_misses_per_s<=3"));
-  CHECK(curve.back().run["keyspace_misses"] == 200);
+  const SizePoint roomy = abridged_curve(few_keys_with({}, "hit_rate>=0.5")).back();
+  CHECK(roomy.run.is_extended);
+  CHECK(roomy.run["keyspace_misses"] == 200);
+  CHECK(roomy.run["mean_misses_per_s"] == doctest::Approx(2));
+  CHECK(roomy.run["peak_misses_per_s"] <= 200);
+}
+
+TEST_CASE("an abridged run grows a queue as far as the whole does") {
+  Study study = few_keys_with({}, "hit_rate>=0.5");
+  study.scenario.families.push_back({.name = "log",
+                                     .keys = 1,
+                                     .rate = 2000,
+                                     .mix = {{.operation = "push"}},
+                                     .value_size = 100.0,
+                                     .type = sim::ValueType::list});
+  CHECK(abridged_curve(study).back().run.get("used_memory", "log").value ==
+        doctest::Approx(2000 * 100 * 100).epsilon(0.1));
+}
+
+TEST_CASE("an abridged trace keeps the height of a brief peak") {
+  // 10,000 reads a second, and three times as many in one second.
+  std::string text = "time,key,size\n";
+  for (std::uint64_t second = 0, row = 0; second < 80; ++second)
+    for (int reads = second == 61 ? 30'000 : 10'000, read = 0; read < reads; ++read)
+      text +=
+          fmt::format("{},k{},100000\n", static_cast<double>(second) + 1.0 * read / reads, sim::scramble(++row) % 200);
+  const testing::ScratchFolder folder;
+  for (const SizePoint& point : abridged_curve(on_trace(folder.write("t.csv", text), "peak_misses_per_s<=15000")))
+    CHECK(std::abs(point.run["peak_misses_per_s"] - 30'000 * (1 - point.run["keys"] / 200)) < 1500);
 }
 
 TEST_CASE("an abridged trace has each of its phases, and its cold keys") {
@@ -82,11 +117,7 @@ TEST_CASE("an abridged trace has each of its phases, and its cold keys") {
     text += fmt::format("{},k{},100000\n", static_cast<double>(row) / 10'000, key);
   }
   const testing::ScratchFolder folder;
-  Study study = few_keys_with({}, "hit_rate>=0.5");
-  study.scenario.families.clear();
-  study.scenario.duration.reset();
-  study.scenario.trace = folder.write("t.csv", text);
-  const SizeCurve curve = abridged_curve(study);
+  const SizeCurve curve = abridged_curve(on_trace(folder.write("t.csv", text), "hit_rate>=0.5"));
   for (const SizePoint& point : curve) {
     const double keys = point.run["keys"];
     CHECK(reads_in(point.run) == doctest::Approx(8e5).epsilon(0.02));
@@ -95,21 +126,15 @@ TEST_CASE("an abridged trace has each of its phases, and its cold keys") {
   CHECK(curve.back().run["keys"] == 200 + 80);
 }
 
-TEST_CASE("size makes fewer runs for its curve where an abridged one would hold too little") {
-  // A list that is pushed to all along is as long as the run.
-  Study study = few_keys_with({{"a.rate", "20000"}}, "hit_rate>=0.5");
-  study.scenario.families.push_back({.name = "log",
-                                     .keys = 1,
-                                     .rate = 2000,
-                                     .mix = {{.operation = "push"}},
-                                     .value_size = 100.0,
-                                     .type = sim::ValueType::list});
+TEST_CASE("size aims well where its answer holds a few keys of many") {
+  // Under this law, the hottest 60 keys get 99% of the requests.
+  const Study study =
+      few_keys_with({{"a.keys", "3000"}, {"a.popularity", R"({"zipf": 2})"}, {"a.rate", "20000"}}, "hit_rate>=0.98");
   Laboratory laboratory{workload_of(study)};
   const SizedWorkload sized = find_size(study, laboratory)->rows[0].main();
   const auto is_whole = [](const auto& trial) { return !trial.second.is_rough(); };
-  CHECK(std::ranges::count_if(laboratory.notebook().by_trial, is_whole) <= 10);
-  CHECK(sized.answer.value().run.get("keys", "a").value == doctest::Approx(100).epsilon(0.05));
-  CHECK(sized.roomiest.run.get("used_memory", "log").value == doctest::Approx(2000 * 100 * 100).epsilon(0.1));
+  CHECK(std::ranges::count_if(laboratory.notebook().by_trial, is_whole) <= 4);
+  CHECK(sized.answer.value().run["hit_rate"] == doctest::Approx(0.98).epsilon(0.001));
 }
 
 }  // namespace evictsim::scenarios
