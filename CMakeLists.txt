@@ -4,6 +4,10 @@ project(evictsim VERSION 0.1.0 DESCRIPTION "Simulates Redis and Valkey key expir
 option(EVICTSIM_TESTS "Build the tests" ON)
 option(EVICTSIM_WERROR "Treat compiler warnings as errors" ON)
 option(EVICTSIM_SANITIZE "Build with the address and undefined-behaviour sanitizers" OFF)
+option(EVICTSIM_FUZZ "Build the fuzzer, which needs Clang and turns the sanitizers on" OFF)
+if(EVICTSIM_FUZZ)
+  set(EVICTSIM_SANITIZE ON)
+endif()
 
 if(NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "Build type" FORCE)

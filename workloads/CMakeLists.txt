@@ -12,3 +12,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   # GCC stops inlining as a unit grows, which would slow the readers and generators.
   set_target_properties(evictsim_workloads PROPERTIES UNITY_BUILD_BATCH_SIZE 8)
 endif()
+if(EVICTSIM_SANITIZE)
+  target_compile_options(evictsim_workloads PRIVATE -O1)  # The tests read and generate millions of requests.
+endif()

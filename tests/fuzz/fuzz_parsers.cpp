@@ -4,6 +4,7 @@
 #include <cassert>
 #include <cstdio>
 #include <cstdlib>
+#include <cstring>
 #include <string>
 #include <tuple>
 
@@ -14,6 +15,7 @@
 #include "workloads/input_error.hpp"
 #include "workloads/server_files/config_file.hpp"
 #include "workloads/server_files/info.hpp"
+#include "workloads/traces/binary_layout.hpp"
 #include "workloads/traces/trace.hpp"
 
 namespace evictsim::testing {
@@ -36,6 +38,20 @@ void fuzz_trace(const std::string& bytes) {
     if (batch.empty()) break;
   }
   std::ignore = source->notes();
+}
+
+/// A fuzzer cannot guess checksums, and would test nothing else, so each block gets the right one.
+void fuzz_binary(const std::string& bytes) {
+  std::string mended = bytes;
+  workloads::BlockHeader header;
+  std::size_t at = workloads::binary_trace_magic.size() + sizeof workloads::binary_trace_version;
+  for (std::uint64_t number = 0; bytes.starts_with(workloads::binary_trace_magic) && at + sizeof header <= bytes.size();
+       at += sizeof header + header.size) {
+    std::memcpy(&header, &bytes[at], sizeof header);
+    header.checksum = workloads::block_checksum(bytes.substr(at + sizeof header, header.size), header.kind, number++);
+    std::memcpy(&mended[at], &header, sizeof header);
+  }
+  fuzz_trace(mended);
 }
 
 void fuzz_dump(const std::string& bytes) {
@@ -61,7 +77,7 @@ struct Parser {
 };
 
 constexpr std::array parsers{Parser{"csv", fuzz_trace},         Parser{"monitor", fuzz_trace},
-                             Parser{"binary", fuzz_trace},      Parser{"dump", fuzz_dump},
+                             Parser{"binary", fuzz_binary},     Parser{"dump", fuzz_dump},
                              Parser{"info", fuzz_info},         Parser{"config", fuzz_config},
                              Parser{"scenario", fuzz_scenario}, Parser{"costs", fuzz_costs}};
 

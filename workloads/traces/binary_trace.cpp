@@ -107,18 +107,11 @@ class BinaryTrace : public TraceReader {
     return true;
   }
 
-  static void verify([[maybe_unused]] const BinaryBlock& block) {
-#ifndef FUZZING_BUILD_MODE_UNSAFE_FOR_PRODUCTION  // A fuzzer cannot guess checksums, and would test nothing else.
-    const BlockPayload& payload = block.payload;
-    payload.require(block_checksum(payload.bytes, static_cast<std::uint32_t>(block.kind), payload.number) ==
-                    block.checksum);
-#endif
-  }
-
   void parse(BinaryBlock& block) const {
-    verify(block);
+    const BlockPayload& payload = block.payload;
+    payload.require(block_checksum(payload.bytes, std::to_underlying(block.kind), payload.number) == block.checksum);
     if (block.kind == BlockKind::requests)
-      decode_requests(block.payload, input_.options.needs_slots, block.request_kinds, block.requests);
+      decode_requests(payload, input_.options.needs_slots, block.request_kinds, block.requests);
   }
 
   TraceInput input_;
