@@ -2,12 +2,23 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 #include <utility>
 
 namespace evictsim::scenarios {
 namespace {
 
 void raise(std::int64_t& count, double amount) { count = std::max<std::int64_t>(0, count + std::llround(amount)); }
+
+/// Where writes are refused, even the hottest key waits to get in. The reads that the sample lacks then miss as often
+/// as its hot ones do. So do its own hottest, whose keys have too few rivals there for the room that comes free.
+void add_waiting(SureCounts<double>& balance, const sim::KeyCounters& counters) {
+  if (counters.rejected_writes == 0 || balance.hot_reads < 1) return;
+  const double waiting = std::min(1.0, static_cast<double>(counters.hot_misses) / balance.hot_reads);
+  const double misses =
+      waiting * (balance.reads - balance.misses + balance.hottest_reads) - static_cast<double>(counters.hottest_misses);
+  balance.add(SureCounts<double>{.misses = 1, .fills = 1, .writes = 1}, misses);
+}
 
 void settle(sim::KeyCounters& counters, const SureCounts<double>& balance) {
   const std::int64_t tried = counters.writes + counters.rejected_writes;
@@ -27,6 +38,18 @@ void settle(sim::ServerCounters& server, const SureCounts<double>& balance, cons
     raise(server.work[work], units);
     server.cpu[std::to_underlying(sim::Cause::commands)] += costs[work] * (server.work[work] - before);
   }
+}
+
+std::vector<SureCounts<double>> balances_at(const Ledgers& ledgers, Instant time) {
+  std::vector<SureCounts<double>> sums;
+  for (const auto& ledger : ledgers) {
+    const std::vector<SureCounts<double>> balances = ledger->balances_at(time);
+    sums.resize(std::max(sums.size(), balances.size()));
+    // Each sampling rates the reads anew.
+    for (SureCounts<double>& sum : sums) sum.hot_reads = sum.hottest_reads = 0;
+    for (const auto& [sum, balance] : std::views::zip(sums, balances)) sum.add(balance, 1);
+  }
+  return sums;
 }
 
 }  // namespace
@@ -55,20 +78,24 @@ std::vector<SureCounts<double>> Ledger::balances_at(Instant time) const {
   return balances;
 }
 
-void Ledger::correct(sim::Outcome& outcome, const sim::Setup& setup, std::size_t first_family, Instant end) const {
+void correct(sim::Outcome& outcome, const Ledgers& ledgers, const sim::Setup& setup, std::size_t first_family,
+             Instant end) {
+  if (ledgers.empty()) return;
   for (sim::Reading& row : outcome.series) {
     SureCounts<double> all;
-    for (const SureCounts<double>& balance : balances_at(row.time)) all.add(balance, 1);
+    for (const SureCounts<double>& balance : balances_at(ledgers, row.time)) all.add(balance, 1);
+    add_waiting(all, row.counters);
     settle(row.counters, all);
     settle(row.server, all, setup.costs);
   }
-  const std::vector<SureCounts<double>> at_start = balances_at(time_zero + setup.warmup);
-  std::vector<SureCounts<double>> balances = balances_at(end);
+  const std::vector<SureCounts<double>> at_start = balances_at(ledgers, time_zero + setup.warmup);
+  std::vector<SureCounts<double>> balances = balances_at(ledgers, end);
   SureCounts<double> all;
   for (std::size_t family = 0; family < balances.size() && first_family + family < outcome.families.size(); ++family) {
     balances[family].add(at_start[family], -1);
-    all.add(balances[family], 1);
     sim::KeyCounters& counters = outcome.families[first_family + family].counters;
+    add_waiting(balances[family], counters);
+    all.add(balances[family], 1);
     outcome.totals.counters.add(counters, -1);
     settle(counters, balances[family]);
     outcome.totals.counters.add(counters);

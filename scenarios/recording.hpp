@@ -15,7 +15,7 @@ namespace evictsim::scenarios {
 /// A source, and what to correct once it has been read.
 struct Feed {
   std::unique_ptr<workloads::RequestSource> source;
-  std::vector<std::shared_ptr<const Ledger>> ledgers;
+  Ledgers ledgers;
   std::uint64_t salt = 0;  ///< Of the KeySample that chose the recorded keys.
 };
 
@@ -30,7 +30,7 @@ struct Recording {
   Duration unix_time_at_zero{};
   std::int64_t sampling = 1;
   std::uint64_t salt = 0;
-  std::vector<std::shared_ptr<const Ledger>> ledgers;
+  Ledgers ledgers;
 };
 
 /// Whenever it would hold more than `most_requests`, it keeps half of the keys from then on.

@@ -204,9 +204,8 @@ Result Pass::result_of(const Scenario& scenario, Lane& lane) const {
   if (result.setup.warmup > 0s && result.setup.warmup >= result.duration)
     throw workloads::InputError{"warmup", fmt::format("it leaves nothing of a trace of {}", human(result.duration))};
   result.outcome.families.resize(result.family_names.size());
-  for (const auto& ledger : feed_.ledgers)
-    ledger->correct(result.outcome, result.setup, workloads::owner_names(scenario.families).size(),
-                    scenario.end().value_or(never));
+  correct(result.outcome, feed_.ledgers, result.setup, workloads::owner_names(scenario.families).size(),
+          scenario.end().value_or(never));
   const Settling settling = settling_of(result.outcome);
   result.settled_at = settling.at;
   result.settled_hit_rate = settling.hit_rate;
@@ -241,7 +240,7 @@ Result run_workload(const Scenario& scenario, RunOptions options, const Progress
   std::vector<Result> parts;
   for (Lane& lane : std::span{lanes}.subspan(1)) {
     lane.outcome.families.resize(result.outcome.families.size());
-    if (lane.sampler) lane.sampler->ledger()->correct(lane.outcome, lane.setup, 0, never);
+    if (lane.sampler) correct(lane.outcome, {lane.sampler->ledger()}, lane.setup, 0, never);
     parts.push_back({.setup = std::move(lane.setup), .outcome = std::move(lane.outcome), .duration = result.duration});
   }
   if (!parts.empty()) add_sampling_errors(result, parts);

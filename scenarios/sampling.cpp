@@ -70,16 +70,23 @@ std::span<const sim::Request> Sampler::take(std::span<const sim::Request> reques
     absent_.prefetch(next[prefetch_distance]);
     const std::uint64_t hash = *next++;
     const bool is_held = sample_.holds(request);
-    if (is_held) requests_.push_back(request);
     const std::int64_t weight = thinned_ - (is_held ? weight_ : 0);
     SureCounts<std::int64_t>& balance = ledger_->balance_of(request.family);
+    bool may_hit = is_read(request.command);
     // The usual request is a read that refills. However hot its key is, it is new only once, which can go uncounted.
     if (is_read(request.command) && request.fill && !absent_.is_gone(hash, request.at)) {
       absent_.note_written(hash);
       balance.reads += weight;
     } else {
-      balance.add(sure_counts_of(request, hash, absent_), weight);
+      const SureCounts<std::int64_t> sure = sure_counts_of(request, hash, absent_);
+      balance.add(sure, weight);
+      may_hit = may_hit && sure.misses == 0;
     }
+    if (!is_held) continue;
+    const sim::Heat heat = may_hit ? heat_.rate(hash) : sim::Heat::usual;
+    requests_.emplace_back(request).heat = heat;
+    balance.hot_reads += weight_ * int{heat == sim::Heat::hot};
+    balance.hottest_reads += weight_ * int{heat == sim::Heat::hottest};
   }
   ledger_->mark(requests.back().at);
   return requests_;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "scenarios/absent_keys.hpp"
+#include "scenarios/heat_gauge.hpp"
 #include "scenarios/ledger.hpp"
 #include "sim/random.hpp"
 #include "workloads/request_source.hpp"
@@ -58,6 +59,7 @@ class Sampler {
   KeySample sample_;
   std::int64_t weight_;
   AbsentKeys absent_{thinned_};
+  HeatGauge heat_;
   std::shared_ptr<Ledger> ledger_ = std::make_shared<Ledger>();
   std::vector<std::uint64_t> hashes_;
   std::vector<sim::StoredKey> keys_;

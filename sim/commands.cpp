@@ -175,7 +175,10 @@ bool Commands::read_from_replica(const Request& request, const Database& databas
   store_.note_untouched_read(database, hash);
   KeyCounters& counters = counters_of(request);
   const bool hit = store_.replica()->read(store_.cpu.now(), request.database, hash, touches(request.command));
-  ++(hit ? counters.keyspace_hits : counters.keyspace_misses);
+  if (hit)
+    ++counters.keyspace_hits;
+  else
+    counters.count_miss(request);
   return hit;
 }
 

@@ -56,7 +56,7 @@ class Commands {
     if (Watching == Watch::kept)
       store_.tell(database, hash, entry, entry != nullptr ? KeyEvent::hit : KeyEvent::missed);
     if (entry == nullptr) {
-      ++counters_of(request).keyspace_misses;
+      counters_of(request).count_miss(request);
       return false;
     }
     ++counters_of(request).keyspace_hits;

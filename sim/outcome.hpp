@@ -28,7 +28,14 @@ struct KeyCounters {
   std::int64_t expired_active = 0;
   std::int64_t deleted_keys = 0;  ///< By a command.
   std::int64_t dropped_keys = 0;  ///< By a flush, a restart or a failover.
+  std::int64_t hot_misses = 0;    ///< See Heat.
+  std::int64_t hottest_misses = 0;
 
+  void count_miss(const Request& read) {
+    ++keyspace_misses;
+    if (read.heat != Heat::usual) [[unlikely]]
+      ++(read.heat == Heat::hot ? hot_misses : hottest_misses);
+  }
   [[nodiscard]] std::int64_t reads() const { return keyspace_hits + keyspace_misses; }
   [[nodiscard]] std::int64_t evicted_keys() const { return evicted_live + evicted_dead; }
   [[nodiscard]] std::int64_t expired_keys() const { return expired_lazy + expired_active; }

@@ -74,6 +74,9 @@ struct ValueShape {
   friend bool operator==(const ValueShape&, const ValueShape&) = default;
 };
 
+/// In a sample of a recording, how often a read's key has been read of late. The misses of each kind are counted apart.
+enum class Heat : std::uint8_t { usual, hot, hottest };
+
 struct Request {
   Instant at;
   KeyId key{};
@@ -89,6 +92,7 @@ struct Request {
   bool keep_ttl : 1 = false;        ///< SET KEEPTTL
   bool fixed_deadline : 1 = false;  ///< The deadline is `at + ttl`, however late the write runs (EXPIREAT, PXAT).
   bool untimed : 1 = false;         ///< Preloading: the request takes no virtual time or CPU.
+  Heat heat : 2 = Heat::usual;
 
   friend bool operator==(const Request&, const Request&) = default;
 };

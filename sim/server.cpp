@@ -124,7 +124,7 @@ bool Server::wake_up(const Request& request, Instant time) {
   advance_to(request.at < down_until_ ? request.at : time);
   if (request.at < down_until_) {
     ++store_.tally.server.unavailable_requests;
-    if (is_read(request.command)) ++store_.tally.families[request.family].counters.keyspace_misses;
+    if (is_read(request.command)) store_.tally.families[request.family].counters.count_miss(request);
     return false;
   }
   down_until_ = Instant::min();

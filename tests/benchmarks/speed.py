@@ -183,13 +183,22 @@ def studies(bench, options):
 
     yield cost_of_size("a hit rate on a trace", ["--trace", bench.oracle_general(scenario), "--maxmemory-policy", "allkeys-lru"],
                        "hit_rate>=0.67")
+    few = family(keys=200, value_size="100kb")
+    log = {"name": "log", "keys": 1, "type": "list", "mix": {"push": 1}, "rate": 200}
+    burst = bench.scenario("burst", duration="400s", families=[{**few, "bursts": [{"at": "200s", "lasts": "1s", "factor": 4}]}])
+    yield cost_of_size("a brief peak on a trace of 200 keys",
+                       ["--trace", bench.converted(burst, "burst.evt"), "--maxmemory-policy", "allkeys-lru"],
+                       "peak_misses_per_s<=40000")
     for name, families, policy, requirement in (
             ("a hit rate", [cache], "allkeys-lru", "hit_rate>=0.65"),
             ("peak misses", [cache], "allkeys-lru", "peak_misses_per_s<=20000"),
             ("protected locks", [cache, locks], "allkeys-lru", "hit_rate>=0.3"),
             ("five protected keys", [cache, queues], "allkeys-lru", "hit_rate>=0.3"),
             ("a hit rate on 20,000 keys", [family(keys=20_000)], "allkeys-lru", "hit_rate>=0.8"),
-            ("a hit rate on 200 keys", [family(keys=200, value_size="100kb")], "allkeys-lru", "hit_rate>=0.8"),
+            ("a hit rate on 200 keys", [few], "allkeys-lru", "hit_rate>=0.8"),
+            ("200 keys and a growing queue", [few, log], "allkeys-lru", "hit_rate>=0.8"),
+            ("hardly a miss on 200 keys", [few], "allkeys-lru", "mean_misses_per_s<=3"),
+            ("the head of a long tail", [{**few, "keys": 3000, "popularity": {"zipf": 2}}], "allkeys-lru", "hit_rate>=0.98"),
             ("a hit rate beside a huge key", [family(), board], "allkeys-lru", "hit_rate>=0.8"),
             ("no lost session", [cache, sessions], "allkeys-lru", "session.evicted_keys=0"),
             ("no refused write", [cache, family("page", rate=5000, ttl="1h")], "volatile-lru", "rejected_writes=0")):

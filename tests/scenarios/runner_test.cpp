@@ -33,6 +33,15 @@ std::string trace_with_a_hot_key() {
   return text;
 }
 
+/// Cold keys are written, after the first few of twenty hot ones. The hot ones are then read 100,000 times.
+std::string hot_reads_after_writes(int cold_keys, int hot_keys_written) {
+  std::string text = "op,key,size\n";
+  for (int key = 0; key < hot_keys_written; ++key) text += fmt::format("set,hot{},10\n", key);
+  for (int key = 0; key < cold_keys; ++key) text += fmt::format("set,k{},10\n", key);
+  for (int row = 0; row < 100'000; ++row) text += fmt::format("get,hot{},10\n", row % 20);
+  return text;
+}
+
 }  // namespace
 
 TEST_CASE("under uniform reads the hit rate settles at the share of the keys that fit") {
@@ -253,15 +262,24 @@ TEST_CASE("with no duration, a run goes past all that its scenario schedules") {
   CHECK(scenario.end() > time_zero + 1h);
 }
 
-TEST_CASE("a sample that hot keys swing, as they wait to get into a full server, gives way to the whole run") {
+TEST_CASE("hot keys that cannot get into a full server miss in a sample, however many of them it holds") {
   const testing::ScratchFolder folder;
-  std::string text = "op,key,size\n";
-  for (int row = 0; row < 120'000; ++row) text += fmt::format("set,k{},10\n", row);
-  for (int row = 0; row < 100'000; ++row) text += fmt::format("get,hot{},10\n", row % 20);
-  const Result result =
-      run({.settings = {{"max-keys", "110000"}}, .sample = 0.5, .trace = folder.write("t.csv", text)});
+  Scenario scenario{.settings = {{"max-keys", "1000"}}, .sample = 0.25};
+  scenario.trace = folder.write("t.csv", hot_reads_after_writes(2000, 0));
+  for (scenario.seed = 1; scenario.seed <= 4; ++scenario.seed) {
+    const Result result = run(scenario);
+    CHECK(result.setup.sampling == 4);
+    CHECK(hit_rate_of(result) < 0.001);
+  }
+}
+
+TEST_CASE("a sample that is swung by which hot keys got into a full server gives way to the whole run") {
+  const testing::ScratchFolder folder;
+  const Result result = run({.settings = {{"max-keys", "110000"}},
+                             .sample = 0.5,
+                             .trace = folder.write("t.csv", hot_reads_after_writes(120'000, 10))});
   CHECK(result.setup.sampling == 1);
-  CHECK(result.outcome.totals.counters.keyspace_misses == 100'000);
+  CHECK(result.outcome.totals.counters.keyspace_misses == 50'000);
 }
 
 TEST_CASE("a thin sample shows the height of a burst that lasts one second") {
