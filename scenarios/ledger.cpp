@@ -17,7 +17,8 @@ void add_waiting(SureCounts<double>& balance, const sim::KeyCounters& counters) 
   const double waiting = std::min(1.0, static_cast<double>(counters.hot_misses) / balance.hot_reads);
   const double misses =
       waiting * (balance.reads - balance.misses + balance.hottest_reads) - static_cast<double>(counters.hottest_misses);
-  balance.add(SureCounts<double>{.misses = 1, .fills = 1, .writes = 1}, misses);
+  const double fills = counters.fills > 0 ? 1 : 0;
+  balance.add(SureCounts<double>{.misses = 1, .fills = fills, .writes = fills}, misses);
 }
 
 void settle(sim::KeyCounters& counters, const SureCounts<double>& balance) {
@@ -38,6 +39,13 @@ void settle(sim::ServerCounters& server, const SureCounts<double>& balance, cons
     raise(server.work[work], units);
     server.cpu[std::to_underlying(sim::Cause::commands)] += costs[work] * (server.work[work] - before);
   }
+}
+
+/// Corrections are estimates, and a counter that fell would read as a restart.
+void keep_from_falling(sim::KeyCounters& counters, const sim::KeyCounters& before) {
+  using K = sim::KeyCounters;
+  for (const auto field : {&K::keyspace_hits, &K::keyspace_misses, &K::fills, &K::writes, &K::rejected_writes})
+    counters.*field = std::max(counters.*field, before.*field);
 }
 
 std::vector<SureCounts<double>> balances_at(const Ledgers& ledgers, Instant time) {
@@ -81,11 +89,13 @@ std::vector<SureCounts<double>> Ledger::balances_at(Instant time) const {
 void correct(sim::Outcome& outcome, const Ledgers& ledgers, const sim::Setup& setup, std::size_t first_family,
              Instant end) {
   if (ledgers.empty()) return;
-  for (sim::Reading& row : outcome.series) {
+  for (sim::KeyCounters before; sim::Reading& row : outcome.series) {
     SureCounts<double> all;
     for (const SureCounts<double>& balance : balances_at(ledgers, row.time)) all.add(balance, 1);
     add_waiting(all, row.counters);
     settle(row.counters, all);
+    keep_from_falling(row.counters, before);
+    before = row.counters;
     settle(row.server, all, setup.costs);
   }
   const std::vector<SureCounts<double>> at_start = balances_at(ledgers, time_zero + setup.warmup);

@@ -9,7 +9,7 @@
 
 namespace evictsim::scenarios {
 
-/// What requests do on any server, however large.
+/// What requests do on any server, however large, and how many of them are hot.
 template <class Number>
 struct SureCounts {
   Number reads{};

@@ -264,12 +264,14 @@ TEST_CASE("with no duration, a run goes past all that its scenario schedules") {
 
 TEST_CASE("hot keys that cannot get into a full server miss in a sample, however many of them it holds") {
   const testing::ScratchFolder folder;
-  Scenario scenario{.settings = {{"max-keys", "1000"}}, .sample = 0.25};
+  Scenario scenario{.settings = {{"max-keys", "1000"}}, .interval = 10ms, .sample = 0.25};
   scenario.trace = folder.write("t.csv", hot_reads_after_writes(2000, 0));
   for (scenario.seed = 1; scenario.seed <= 4; ++scenario.seed) {
     const Result result = run(scenario);
     CHECK(result.setup.sampling == 4);
     CHECK(hit_rate_of(result) < 0.001);
+    CHECK(std::ranges::is_sorted(result.outcome.series, {},
+                                 [](const sim::Reading& row) { return row.counters.keyspace_hits; }));
   }
 }
 
