@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <boost/algorithm/string/trim.hpp>
 #include <charconv>
 #include <stdexcept>
 
@@ -79,8 +80,9 @@ void apply_setting(Config& config, const Version& version, std::string_view name
     throw std::invalid_argument{fmt::format("unknown setting \"{}\"; {}", name, suggest(name, names_of(settings)))};
   if (!setting->exists_in(version))
     throw std::invalid_argument{fmt::format("{} has no setting {}", version.name, setting->name)};
+  const std::string value = boost::algorithm::trim_copy(lower_case(text));
   try {
-    std::visit([&](auto field) { parse_into(config.*field, *setting, version, lower_case(text)); }, setting->field);
+    std::visit([&](auto field) { parse_into(config.*field, *setting, version, value); }, setting->field);
   } catch (const std::invalid_argument& error) {
     throw std::invalid_argument{fmt::format("{} is \"{:.40}\"; {}", setting->name, text, error.what())};
   }

@@ -102,4 +102,10 @@ TEST_CASE("every preset names its source and holds valid settings, and a node se
   CHECK_THROWS_WITH((void)find_preset("elasticcache"), doctest::Contains{"did you mean \"elasticache\""});
 }
 
+TEST_CASE("a setting's value may have any letter case, and spaces around it") {
+  sim::Config config;
+  sim::apply_setting(config, *sim::default_version, "maxmemory-policy", " AllKeys-LRU ");
+  CHECK(config.maxmemory_policy.name == "allkeys-lru");
+}
+
 }  // namespace evictsim::workloads
