@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <deque>
 #include <map>
@@ -37,8 +38,8 @@ class MemberMemory {
 
   // All by hash: a clash only forgets.
   std::vector<KeyDeadline> deadlines_ = std::vector<KeyDeadline>(1 << 16);
-  std::vector<std::uint8_t> deletions_ = std::vector<std::uint8_t>(1 << 16);
-  std::vector<std::uint32_t> seen_ = std::vector<std::uint32_t>(1 << 18);
+  std::array<std::uint8_t, 1 << 16> deletions_{};
+  std::array<std::uint32_t, 1 << 18> seen_{};
   std::uint64_t flushes_ = 0;
 
   bool keeps_scores_ = false;  ///< They cost time, so only once something removes by score.
