@@ -119,15 +119,18 @@ def awkward(bench, _):
                                              family("rest", 20_000, ttl="1m")], "settings": {}},
         "stuck at OOM": {"settings": {"maxmemory": "32mb"}},
     }
-    base = None
+    plain = bench.job("run", small(bench))
+
+    def reads(timing):
+        return timing.totals["keyspace_hits"] + timing.totals["keyspace_misses"]
+
     for number, (name, fields) in enumerate(cases.items()):
-        [timing] = bench.time(bench.job("run", small(bench, f"awkward-{number}", **fields)), runs=1 if "50" in name else None)
-        totals = timing.totals
+        base, timing = bench.time(plain, bench.job("run", small(bench, f"awkward-{number}", **fields)),
+                                  runs=1 if "50" in name else None)
         preloaded = sum(each["keys"] for each in fields.get("families", []) if each.get("preload"))
-        each = timing.seconds / (totals["keyspace_hits"] + totals["keyspace_misses"] + preloaded)
-        base = base or each
+        ratio = timing.seconds / (reads(timing) + preloaded) / (base.seconds / reads(base))
         allowed = 64 * MB + 64 * max(preloaded, *(row["keys"] for row in json.loads(timing.output)["series"]))
-        yield [name, f"{timing.seconds:.2f}", f"{each / base:.1f}x", timing.peak_bytes // MB,
+        yield [name, f"{timing.seconds:.2f}", f"{ratio:.1f}x", timing.peak_bytes // MB,
                f"{allowed // MB}" + ("" if timing.peak_bytes <= allowed else ": **missed**")]
 
 
