@@ -10,8 +10,9 @@ set_source_files_properties(${PROJECT_SOURCE_DIR}/sim/settings.cpp TARGET_DIRECT
                             PROPERTIES COMPILE_OPTIONS ${coverage})
 
 add_executable(fuzz_parsers fuzz_parsers.cpp)
-target_link_libraries(fuzz_parsers PRIVATE evictsim::scenarios)
-target_compile_options(fuzz_parsers PRIVATE -UNDEBUG)
+# The linker keeps the first copy of each inline function, so optimised code goes first.
+target_link_libraries(fuzz_parsers PRIVATE evictsim::workloads evictsim::scenarios)
+target_compile_options(fuzz_parsers PRIVATE -O1 -UNDEBUG)
 target_link_options(fuzz_parsers PRIVATE -fsanitize=fuzzer)
 evictsim_strict(fuzz_parsers)
 
