@@ -181,6 +181,7 @@ TEST_CASE("a bad or ambiguous CSV is refused with its line and cause, and withou
            {head + "1,get,secret,-5,\n", "t:3: size"},
            {head + "1,get,secret,600000000,\n", "t:3: size"},
            {head + "1,get,secret\n", "t:3: the row has 3 cells"},
+           {"key,size,time\na,5,1\nb,5,2\nsecret,5\n", "t:4: time"},
            {head + "1,get,secret,x,5,6\n", "t:3: the row has 6 cells"},
            {head + "1,get,secret,5", "t:3: the file ends"},
            {head + "1,get,\"secret,5,\n", "t:3: a quoted cell"},

@@ -66,6 +66,9 @@ class CsvRows {
  private:
   [[nodiscard]] std::string_view cell(Column column) const { return splitter_.cells[layout_.place(column)]; }
 
+  /// Numbers and keys are loaded eight bytes at a time, so even an empty one must lie in the chunk.
+  [[nodiscard]] std::string_view no_text() const { return {chunk_.text().data(), 0}; }
+
   [[gnu::cold]] bool fail(std::string_view cause) {
     chunk_.fault = cause;
     return false;
@@ -78,7 +81,7 @@ class CsvRows {
     const RecordedCommand* op = layout_.has(Column::op) ? find_command(cell(Column::op)) : &plain_get;
     if (op == nullptr) return fail(unknown_op_cause(cell(Column::op)));
     if (op->syntax == Syntax::none) return true;
-    if (op->syntax == Syntax::flush) return add({chunk_.text().data(), 0}, time, *op, 0, std::nullopt);
+    if (op->syntax == Syntax::flush) return add(no_text(), time, *op, 0, std::nullopt);
     const std::string_view key = cell(Column::key);
     if (key.empty() || key.size() > sim::max_key_bytes)
       return fail(key.empty() ? "the key is empty"
@@ -328,7 +331,7 @@ class CsvRows {
                               layout_.width));
     }
     if (chunk_.is_cut && splitter_.is_done()) return fail("the file ends in the middle of a row");
-    std::fill(&cells[width_], &cells[layout_.width], std::string_view{});
+    std::fill(&cells[width_], &cells[layout_.width], no_text());
     const RecordedCommand* op = layout_.has(Column::op) ? find_command(cell(Column::op)) : &plain_get;
     const bool needs_size = op == nullptr || op->command == sim::Command::get || op->command == sim::Command::set;
     const auto is_there = [this](Column column) { return !layout_.has(column) || layout_.place(column) < width_; };

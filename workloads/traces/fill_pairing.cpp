@@ -312,8 +312,9 @@ class FillPairing : public TraceReader {
   DumpEvidence dump_;
 
   RecentKeys recent_;
-  std::vector<bool> written_ = std::vector<bool>(written_key_bits);  ///< By hash, so that it outlasts `recent_`.
-  std::optional<KeyMemory> source_;                                  ///< Of the copy that the next SET stands for.
+  /// By hash, so that it outlasts `recent_`.
+  std::vector<bool> written_ = std::vector<bool>(dump_.sizes != nullptr ? written_key_bits : 0);
+  std::optional<KeyMemory> source_;  ///< Of the copy that the next SET stands for.
   std::vector<FamilyMemory> families_;
   std::vector<Instant> flushed_ = std::vector<Instant>(sim::max_databases, Instant::min());
 
