@@ -150,8 +150,9 @@ Feed open_recorded(const Scenario& scenario) {
 Feed open_feed(const Scenario& scenario) {
   if (!scenario.is_recorded()) return {.source = open_synthetic(scenario)};
   Feed feed = open_recorded(scenario);
-  if (!scenario.families.empty())
-    feed.source = std::make_unique<BlendedSource>(std::move(feed.source), open_synthetic(scenario), !scenario.end());
+  if (scenario.families.empty()) return feed;
+  feed.source = std::make_unique<BlendedSource>(std::move(feed.source), open_synthetic(scenario), !scenario.end());
+  for (PlacedLedger& ledger : feed.ledgers) ledger.first_family = workloads::owner_names(scenario.families).size();
   return feed;
 }
 

@@ -14,10 +14,10 @@ namespace evictsim::scenarios {
 class HeatGauge {
  public:
   /// `hash` is well mixed.
-  sim::Heat rate(std::uint64_t hash) {
+  sim::SampleTag rate(std::uint64_t hash) {
     if (++reads_ % stretch == 0) std::ranges::fill(counts_, 0);
     const std::uint16_t count = ++counts_[sim::scale_to(hash, stretch)];
-    return sim::Heat(int{count > hot_after} + int{count > hottest_after});
+    return sim::SampleTag(int{count > hot_after} + int{count > hottest_after});
   }
 
  private:

@@ -2,13 +2,16 @@
 
 #include <fmt/format.h>
 #include <tbb/global_control.h>
-#include <tbb/parallel_for_each.h>
+#include <tbb/parallel_for.h>
 #include <tbb/task_group.h>
 
 #include <algorithm>
+#include <atomic>
+#include <chrono>
 #include <iterator>
 
 #include "scenarios/caveats.hpp"
+#include "scenarios/correction.hpp"
 #include "scenarios/feed.hpp"
 #include "scenarios/human.hpp"
 #include "scenarios/job_size.hpp"
@@ -37,6 +40,7 @@ struct Lane {
   sim::Outcome outcome;
   std::optional<Result> cut_short;  ///< Its simulation is then gone.
   bool looks_ahead = false;
+  std::chrono::steady_clock::duration last_turn{};  ///< How long it took.
 
   template <class Item>
   std::span<const Item> share_of(std::span<const Item> items, std::vector<Item>& room) {
@@ -96,17 +100,34 @@ class Pass {
     });
   }
 
+  /// Gives a lane's outcome every family, and corrects it for its sample.
+  void complete(Lane& lane, const Scenario& scenario) const {
+    Ledgers ledgers = feed_.ledgers;
+    if (lane.sampler) ledgers.push_back(lane.sampler->ledger());
+    lane.outcome.families.resize(source().family_names().size());
+    correct(lane.outcome, ledgers, lane.setup, scenario.end().value_or(never));
+  }
+
   [[nodiscard]] Result result_of(const Scenario& scenario, Lane& lane) const;
 
  private:
   [[nodiscard]] workloads::RequestSource& source() const { return *feed_.source; }
 
   void for_each_lane(const std::function<void(Lane&)>& work) {
-    const auto unless_over = [&](Lane& lane) {
-      if (lane.simulation) work(lane);
+    std::vector<Lane*> running;
+    for (Lane& lane : lanes_)
+      if (lane.simulation) running.push_back(&lane);
+    if (running.size() == 1) return work(*running.front());
+    // The slowest go first, so that the cores finish together.
+    std::ranges::sort(running, std::greater{}, &Lane::last_turn);
+    std::atomic<std::size_t> next = 0;
+    const auto take_turn = [&](std::size_t /*number*/) {
+      Lane& lane = *running[next++];
+      const auto start = std::chrono::steady_clock::now();
+      work(lane);
+      lane.last_turn = std::chrono::steady_clock::now() - start;
     };
-    if (lanes_.size() == 1) return unless_over(lanes_.front());
-    tbb::parallel_for_each(lanes_, unless_over);
+    tbb::parallel_for(std::size_t{0}, running.size(), take_turn, tbb::simple_partitioner{});
   }
 
   [[nodiscard]] bool is_running() const {
@@ -194,6 +215,7 @@ HostSizing host_sizing(const Host& host, const sim::Outcome& outcome) {
 
 Result Pass::result_of(const Scenario& scenario, Lane& lane) const {
   if (lane.cut_short) return std::move(*lane.cut_short);
+  complete(lane, scenario);
   Result result{.scenario = scenario,
                 .setup = std::move(lane.setup),
                 .outcome = std::move(lane.outcome),
@@ -203,9 +225,6 @@ Result Pass::result_of(const Scenario& scenario, Lane& lane) const {
                 .notes = source().notes()};
   if (result.setup.warmup > 0s && result.setup.warmup >= result.duration)
     throw workloads::InputError{"warmup", fmt::format("it leaves nothing of a trace of {}", human(result.duration))};
-  result.outcome.families.resize(result.family_names.size());
-  correct(result.outcome, feed_.ledgers, result.setup, workloads::owner_names(scenario.families).size(),
-          scenario.end().value_or(never));
   const Settling settling = settling_of(result.outcome);
   result.settled_at = settling.at;
   result.settled_hit_rate = settling.hit_rate;
@@ -230,7 +249,7 @@ Result run_workload(const Scenario& scenario, RunOptions options, const Progress
     for (std::int64_t number = 0; number < error_parts; ++number) {
       const KeySample part{sim::seed_for(scenario.seed, "parts"), error_parts, number};
       lanes.push_back({.setup = lane.setup, .part = part});
-      if (scenario.is_recorded()) lanes.back().sampler.emplace(scenario.sampling(), part, lane.setup.sampling);
+      if (scenario.is_recorded()) lanes.back().sampler = Sampler::for_part(scenario.sampling(), part);
     }
   }
   Pass pass{scenario, lanes, progress};
@@ -239,8 +258,7 @@ Result run_workload(const Scenario& scenario, RunOptions options, const Progress
   Result result = pass.result_of(scenario, lanes.front());
   std::vector<Result> parts;
   for (Lane& lane : std::span{lanes}.subspan(1)) {
-    lane.outcome.families.resize(result.outcome.families.size());
-    if (lane.sampler) correct(lane.outcome, {lane.sampler->ledger()}, lane.setup, 0, never);
+    pass.complete(lane, scenario);
     parts.push_back({.setup = std::move(lane.setup), .outcome = std::move(lane.outcome), .duration = result.duration});
   }
   if (!parts.empty()) add_sampling_errors(result, parts);

@@ -30,10 +30,10 @@ class SampledSource final : public ForwardingSource {
 };
 
 /// Also brings `absent` up to date with the request.
-[[gnu::noinline]] SureCounts<std::int64_t> sure_counts_of(const sim::Request& request, std::uint64_t hash,
+[[gnu::noinline]] SureCounts<std::int64_t> sure_counts_of(const sim::Request& request, std::uint64_t hash, bool is_gone,
                                                           AbsentKeys& absent) {
   using enum sim::Command;
-  const bool is_absent = absent.is_gone(hash, request.at) || absent.is_new(hash);
+  const bool is_absent = is_gone || absent.is_new(hash);
   const Instant end_of_ttl = request.at + std::min(request.ttl, sim::max_run_time);
   const auto store = [&](Instant end) {
     absent.note_written(hash);
@@ -45,7 +45,7 @@ class SampledSource final : public ForwardingSource {
     if (fills) store(never);
     return {.reads = 1, .misses = int{is_absent}, .fills = int{fills}, .writes = int{fills}};
   }
-  if (request.command == del || request.command == unlink) absent.note_end(hash, request.at);
+  if (request.command == del || request.command == unlink) absent.note_deleted(hash, request.at);
   if (request.command == expire && !is_absent) absent.note_end(hash, end_of_ttl);
   if (request.command == persist && !is_absent) absent.note_end(hash, never);
   const bool is_held_back = request.condition == (is_absent ? sim::Condition::if_present : sim::Condition::if_absent);
@@ -61,6 +61,17 @@ std::span<const sim::StoredKey> Sampler::take(std::span<const sim::StoredKey> ke
   return sample_.filter(keys, keys_);
 }
 
+sim::SampleTag Sampler::trace(const sim::Request& request, sim::SampleTag tag, Wait& wait) {
+  if (request.at >= wait.known_until) return tag;
+  if (tag == sim::SampleTag::none) {
+    const bool may_hit = is_read(request.command) && wait.writes > 0;
+    if (may_hit) ledger_->note_waiting(request, wait);
+    tag = may_hit ? sim::SampleTag::traced_read : sim::SampleTag::traced_other;
+  }
+  wait.follow(request);
+  return tag;
+}
+
 std::span<const sim::Request> Sampler::take(std::span<const sim::Request> requests) {
   constexpr std::size_t prefetch_distance = 32;
   requests_.clear();
@@ -71,22 +82,28 @@ std::span<const sim::Request> Sampler::take(std::span<const sim::Request> reques
     const std::uint64_t hash = *next++;
     const bool is_held = sample_.holds(request);
     const std::int64_t weight = thinned_ - (is_held ? weight_ : 0);
-    SureCounts<std::int64_t>& balance = ledger_->balance_of(request.family);
+    AbsentKeys::End* const end = absent_.end_of(hash);
+    const bool is_gone = end != nullptr && request.at >= end->at;
+    // A recording that has been sampled before keeps what was traced then.
+    sim::SampleTag tag = request.tag >= sim::SampleTag::traced_read ? request.tag : sim::SampleTag::none;
+    if (end != nullptr && traces_) tag = trace(request, tag, end->wait);
+
+    Account<std::int64_t>& account = ledger_->account_of(request.family);
+    account.balance.traced_reads += weight * int{tag == sim::SampleTag::traced_read};
     bool may_hit = is_read(request.command);
     // The usual request is a read that refills. However hot its key is, it is new only once, which can go uncounted.
-    if (is_read(request.command) && request.fill && !absent_.is_gone(hash, request.at)) {
+    if (is_read(request.command) && request.fill && !is_gone) {
       absent_.note_written(hash);
-      balance.reads += weight;
+      account.balance.reads += weight;
     } else {
-      const SureCounts<std::int64_t> sure = sure_counts_of(request, hash, absent_);
-      balance.add(sure, weight);
+      const SureCounts<std::int64_t> sure = sure_counts_of(request, hash, is_gone, absent_);
+      account.balance.add(sure, weight);
       may_hit = may_hit && sure.misses == 0;
     }
     if (!is_held) continue;
-    const sim::Heat heat = may_hit ? heat_.rate(hash) : sim::Heat::usual;
-    requests_.emplace_back(request).heat = heat;
-    balance.hot_reads += weight_ * int{heat == sim::Heat::hot};
-    balance.hottest_reads += weight_ * int{heat == sim::Heat::hottest};
+    if (may_hit && tag == sim::SampleTag::none) tag = heat_.rate(hash);
+    requests_.emplace_back(request).tag = tag;
+    account.tagged_reads[tag] += weight_ * int{is_read(request.command)};
   }
   ledger_->mark(requests.back().at);
   return requests_;

@@ -43,24 +43,31 @@ struct KeySample {
 /// Takes a sample of a recording that already has only one key in `thinned`, and keeps its ledger.
 class Sampler {
  public:
-  /// Each key that it takes then stands for `weight`.
-  Sampler(std::int64_t thinned, KeySample sample, std::int64_t weight)
-      : thinned_{thinned}, sample_{sample}, weight_{weight} {}
-  Sampler(std::int64_t thinned, KeySample sample) : Sampler{thinned, sample, sample.parts} {}
+  Sampler(std::int64_t thinned, KeySample sample) : Sampler{thinned, sample, sample.parts, true} {}
+  /// Takes a part of a sample, to learn how parts scatter. It traces no more keys, which would hide some of that.
+  static Sampler for_part(std::int64_t thinned, KeySample part) { return {thinned, part, thinned * part.parts, false}; }
 
   /// Each returns those that the sample holds, until its next call. It must see all the keys, then all the requests.
   std::span<const sim::StoredKey> take(std::span<const sim::StoredKey> keys);
   std::span<const sim::Request> take(std::span<const sim::Request> requests);
 
-  [[nodiscard]] std::shared_ptr<const Ledger> ledger() const { return ledger_; }
+  [[nodiscard]] PlacedLedger ledger() const { return {ledger_}; }
 
  private:
+  /// Each key that it takes then stands for `weight`.
+  Sampler(std::int64_t thinned, KeySample sample, std::int64_t weight, bool traces)
+      : thinned_{thinned}, sample_{sample}, weight_{weight}, traces_{traces} {}
+
+  /// Follows a key's wait, and returns the request's tag: `tag`, if it has one.
+  sim::SampleTag trace(const sim::Request& request, sim::SampleTag tag, Wait& wait);
+
   std::int64_t thinned_;
   KeySample sample_;
   std::int64_t weight_;
-  AbsentKeys absent_{thinned_};
+  bool traces_;
+  AbsentKeys absent_{thinned_, weight_ / thinned_};
   HeatGauge heat_;
-  std::shared_ptr<Ledger> ledger_ = std::make_shared<Ledger>();
+  std::shared_ptr<Ledger> ledger_ = std::make_shared<Ledger>(thinned_);
   std::vector<std::uint64_t> hashes_;
   std::vector<sim::StoredKey> keys_;
   std::vector<sim::Request> requests_;

@@ -70,7 +70,14 @@ void Commands::refuse(const Request& request, Database& database, Hash hash) {
   FamilyTally& family = store_.tally.families[request.family];
   ++family.counters.rejected_writes;
   if (!family.first_rejected_write) family.first_rejected_write = store_.cpu.now();
+  if (store_.setup.sampling > 1 && database.keys.slots().find(hash) == nullptr) note_admission(request, hash, false);
   store_.tell(database, hash, nullptr, KeyEvent::refused);
+}
+
+void Commands::note_admission(const Request& request, Hash hash, bool is_admitted) {
+  // A key that has just been found dead takes back its own room, which says nothing of another's chance.
+  if (std::exchange(store_.last_found_dead, no_hash) != hash)
+    store_.tally.admissions.note(store_.cpu.now(), request, is_admitted);
 }
 
 bool Commands::may_create(const Request& request, Database& database, Hash hash, Deadline deadline) {
@@ -173,12 +180,12 @@ void Commands::set_deadline(const Request& request, Database& database, Found fo
 
 bool Commands::read_from_replica(const Request& request, const Database& database, Hash hash) {
   store_.note_untouched_read(database, hash);
-  KeyCounters& counters = counters_of(request);
+  FamilyTally& family = store_.tally.families[request.family];
   const bool hit = store_.replica()->read(store_.cpu.now(), request.database, hash, touches(request.command));
   if (hit)
-    ++counters.keyspace_hits;
+    ++family.counters.keyspace_hits;
   else
-    counters.count_miss(request);
+    family.count_miss(request);
   return hit;
 }
 

@@ -11,7 +11,8 @@
 
 namespace evictsim::sim {
 
-enum class AdminCommand : std::uint8_t { config_set, flush, scan, bgsave };
+/// Those that only an event sends.
+enum class AdminCommand : std::uint8_t { config_set, scan, bgsave };
 
 /// What each request does to a primary. A cache-aside read is inline, so that the loop over a batch holds all of it.
 class Commands {
@@ -24,6 +25,9 @@ class Commands {
   void forget_first_uses();
   /// For a command that an event stands for.
   void note_use(AdminCommand command);
+  void note_use(Command command) {
+    if (!has_used(command, {})) note_first_use(command, {});
+  }
 
   /// Runs `request`, which the client sent at `sent`, and any fill that follows at once. `guess` is for
   /// Store::lookup().
@@ -56,7 +60,7 @@ class Commands {
     if (Watching == Watch::kept)
       store_.tell(database, hash, entry, entry != nullptr ? KeyEvent::hit : KeyEvent::missed);
     if (entry == nullptr) {
-      counters_of(request).count_miss(request);
+      store_.tally.families[request.family].count_miss(request);
       return false;
     }
     ++counters_of(request).keyspace_hits;
@@ -79,9 +83,6 @@ class Commands {
   }
 
   KeyCounters& counters_of(const Request& request) { return store_.tally.families[request.family].counters; }
-
-  /// Such commands are refused when memory is short.
-  static bool brings_value(Command command) { return command >= Command::set && command <= Command::append; }
 
   [[nodiscard]] bool touches(Command command) const { return command == Command::get || store_.version.peek_touches; }
 
@@ -138,6 +139,8 @@ class Commands {
     stamp_as_new(entry, deadline);
     pay_for_write(request);
     store_.create<Watching>(database, entry, deadline);
+    if (store_.tally.admissions.has_begun()) [[unlikely]]
+      note_admission(request, hash, true);
     return true;
   }
 
@@ -147,7 +150,7 @@ class Commands {
     if (!is_collection(entry.encoding()) || deadline == no_deadline) [[likely]]
       return;
     store_.stamps.touch(entry);
-    if (!has_used(Command::expire, {})) note_first_use(Command::expire, {});
+    note_use(Command::expire);
   }
 
   void pay_for_write(const Request& request) {
@@ -173,6 +176,7 @@ class Commands {
   void set_deadline(const Request& request, Database& database, Found found);
   [[gnu::noinline]] bool may_create(const Request& request, Database& database, Hash hash, Deadline deadline);
   [[gnu::noinline]] void refuse(const Request& request, Database& database, Hash hash);
+  [[gnu::noinline]] void note_admission(const Request& request, Hash hash, bool is_admitted);
   [[nodiscard]] Bytes value_arguments(const Request& request) const;
   bool read_from_replica(const Request& request, const Database& database, Hash hash);
   void schedule_fill(const Request& request, Database& database, Hash hash);
@@ -191,7 +195,7 @@ class Commands {
   std::uint64_t replica_share_ = 0;  // In units of 2^-64.
   bool fills_are_delayed_ = false;
   std::array<std::array<bool, 8>, command_count> used_{};  // By command and type.
-  std::array<bool, 4> admin_used_{};
+  std::array<bool, std::to_underlying(AdminCommand::bgsave) + 1> admin_used_{};
   std::vector<DelayedFill> delayed_;
   std::vector<std::size_t> vacant_;  // Places in delayed_.
   QuickRandom random_;

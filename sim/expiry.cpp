@@ -30,11 +30,16 @@ class BucketCounter {
   Hash hash_;
 };
 
-/// Notes which of the keys that it is shown are dead, with no branch on that. It lives in registers during a walk.
+/// Notes which of the keys that it is shown are dead, and has the processor fetch their entries, with no branch on
+/// that. It lives in registers during a walk.
 class DeadList {
  public:
-  DeadList(std::vector<Hash>& room, Instant now)
-      : room_{room}, next_{room.data()}, end_{room.data() + room.size()}, today_{to_deadline(now)} {}
+  DeadList(const Database& database, std::vector<Hash>& room, Instant now)
+      : keys_{database.keys.slots()},
+        room_{room},
+        next_{room.data()},
+        end_{room.data() + room.size()},
+        today_{to_deadline(now)} {}
 
   void examine(const TtlEntry& ttl, bool counts = true) {
     if (next_ == end_) [[unlikely]] {
@@ -42,12 +47,15 @@ class DeadList {
       end_ = room_.data() + room_.size();
       next_ = end_ - room_.size() / 2;
     }
+    const std::size_t is_dead = unpredictable(std::size_t{ttl.deadline() < today_} & std::size_t{counts});
+    keys_.prefetch<2>(ttl.hash * is_dead);
     *next_ = ttl.hash;
-    next_ += std::size_t{ttl.deadline() < today_} & std::size_t{counts};
+    next_ += is_dead;
   }
   [[nodiscard]] std::span<const Hash> hashes() const { return {room_.data(), next_}; }
 
  private:
+  const OrderedTable<Entry>& keys_;
   std::vector<Hash>& room_;
   Hash* next_;
   Hash* end_;
@@ -101,8 +109,11 @@ void Expirer::run_slow_cycle(std::int64_t hz) {
   const std::int64_t sampling = store_.setup.sampling;
   constexpr std::int64_t ticks_between_looks = 16;
   ++ticks_;
-  if (ticks_ % sampling == 0 || timed_out_ || (ticks_ % ticks_between_looks == 0 && is_overwhelmed()))
-    run_cycle(Duration{1s} * (25 + 2 * effort()) / hz / 100);
+  const bool is_due = ticks_ % sampling == 0 || timed_out_ || (ticks_ % ticks_between_looks == 0 && is_overwhelmed());
+  if (!is_due) return;
+  const std::int64_t keys_before = store_.keyspace.size();
+  run_cycle(Duration{1s} * (25 + 2 * effort()) / hz / 100);
+  if (store_.keyspace.size() < keys_before) store_.tally.admissions.note_sweep(Duration{1s} / hz);
 }
 
 void Expirer::run_fast_cycle() {
@@ -145,7 +156,6 @@ void Expirer::run_cycle(Duration budget) {
 }
 
 [[gnu::noinline]] EVICTSIM_HOT_LOOP void Expirer::delete_dead(Database& database, std::span<const Hash> dead) {
-  for (const Hash hash : dead) database.keys.slots().prefetch<3>(hash);
   for (const Hash hash : dead) {
     TtlEntry* ttl = database.ttls.slots().find(hash);
     if (ttl == nullptr) continue;  // Picked twice.
@@ -160,7 +170,7 @@ EVICTSIM_HOT_LOOP Expirer::Batch Expirer::walk_buckets(Database& database, ScanP
   constexpr Hash buckets_ahead = 24;
   const Hash cursor = sweeps_[database.number].cursor;
   const HashTable<TtlEntry>& table = database.ttls;
-  DeadList dead{dead_, store_.cpu.now()};
+  DeadList dead{database, dead_, store_.cpu.now()};
   BucketCounter visited{cursor};
   BucketCounter fetched{cursor + buckets_ahead};
   ScanProgress seen;
@@ -184,7 +194,7 @@ EVICTSIM_HOT_LOOP Expirer::Batch Expirer::walk_buckets(Database& database, ScanP
 }
 
 EVICTSIM_HOT_LOOP Expirer::Batch Expirer::pick_random_keys(Database& database, ScanProgress goal) {
-  DeadList dead{dead_, store_.cpu.now()};
+  DeadList dead{database, dead_, store_.cpu.now()};
   for (std::int64_t picked = 0; picked < goal.keys;) {
     const auto [ttl, found] = try_random_key(database.ttls, store_.keyspace.host(), random_);
     dead.examine(*ttl, found);
@@ -232,7 +242,7 @@ Expirer::Batch Expirer::scan_table(Database& database, ScanProgress goal) {
   Hash& cursor = sweeps_[database.number].cursor;
   Batch batch;
   while (batch.seen.keys < goal.keys && batch.seen.buckets < goal.buckets && !batch.wrapped && !database.ttls.empty()) {
-    DeadList dead{dead_, store_.cpu.now()};
+    DeadList dead{database, dead_, store_.cpu.now()};
     const ScanProgress left{goal.keys - batch.seen.keys, goal.buckets - batch.seen.buckets};
     const ScanProgress seen = scan(database.ttls, cursor, left, [&](const TtlEntry& ttl) { dead.examine(ttl); });
     delete_dead(database, dead.hashes());

@@ -45,4 +45,18 @@ double Histogram::start_of(std::size_t bin) {
   return std::ldexp(static_cast<double>(bin - (dropped << precision_bits)), static_cast<int>(dropped));
 }
 
+Histogram SecondsHistogram::widened() const {
+  constexpr std::int64_t pieces = 8;  // A bin falls across the new ones, so its values are spread over its width.
+  const auto start_of = [](std::size_t bin) { return static_cast<std::int64_t>(Histogram::start_of(bin)); };
+  const std::int64_t max = ticks_.max_.count();
+  Histogram wide;
+  for (std::size_t bin = 0; bin < ticks_.counts_.size(); ++bin) {
+    const std::int64_t width = std::min(start_of(bin + 1), max + 1) - start_of(bin);
+    for (std::int64_t piece = 0; piece < pieces; ++piece)
+      wide.add(1s * (start_of(bin) + width * (2 * piece + 1) / (2 * pieces)), (ticks_.counts_[bin] + piece) / pieces);
+  }
+  if (max >= 0) wide.add(1s * max, 0);
+  return wide;
+}
+
 }  // namespace evictsim::sim

@@ -30,6 +30,7 @@ class Histogram {
   [[nodiscard]] double count_below(Duration limit) const;
 
  private:
+  friend class SecondsHistogram;
   static constexpr int precision_bits = 4;
 
   static std::size_t bin_of(Duration value) {
@@ -42,6 +43,16 @@ class Histogram {
 
   std::vector<std::int64_t> counts_;
   Duration max_{-1};  // counts_ reaches to its bin.
+};
+
+/// Has no bins below a second, so that those of a thousand families fit the processor's cache together.
+class SecondsHistogram {
+ public:
+  void add(std::chrono::seconds value) { ticks_.add(Duration{value.count()}); }
+  [[nodiscard]] Histogram widened() const;
+
+ private:
+  Histogram ticks_;  // One for each second.
 };
 
 }  // namespace evictsim::sim

@@ -17,7 +17,7 @@ void KeyCounters::add(const KeyCounters& other, std::int64_t times) {
   using K = KeyCounters;
   add_fields(*this, other, times, &K::keyspace_hits, &K::keyspace_misses, &K::writes, &K::fills, &K::duplicate_fills,
              &K::rejected_writes, &K::created_keys, &K::evicted_live, &K::evicted_dead, &K::expired_lazy,
-             &K::expired_active, &K::deleted_keys, &K::dropped_keys, &K::hot_misses, &K::hottest_misses);
+             &K::expired_active, &K::deleted_keys, &K::dropped_keys);
 }
 
 KeyCounters KeyCounters::extended(std::int64_t speed) const {

@@ -6,6 +6,7 @@
 #include <utility>
 #include <vector>
 
+#include "sim/admissions.hpp"
 #include "sim/costs.hpp"
 #include "sim/histogram.hpp"
 #include "sim/request.hpp"
@@ -28,14 +29,7 @@ struct KeyCounters {
   std::int64_t expired_active = 0;
   std::int64_t deleted_keys = 0;  ///< By a command.
   std::int64_t dropped_keys = 0;  ///< By a flush, a restart or a failover.
-  std::int64_t hot_misses = 0;    ///< See Heat.
-  std::int64_t hottest_misses = 0;
 
-  void count_miss(const Request& read) {
-    ++keyspace_misses;
-    if (read.heat != Heat::usual) [[unlikely]]
-      ++(read.heat == Heat::hot ? hot_misses : hottest_misses);
-  }
   [[nodiscard]] std::int64_t reads() const { return keyspace_hits + keyspace_misses; }
   [[nodiscard]] std::int64_t evicted_keys() const { return evicted_live + evicted_dead; }
   [[nodiscard]] std::int64_t expired_keys() const { return expired_lazy + expired_active; }
@@ -107,6 +101,7 @@ struct Summary : Reading {
   std::optional<Instant> first_eviction;  ///< These three look at the warm-up too.
   std::optional<Instant> first_live_eviction;
   std::optional<Instant> first_rejected_write;
+  ByTag<std::int64_t> tagged_misses;  ///< Kept by family only.
 };
 
 /// The longest that one piece of work held the main thread.
@@ -172,6 +167,7 @@ struct Outcome {
   Duration interval{};
   Highlights highlights;
   std::vector<StoryLine> story;
+  Admissions admissions;  ///< Kept in a sample only.
 };
 
 }  // namespace evictsim::sim

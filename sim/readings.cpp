@@ -67,11 +67,12 @@ void add_tallies(const Store& store, Summary& node, std::vector<Summary>& famili
     part.first_eviction = family.first_eviction;
     part.first_live_eviction = family.first_live_eviction;
     part.first_rejected_write = family.first_rejected_write;
-    part.eviction_idle.merge(family.eviction_idle, sampling);
+    part.eviction_idle.merge(family.eviction_idle.widened(), sampling);
     part.expiry_delay.merge(family.expiry_delay, sampling);
     merge_distributions(node, part);
     merge_distributions(families[number], part);
     families[number].counters.add(family.counters, sampling);
+    families[number].tagged_misses.add(family.tagged_misses, sampling);
   }
 }
 

@@ -230,6 +230,7 @@ Outcome Recorder::finish(Instant end) {
     nodes_[node].leave_out_warmup(summary);
     merge_distributions(outcome.totals, summary);
     merge_highlights(outcome.highlights, store);
+    outcome.admissions.add(store.tally.admissions);
     outcome.story.insert(outcome.story.end(), store.tally.story.begin(), store.tally.story.end());
     if (nodes_.size() > 1) outcome.nodes.push_back(std::move(summary));
   }

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <optional>
+#include <utility>
 
 #include "sim/units.hpp"
 
@@ -37,6 +39,8 @@ enum class Command : std::uint8_t {
 inline constexpr int command_count = static_cast<int>(Command::flush_all) + 1;
 
 constexpr bool is_read(Command command) { return command <= Command::peek; }
+/// Such commands are refused when memory is short.
+constexpr bool brings_value(Command command) { return command >= Command::set && command <= Command::append; }
 constexpr bool is_flush(Command command) { return command >= Command::flush_db; }
 
 /// The existence test of a write: SET NX and SET XX, or memcached's add and replace.
@@ -74,8 +78,26 @@ struct ValueShape {
   friend bool operator==(const ValueShape&, const ValueShape&) = default;
 };
 
-/// In a sample of a recording, how often a read's key has been read of late. The misses of each kind are counted apart.
-enum class Heat : std::uint8_t { usual, hot, hottest };
+/// What was known of a request's key when a recording was sampled. The misses of each kind are counted apart, as they
+/// stand for those of hot keys that the sample lacks.
+enum class SampleTag : std::uint8_t {
+  none,
+  hot,           ///< A read of one of the few dozen keys that the sample has asked for most of late,
+  hottest,       ///< or of the very few at their head.
+  traced_read,   ///< Every write of its key has been counted since the key was last deleted.
+  traced_other,  ///< Any other request for such a key.
+};
+
+template <class Number>
+struct ByTag {
+  std::array<Number, std::to_underlying(SampleTag::traced_other) + 1> numbers{};
+
+  auto& operator[](this auto& self, SampleTag tag) { return self.numbers[std::to_underlying(tag)]; }
+  void add(const auto& other, Number times) {
+    for (std::size_t tag = 0; tag < numbers.size(); ++tag)
+      numbers[tag] += static_cast<Number>(other.numbers[tag]) * times;
+  }
+};
 
 struct Request {
   Instant at;
@@ -92,7 +114,7 @@ struct Request {
   bool keep_ttl : 1 = false;        ///< SET KEEPTTL
   bool fixed_deadline : 1 = false;  ///< The deadline is `at + ttl`, however late the write runs (EXPIREAT, PXAT).
   bool untimed : 1 = false;         ///< Preloading: the request takes no virtual time or CPU.
-  Heat heat : 2 = Heat::usual;
+  SampleTag tag = SampleTag::none;
 
   friend bool operator==(const Request&, const Request&) = default;
 };

@@ -124,7 +124,7 @@ bool Server::wake_up(const Request& request, Instant time) {
   advance_to(request.at < down_until_ ? request.at : time);
   if (request.at < down_until_) {
     ++store_.tally.server.unavailable_requests;
-    if (is_read(request.command)) store_.tally.families[request.family].counters.count_miss(request);
+    if (is_read(request.command)) store_.tally.families[request.family].count_miss(request);
     return false;
   }
   down_until_ = Instant::min();
@@ -176,7 +176,7 @@ void Server::apply(const ChangeSettings& event, std::size_t /*number*/) {
 
 void Server::apply(const Flush& event, std::size_t /*number*/) {
   flush(store_, event);
-  commands_.note_use(AdminCommand::flush);
+  commands_.note_use(event.database ? Command::flush_db : Command::flush_all);
 }
 
 void Server::apply(const ScanSweep& event, std::size_t number) {

@@ -58,7 +58,7 @@ class Stamps {
   void restamp_counter(Entry& entry) const { entry.stamp = (fresh_ & ~counter_max) | counter(entry); }
 
   /// Under any policy, for reports.
-  [[nodiscard]] Duration idle(const Entry& entry) const {
+  [[nodiscard]] std::chrono::seconds idle(const Entry& entry) const {
     if (!counts_frequency()) return std::chrono::seconds{idle_seconds(entry)};
     const std::int64_t seconds = std::int64_t{idle_minutes(entry)} * 60 + (fresh_ >> 24) - (entry.stamp >> 24);
     return std::chrono::seconds{std::max<std::int64_t>(seconds, 0)};

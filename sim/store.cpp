@@ -92,6 +92,7 @@ void Store::change(Database& database, Entry& entry, Entry changed, Deadline dea
 }
 
 [[gnu::flatten]] void Store::expire_lazily(Database& database, Entry& entry, TtlEntry& ttl) {
+  last_found_dead = entry.hash;
   expire(database, entry, ttl, KeyEvent::expired_lazily);
 }
 

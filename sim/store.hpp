@@ -150,6 +150,7 @@ class Store {
   Overhead overhead;
   std::uint32_t next_use = 0;  ///< Of the key being served, for the belady yardstick.
   Stamps stamps;
+  Hash last_found_dead = no_hash;
   KeyHasher hash_of;
 
  private:

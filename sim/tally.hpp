@@ -10,15 +10,22 @@ namespace evictsim::sim {
 
 struct FamilyTally {
   KeyCounters counters;
-  Histogram eviction_idle;
-  Histogram expiry_delay;
-  std::optional<Instant> first_eviction;
+  SecondsHistogram eviction_idle;
   std::optional<Instant> first_live_eviction;
+  std::optional<Instant> first_eviction;
+  Histogram expiry_delay;
   std::optional<Instant> first_rejected_write;
+  ByTag<std::int64_t> tagged_misses;
+
+  void count_miss(const Request& read) {
+    ++counters.keyspace_misses;
+    if (read.tag != SampleTag::none) [[unlikely]]
+      ++tagged_misses[read.tag];
+  }
 };
 
-/// What one server has counted. Counters and first times run from time zero; the rest starts again when the warm-up
-/// ends.
+/// What one server has counted. Counters, first times and admissions run from time zero; the rest starts again when the
+/// warm-up ends.
 struct Tally {
   std::vector<FamilyTally> families;
   ServerCounters server;
@@ -26,6 +33,7 @@ struct Tally {
   Highlights highlights;
   std::vector<StoryLine> story;
   LatencyMeter latency;
+  Admissions admissions;
 
   void note_stall(Instant from, Instant to, Cause cause) {
     if (to - from > highlights.worst_stall.length) highlights.worst_stall = {from, to - from, cause};
@@ -38,7 +46,11 @@ struct Tally {
   }
 
   void end_warmup() {
-    for (FamilyTally& family : families) family.eviction_idle = family.expiry_delay = {};
+    for (FamilyTally& family : families) {
+      family.eviction_idle = {};
+      family.expiry_delay = {};
+      family.tagged_misses = {};
+    }
     latency = {};
     highlights = {};
   }

@@ -84,7 +84,7 @@ void Victims::plan_rounds() {
   const std::size_t keys_per_round = std::max<std::size_t>(1024, 200 * samples);
   constexpr std::size_t most_offers = 4096;
   constexpr std::size_t commands_per_steady_round = 64;
-  std::size_t most = max_rounds;
+  std::size_t fewest_keys = SIZE_MAX;
   sources_.clear();
   for (Database& database : store_.keyspace.databases()) {
     const auto& table = candidates_in<Keys>(database);
@@ -92,9 +92,12 @@ void Victims::plan_rounds() {
     if (!table.empty()) sources_.push_back(&database);
     // Sampling moves a rehash on, and in a sparse table it may find nothing.
     const bool is_settled = !table.rehashing() && 4 * table.size() >= table.buckets();
-    most = std::min(most, is_settled ? table.slots().size() / keys_per_round : 0);
-    most = std::min(most, most_offers / (samples * std::max<std::size_t>(1, sources_.size())));
+    fewest_keys = std::min(fewest_keys, is_settled ? table.slots().size() : 0);
   }
+  std::size_t most = 1;
+  if (fewest_keys >= 2 * keys_per_round)  // Spares a small table two divisions for each victim.
+    most = std::min({max_rounds, fewest_keys / keys_per_round,
+                     most_offers / (samples * std::max<std::size_t>(1, sources_.size()))});
   const std::int64_t commands = store_.cpu.work()[Work::command];
   const bool is_steady =
       std::cmp_less_equal(commands - std::exchange(commands_at_choice_, commands), commands_per_steady_round * rounds_);
@@ -184,6 +187,8 @@ bool Victims::choose_at_random() {
     for (std::size_t place = turn; place < keys.size();) {
       const auto [slot, found] = try_random_key(candidates_in<Keys>(database), store_.keyspace.host(), random_);
       keys[place] = {slot->hash, database.number};
+      if constexpr (Keys == KeySet::with_ttl)
+        database.keys.slots().prefetch<2>(slot->hash * unpredictable(std::size_t{found}));
       place += stride * unpredictable(std::size_t{found});
     }
   }

@@ -126,6 +126,17 @@ TEST_CASE("an abridged trace has each of its phases, and its cold keys") {
   CHECK(curve.back().run["keys"] == 200 + 80);
 }
 
+TEST_CASE("size makes few runs for a curve that can be neither sampled nor abridged") {
+  // Each of the 200 keys is too large to be left out, and a run that lasts under two seconds cannot be shortened.
+  const Study study = few_keys_with({{"a.rate", "1100000"}, {"duration", "1500ms"}}, "hit_rate>=0.5");
+  Laboratory laboratory{workload_of(study)};
+  const Sizing sizing = find_size(study, laboratory).value();
+  REQUIRE(sizing.curve_plan.speed * sizing.curve_plan.sampling == 1);
+  const auto is_whole = [](const auto& trial) { return !trial.second.is_rough(); };
+  CHECK(std::ranges::count_if(laboratory.notebook().by_trial, is_whole) <= 10);
+  CHECK(sizing.rows[0].main().answer.value().run["keys"] == doctest::Approx(100).epsilon(0.05));
+}
+
 TEST_CASE("size aims well where its answer holds a few keys of many") {
   // Under this law, the hottest 60 keys get 99% of the requests.
   const Study study =

@@ -140,6 +140,20 @@ TEST_CASE("the search ends within 2% of the edge, however wrong its rough curve 
   }
 }
 
+TEST_CASE("sizes past the answer that fail only when abridged are run whole, once") {
+  const auto point = [](std::int64_t megabytes, bool passes, bool is_abridged) {
+    SizePoint made{.maxmemory = mebibytes(megabytes)};
+    if (!passes) made.failures = {"too many misses"};
+    made.run.is_extended = is_abridged;
+    return made;
+  };
+  const SizeSearch search{
+      .rough = {point(50, false, true), point(110, false, true), point(150, false, true), point(200, true, true),
+                point(250, false, false), point(300, false, true), point(400, false, true)},
+      .exact = {point(100, true, false), point(300, true, false)}};
+  CHECK(search.doubtful_sizes() == std::vector{mebibytes(150), mebibytes(400)});
+}
+
 TEST_CASE("size holds its limit through an event that would change it") {
   Study study = study_of(uniform_reads, {}, {"hit_rate>=50%"});
   study.scenario.warmup = 20s;

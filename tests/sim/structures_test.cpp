@@ -142,6 +142,17 @@ TEST_CASE("a histogram's quantiles are within its bins' width") {
   CHECK(histogram.count_below(2500us) == doctest::Approx(2500).epsilon(0.01));
 }
 
+TEST_CASE("a histogram of seconds keeps short times exactly, and the quantiles of long ones") {
+  SecondsHistogram seconds;
+  CHECK(seconds.widened().count() == 0);
+  for (int value = 0; value < 10'000; ++value) seconds.add(value * 1s);
+  const Histogram wide = seconds.widened();
+  CHECK(wide.count() == 10'000);
+  CHECK(wide.max() == 9999s);
+  CHECK(wide.count_below(2500ms) == 3);
+  CHECK(to_seconds(wide.quantile(0.5)) == doctest::Approx(5000).epsilon(0.01));
+}
+
 TEST_CASE("settings are spelled and refused as the server does") {
   CHECK(parse_memory("1g") == Bytes{1'000'000'000});
   CHECK(parse_memory("1GB") == gibibytes(1));
