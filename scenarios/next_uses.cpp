@@ -32,7 +32,7 @@ sim::Hash hash_of(const sim::Request& request) { return workloads::hash_in_datab
     hashes.resize(block.size());
     std::ranges::transform(block, hashes.begin(), hash_of);
     for (std::size_t index = block.size(); index-- > 0;) {
-      next_reads.prefetch<3>(hashes[index - std::min(index, prefetch_distance)]);
+      next_reads.prefetch<2>(hashes[index - std::min(index, prefetch_distance)]);
       NextRead* known = next_reads.find(hashes[index]);
       NextRead& next = known != nullptr ? *known : next_reads.insert({hashes[index]});
       next_uses[--position] = next.position;

@@ -110,9 +110,11 @@ std::vector<Measurement> run_jobs(const std::vector<Job>& jobs, const Progress& 
     const Job& first = jobs[pass[0]];
     const bool is_alone = jobs.size() == 1 && first.until_lost == nullptr;
     const RunOptions options{is_alone ? Fetching::ahead : Fetching::in_turn, first.measures_sampling_error};
-    std::vector<Result> results = is_alone || first.measures_sampling_error
-                                      ? std::vector{run_workload(scenarios.front(), options, report)}
-                                      : run_together(scenarios, report, cutoff_for(first));
+    std::vector<Result> results;
+    if (is_alone || first.measures_sampling_error)
+      results.push_back(run_workload(scenarios.front(), options, report));
+    else
+      results = run_together(scenarios, report, cutoff_for(first));
     for (const auto& [job, result] : std::views::zip(pass, results))
       measurements[job] = measurement_of(extended(std::move(result)));
   };

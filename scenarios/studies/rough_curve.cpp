@@ -11,7 +11,8 @@ namespace evictsim::scenarios {
 namespace {
 
 constexpr double curve_runs = 16;
-constexpr double curve_requests = 1e5;  // In each of them.
+constexpr double curve_requests = 1e5;     // In each of them.
+constexpr double fewest_curve_keys = 300;  // With fewer, a run is too rough to aim by.
 
 /// Whether a curve's runs are long, and could be neither thinned nor abridged enough to afford many.
 bool is_dear(Laboratory& laboratory, const Plan& rough) {
@@ -59,7 +60,6 @@ std::vector<Bytes> sizes_at_a_jump(const SizeSearch& search) {
 /// A thin run with no limit says how many keys there are, and so how thin a sample will do for the curve.
 std::int64_t choose_curve_sampling(Laboratory& laboratory, const std::vector<Changes>& rows) {
   constexpr double curve_keys = 12'000;
-  constexpr double fewest_curve_keys = 300;
   const double keys =
       pilot(laboratory, {at_size(rows.front(), {})}, curve_requests, fewest_curve_keys).front().most_keys;
   // The whole curve should cost no more than one run, even if that leaves it fewer keys.
@@ -160,10 +160,9 @@ const SizePoint& near_answer(const SizeSubject& subject) {
 }
 
 void rehearse(SizeRuns& runs, const Plan& rough, const Plan& exact) {
-  constexpr double keys_to_aim_by = 300;
   constexpr std::int64_t least_speed = 16;
   const auto needs_it = [&](const SizeSubject& subject) {
-    return near_answer(subject).run.most_keys < keys_to_aim_by * static_cast<double>(rough.sampling) &&
+    return near_answer(subject).run.most_keys < fewest_curve_keys * static_cast<double>(rough.sampling) &&
            first_passing(subject.search.rough) != nullptr && !passes_where_losses_end(subject.search.rough);
   };
   if (!std::ranges::all_of(runs.subjects, needs_it)) return;

@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "sim/random.hpp"
+#include "workloads/generators/prefetch.hpp"
 
 namespace evictsim::workloads {
 
@@ -21,6 +22,8 @@ class AliasTable {
     const std::uint32_t keep = -static_cast<std::uint32_t>(static_cast<std::uint32_t>(bits) < column.own_share);
     return (index & keep) | (column.alias & ~keep);
   }
+
+  [[gnu::always_inline]] void prefetch() const { prefetch_whole(columns_); }
 
  private:
   struct Column {

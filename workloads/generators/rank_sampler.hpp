@@ -27,6 +27,14 @@ class RankSampler {
     }
   }
 
+  /// With many families taking turns, the tables have left the processor's cache by the next.
+  [[gnu::always_inline]] void prepare_for(std::size_t draws) const {
+    constexpr std::size_t runs_worth_a_draw = 16;
+    if (runs_.size() > runs_worth_a_draw * draws) return;
+    table_.prefetch();
+    prefetch_whole(runs_);
+  }
+
  private:
   static constexpr std::uint32_t tickets = 1 << 20;
 

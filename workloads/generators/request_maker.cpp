@@ -93,6 +93,7 @@ void RequestMaker::choose_keys(std::span<sim::Request> requests) {
   };
   const std::int64_t step = std::int64_t{1} << sampling_bits_;
   if (ranks_) {
+    ranks_->prepare_for(requests.size());
     RandomStream random = rank_random_;
     assign([&] { return ranks_->draw(random); });
     rank_random_ = random;

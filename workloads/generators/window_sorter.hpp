@@ -17,31 +17,47 @@ namespace evictsim::workloads {
 class WindowSorter {
  public:
   std::span<const sim::Request> sorted(std::span<const sim::Request> requests, Instant start, Instant end) {
-    const double scale = (digits * digits - 1) / static_cast<double>((end - start).count());
-    std::array<std::uint32_t, digits> low_places{};
-    std::array<std::uint32_t, digits> high_places{};
-    ticks_.resize(requests.size());
-    order_.resize(requests.size());
+    constexpr std::size_t prefetch_distance = 16;
+    order_by_tick(requests, start, end);
     sorted_.resize(std::max(sorted_.size(), requests.size()));
     for (std::size_t i = 0; i < requests.size(); ++i) {
-      ticks_[i] = static_cast<std::uint16_t>(static_cast<double>((requests[i].at - start).count()) * scale);
-      ++low_places[ticks_[i] % digits];
-      ++high_places[ticks_[i] / digits];
-    }
-    std::exclusive_scan(low_places.begin(), low_places.end(), low_places.begin(), 0U);
-    std::exclusive_scan(high_places.begin(), high_places.end(), high_places.begin(), 0U);
-    for (std::uint32_t i = 0; i < requests.size(); ++i) order_[low_places[ticks_[i] % digits]++] = i;
-    for (const std::uint32_t i : order_) sorted_[high_places[ticks_[i] / digits]++] = requests[i];
-    for (std::size_t i = 1; i < requests.size(); ++i)
+      const sim::Request& coming = requests[order_[std::min(i + prefetch_distance, requests.size() - 1)].index];
+      __builtin_prefetch(&coming.at);
+      __builtin_prefetch(&coming.tag);
+      sorted_[i] = requests[order_[i].index];
       for (std::size_t j = i; j > 0 && sorted_[j].at < sorted_[j - 1].at; --j) std::swap(sorted_[j], sorted_[j - 1]);
+    }
     return std::span{sorted_}.first(requests.size());
   }
 
  private:
-  static constexpr int digits = 256;
+  static constexpr std::uint32_t digits = 1024;
 
-  std::vector<std::uint16_t> ticks_;
-  std::vector<std::uint32_t> order_;
+  struct Place {
+    std::uint32_t tick = 0;
+    std::uint32_t index = 0;
+  };
+
+  void order_by_tick(std::span<const sim::Request> requests, Instant start, Instant end) {
+    const double scale = (digits * digits - 1) / static_cast<double>((end - start).count());
+    std::array<std::uint32_t, digits> low_places{};
+    std::array<std::uint32_t, digits> high_places{};
+    order_.resize(requests.size());
+    by_low_digit_.resize(requests.size());
+    for (std::uint32_t i = 0; i < requests.size(); ++i) {
+      const auto tick = static_cast<std::uint32_t>(static_cast<double>((requests[i].at - start).count()) * scale);
+      order_[i] = {tick, i};
+      ++low_places[tick % digits];
+      ++high_places[tick / digits];
+    }
+    std::exclusive_scan(low_places.begin(), low_places.end(), low_places.begin(), 0U);
+    std::exclusive_scan(high_places.begin(), high_places.end(), high_places.begin(), 0U);
+    for (const Place place : order_) by_low_digit_[low_places[place.tick % digits]++] = place;
+    for (const Place place : by_low_digit_) order_[high_places[place.tick / digits]++] = place;
+  }
+
+  std::vector<Place> order_;
+  std::vector<Place> by_low_digit_;
   std::vector<sim::Request> sorted_;
 };
 
