@@ -43,12 +43,13 @@ void keep_from_falling(sim::KeyCounters& counters, const sim::KeyCounters& befor
     counters.*field = std::max(counters.*field, before.*field);
 }
 
-/// By family: the balances of all the ledgers, and the tagged reads of the last, which took the sample that was run.
+/// By group: the balances of all the ledgers, and the tagged reads of the last, which took the sample that was run.
 std::vector<Account<double>> accounts_at(const Ledgers& ledgers, Instant time, std::size_t families) {
-  std::vector<Account<double>> sums(families);
+  std::vector<Account<double>> sums(KeyGroup{families}.number());
   for (const auto& [ledger, first_family] : ledgers) {
     const std::vector<Account<double>> accounts = ledger->accounts_at(time);
-    for (const auto& [sum, account] : std::views::zip(sums | std::views::drop(first_family), accounts)) {
+    for (const auto& [sum, account] :
+         std::views::zip(sums | std::views::drop(KeyGroup{first_family}.number()), accounts)) {
       sum.balance.add(account.balance, 1);
       sum.tagged_reads = account.tagged_reads;
     }
@@ -56,57 +57,60 @@ std::vector<Account<double>> accounts_at(const Ledgers& ledgers, Instant time, s
   return sums;
 }
 
-/// The misses that a family has to gain because even its hottest keys wait to get into a server that refuses writes.
-class Waiting {
- public:
-  Waiting(const sim::Summary& family, const Account<double>& account) : family_{family}, account_{account} {}
+/// The misses that a group has to gain because even its hottest keys wait to get into a server that refuses writes.
+struct Waiting {
+  const sim::Outcome& outcome;
+  const sim::Setup& setup;
+  const Ledgers& ledgers;
+  Instant end;
+  KeyGroup group;
+  const Account<double>& account;
+
+  [[nodiscard]] SureCounts<double> counts() const {
+    if (!outcome.admissions.has_begun()) return {};
+    const double more = of_traced_keys() + of_other_keys();
+    const double fills = family().counters.fills > 0 ? more : 0;
+    return {.misses = more, .fills = fills, .writes = fills};
+  }
+
+ private:
+  [[nodiscard]] const sim::Summary& family() const { return outcome.families[group.family]; }
+  [[nodiscard]] double reads(sim::SampleTag tag) const { return account.tagged_reads[tag]; }
+  [[nodiscard]] double misses(sim::SampleTag tag) const {
+    return static_cast<double>(family().tagged_misses[std::size_t{group.has_ttl}][tag]);
+  }
+
+  [[nodiscard]] bool may_be_lost_unseen() const {
+    const bool is_spared =
+        !group.has_ttl && setup.config.maxmemory_policy.keys != sim::KeySet::all && setup.events.empty();
+    return (family().first_live_eviction && !is_spared) || family().counters.dropped_keys > 0;
+  }
 
   /// Once a key has been deleted, each write of it had the chance that the sample's cold keys had.
-  [[nodiscard]] double of_traced_keys(const auto& misses_of_all) const {
+  [[nodiscard]] double of_traced_keys() const {
     const double usual_share = reads(traced_read) > 0 ? std::min(1.0, misses(traced_read) / reads(traced_read)) : 0;
-    // A key that can be lost again unseen is only as likely to miss as those of the sample, and must be refused to.
-    if (family_.first_live_eviction || family_.counters.dropped_keys > 0)
-      return std::min(usual_share, refused_share(family_.counters)) * account_.balance.traced_reads;
-    const WaitingReads::Misses all = misses_of_all(usual_share);
+    // Then they miss as the sample's do, but a hot key stays out only for as long as it is refused.
+    if (may_be_lost_unseen())
+      return std::min(usual_share, refused_share(family().counters)) * account.balance.traced_reads;
+    WaitingReads::Misses all;
+    for (const auto& [ledger, first_family] : ledgers) {
+      if (group.family < first_family) continue;
+      const auto some = ledger->waiting_misses({group.family - first_family, group.has_ttl}, outcome.admissions,
+                                               time_zero + setup.warmup, end, usual_share);
+      all = {all.reads + some.reads, all.misses + some.misses};
+    }
     const double share = all.reads > 0 ? all.misses / all.reads : usual_share;
-    return share * (account_.balance.traced_reads + reads(traced_read)) - misses(traced_read);
+    return share * (account.balance.traced_reads + reads(traced_read)) - misses(traced_read);
   }
 
   /// The other reads that the sample lacks miss as often as its hot ones do. So do its own hottest, whose keys have too
   /// few rivals there for the room that comes free.
   [[nodiscard]] double of_other_keys() const {
-    if (family_.counters.rejected_writes == 0 || reads(hot) < 1) return 0;
-    const SureCounts<double>& balance = account_.balance;
-    const double lacking = balance.reads - balance.misses - balance.traced_reads;
+    if (family().counters.rejected_writes == 0 || reads(hot) < 1) return 0;
+    const double lacking = account.balance.reads - account.balance.misses - account.balance.traced_reads;
     return std::min(1.0, misses(hot) / reads(hot)) * (lacking + reads(hottest)) - misses(hottest);
   }
-
- private:
-  [[nodiscard]] double reads(sim::SampleTag tag) const { return account_.tagged_reads[tag]; }
-  [[nodiscard]] double misses(sim::SampleTag tag) const { return static_cast<double>(family_.tagged_misses[tag]); }
-
-  const sim::Summary& family_;
-  const Account<double>& account_;
 };
-
-SureCounts<double> waiting_of(std::size_t number, const Account<double>& account, const sim::Outcome& outcome,
-                              const Ledgers& ledgers, Instant start, Instant end) {
-  if (!outcome.admissions.has_begun()) return {};
-  const auto misses_of_all = [&](double usual_share) {
-    WaitingReads::Misses all;
-    for (const auto& [ledger, first_family] : ledgers) {
-      if (number < first_family) continue;
-      const auto some = ledger->waiting_misses(number - first_family, outcome.admissions, start, end, usual_share);
-      all = {all.reads + some.reads, all.misses + some.misses};
-    }
-    return all;
-  };
-  const sim::Summary& family = outcome.families[number];
-  const Waiting waiting{family, account};
-  const double misses = waiting.of_traced_keys(misses_of_all) + waiting.of_other_keys();
-  const double fills = family.counters.fills > 0 ? misses : 0;
-  return {.misses = misses, .fills = fills, .writes = fills};
-}
 
 /// The series takes its share of the waiting in step with the writes that were refused.
 void correct_series(sim::Outcome& outcome, const Ledgers& ledgers, const sim::CostTable& costs,
@@ -127,22 +131,25 @@ void correct_series(sim::Outcome& outcome, const Ledgers& ledgers, const sim::Co
 
 void correct(sim::Outcome& outcome, const Ledgers& ledgers, const sim::Setup& setup, Instant end) {
   if (ledgers.empty()) return;
-  const Instant start = time_zero + setup.warmup;
   const auto refusals = static_cast<double>(std::max<std::int64_t>(1, outcome.totals.counters.rejected_writes));
-  const std::vector<Account<double>> at_start = accounts_at(ledgers, start, outcome.families.size());
+  const std::vector<Account<double>> at_start = accounts_at(ledgers, time_zero + setup.warmup, outcome.families.size());
   std::vector<Account<double>> accounts = accounts_at(ledgers, end, outcome.families.size());
   SureCounts<double> all;
   SureCounts<double> waiting_per_refusal;
-  for (std::size_t number = 0; number < accounts.size(); ++number) {
-    Account<double>& account = accounts[number];
-    account.add(at_start[number], -1);
-    const SureCounts<double> waiting = waiting_of(number, account, outcome, ledgers, start, end);
-    waiting_per_refusal.add(waiting, 1 / refusals);
-    account.balance.add(waiting, 1);
-    all.add(account.balance, 1);
-    sim::KeyCounters& counters = outcome.families[number].counters;
+  for (std::size_t family = 0; family < outcome.families.size(); ++family) {
+    SureCounts<double> balance;
+    for (const KeyGroup group : {KeyGroup{family, false}, KeyGroup{family, true}}) {
+      Account<double>& account = accounts[group.number()];
+      account.add(at_start[group.number()], -1);
+      const SureCounts<double> waiting = Waiting{outcome, setup, ledgers, end, group, account}.counts();
+      waiting_per_refusal.add(waiting, 1 / refusals);
+      balance.add(account.balance, 1);
+      balance.add(waiting, 1);
+    }
+    all.add(balance, 1);
+    sim::KeyCounters& counters = outcome.families[family].counters;
     outcome.totals.counters.add(counters, -1);
-    settle(counters, account.balance);
+    settle(counters, balance);
     outcome.totals.counters.add(counters);
   }
   settle(outcome.totals.server, all, setup.costs);

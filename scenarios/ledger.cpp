@@ -17,29 +17,29 @@ void Ledger::mark(Instant time) {
 }
 
 std::vector<Account<double>> Ledger::accounts_at(Instant time) const {
-  std::vector<Account<double>> accounts(latest_.by_family.size());
+  std::vector<Account<double>> accounts(latest_.by_group.size());
   if (time == time_zero) return accounts;
   const auto later = std::ranges::upper_bound(marks_, time, {}, &Mark::time);
   const Mark& before = *(later - 1);
   const Mark& after = later == marks_.end() ? latest_ : *later;
   const double way = time >= after.time ? 1 : to_seconds(time - before.time) / to_seconds(after.time - before.time);
   for (const auto& [each, weight] : {std::pair{&before, 1 - way}, std::pair{&after, way}})
-    for (std::size_t family = 0; family < each->by_family.size(); ++family)
-      accounts[family].add(each->by_family[family], weight);
+    for (std::size_t group = 0; group < each->by_group.size(); ++group)
+      accounts[group].add(each->by_group[group], weight);
   return accounts;
 }
 
-void Ledger::note_waiting(const sim::Request& read, const Wait& wait) {
+void Ledger::note_waiting(KeyGroup group, Instant at, const Wait& wait) {
   constexpr std::size_t most_reads = 1 << 17;  // Half as many leave chance under a tenth of a point of hit rate.
-  if (read.family >= waiting_.size()) waiting_.resize(read.family + 1U);
-  if (!waiting_[read.family].offer(read.at, wait) || ++waiting_reads_ <= most_reads) return;
+  if (group.number() >= waiting_.size()) waiting_.resize(group.number() + 1);
+  if (!waiting_[group.number()].offer(at, wait) || ++waiting_reads_ <= most_reads) return;
   waiting_reads_ -= std::ranges::max_element(waiting_, {}, &WaitingReads::size)->halve();
 }
 
-WaitingReads::Misses Ledger::waiting_misses(std::size_t family, const sim::Admissions& admissions, Instant from,
-                                            Instant to, double usual_share) const {
-  if (family >= waiting_.size()) return {};
-  const auto [reads, misses] = waiting_[family].misses(admissions, from, to, usual_share);
+WaitingReads::Misses Ledger::waiting_misses(KeyGroup group, const sim::Admissions& admissions, Instant from, Instant to,
+                                            double usual_share) const {
+  if (group.number() >= waiting_.size()) return {};
+  const auto [reads, misses] = waiting_[group.number()].misses(admissions, from, to, usual_share);
   return {reads * static_cast<double>(thinned_), misses * static_cast<double>(thinned_)};
 }
 

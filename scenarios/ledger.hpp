@@ -40,7 +40,15 @@ struct Account {
   }
 };
 
-/// An Account for each family in a sample of recorded keys.
+/// A family's keys with a TTL, or those without: on a full server the two fare quite differently.
+struct KeyGroup {
+  std::size_t family = 0;
+  bool has_ttl = false;
+
+  [[nodiscard]] std::size_t number() const { return 2 * family + std::size_t{has_ttl}; }
+};
+
+/// An Account for each group in a sample of recorded keys.
 ///
 /// A very hot key falls in the sample or not, and so swings the SureCounts. It is hardly ever evicted, so they are all
 /// that it swings unless writes are refused, and they can be counted for every key without simulating any.
@@ -49,24 +57,24 @@ class Ledger {
   /// For a sample of a recording that already has only one key in `thinned`.
   explicit Ledger(std::int64_t thinned) : thinned_{thinned} {}
 
-  [[nodiscard]] Account<std::int64_t>& account_of(std::uint16_t family) {
-    if (family >= latest_.by_family.size()) latest_.by_family.resize(family + 1U);
-    return latest_.by_family[family];
+  [[nodiscard]] Account<std::int64_t>& account_of(KeyGroup group) {
+    if (group.number() >= latest_.by_group.size()) latest_.by_group.resize(group.number() + 1);
+    return latest_.by_group[group.number()];
   }
   /// All that is in the accounts so far happened by `time`.
   void mark(Instant time);
-  void note_waiting(const sim::Request& read, const Wait& wait);
+  void note_waiting(KeyGroup group, Instant at, const Wait& wait);
 
-  /// By family.
+  /// By the group's number.
   [[nodiscard]] std::vector<Account<double>> accounts_at(Instant time) const;
   /// WaitingReads::misses(), for all the keys that the recording stands for.
-  [[nodiscard]] WaitingReads::Misses waiting_misses(std::size_t family, const sim::Admissions& admissions, Instant from,
+  [[nodiscard]] WaitingReads::Misses waiting_misses(KeyGroup group, const sim::Admissions& admissions, Instant from,
                                                     Instant to, double usual_share) const;
 
  private:
   struct Mark {
     Instant time;
-    std::vector<Account<std::int64_t>> by_family;
+    std::vector<Account<std::int64_t>> by_group;
   };
 
   std::int64_t thinned_;
@@ -74,7 +82,7 @@ class Ledger {
   std::vector<Mark> marks_{Mark{}};
   std::int64_t calls_ = 0;
   std::int64_t calls_per_mark_ = 1;
-  std::vector<WaitingReads> waiting_;  // By family.
+  std::vector<WaitingReads> waiting_;  // By group.
   std::size_t waiting_reads_ = 0;
 };
 

@@ -1,14 +1,26 @@
 #include "scenarios/packed_requests.hpp"
 
+#include <algorithm>
 #include <array>
 #include <cstring>
 #include <type_traits>
+#include <utility>
 
 namespace evictsim::scenarios {
 
 static_assert(std::is_trivially_copyable_v<sim::Request>);
 
-PackedRequests::PackedRequests(std::span<const sim::Request> requests)
+std::shared_ptr<PieceStore::Word> PieceStore::take(std::size_t words) {
+  constexpr std::size_t page_words = (4 << 20) / sizeof(Word);
+  if (words > unused_.size()) {
+    const std::size_t size = std::max(words, page_words);
+    page_ = std::make_shared<sim::PageBlock>(size * sizeof(Word));
+    unused_ = {static_cast<Word*>(page_->data()), size};
+  }
+  return {page_, std::exchange(unused_, unused_.subspan(words)).data()};
+}
+
+PackedRequests::PackedRequests(std::span<const sim::Request> requests, PieceStore& store)
     : first_{requests.front()}, count_{requests.size()} {
   using Words = std::array<Word, sizeof(sim::Request) / sizeof(Word)>;
   const auto words_of = [](const sim::Request& request) {
@@ -26,8 +38,8 @@ PackedRequests::PackedRequests(std::span<const sim::Request> requests)
   for (std::size_t place = 0; place < changes.size(); ++place)
     if (changes[place] != 0) varying_.push_back(static_cast<std::uint8_t>(place));
 
-  columns_.resize(varying_.size() * count_);
-  Word* word = columns_.data();
+  columns_ = store.take(varying_.size() * count_);
+  Word* word = columns_.get();
   for (const std::size_t place : varying_)
     for (const sim::Request& request : requests)
       std::memcpy(word++, reinterpret_cast<const char*>(&request) + place * sizeof(Word), sizeof(Word));
@@ -35,12 +47,14 @@ PackedRequests::PackedRequests(std::span<const sim::Request> requests)
 
 void PackedRequests::unpack(std::vector<sim::Request>& requests) const {
   requests.assign(count_, first_);
-  const Word* word = columns_.data();
+  const Word* word = columns_.get();
   for (const std::size_t place : varying_)
     for (sim::Request& request : requests)
       std::memcpy(reinterpret_cast<char*>(&request) + place * sizeof(Word), word++, sizeof(Word));
 }
 
-Bytes PackedRequests::bytes() const { return Bytes{sizeof(Word)} * std::ssize(columns_) + Bytes{sizeof *this}; }
+Bytes PackedRequests::bytes() const {
+  return Bytes{sizeof(Word)} * static_cast<std::int64_t>(varying_.size() * count_) + Bytes{sizeof *this};
+}
 
 }  // namespace evictsim::scenarios

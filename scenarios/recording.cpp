@@ -92,13 +92,14 @@ class Tape {
 
  private:
   void pack() {
-    if (!loose_.empty()) packed_ += recording_.blocks.emplace_back(loose_).bytes();
+    if (!loose_.empty()) packed_ += recording_.blocks.emplace_back(loose_, store_).bytes();
     loose_.clear();
   }
 
   Feed feed_;
   Recording recording_;
   std::vector<sim::Request> loose_;
+  PieceStore store_;
   Bytes packed_;
 };
 

@@ -61,15 +61,19 @@ std::span<const sim::StoredKey> Sampler::take(std::span<const sim::StoredKey> ke
   return sample_.filter(keys, keys_);
 }
 
-sim::SampleTag Sampler::trace(const sim::Request& request, sim::SampleTag tag, Wait& wait) {
-  if (request.at >= wait.known_until) return tag;
-  if (tag == sim::SampleTag::none) {
-    const bool may_hit = is_read(request.command) && wait.writes > 0;
-    if (may_hit) ledger_->note_waiting(request, wait);
-    tag = may_hit ? sim::SampleTag::traced_read : sim::SampleTag::traced_other;
+Sampler::Tagging Sampler::trace(const sim::Request& request, AbsentKeys::End* end) {
+  using enum sim::SampleTag;
+  // A recording that has been sampled before keeps what was traced then.
+  const bool was_traced = request.tag >= traced_read;
+  Tagging tagging = was_traced ? Tagging{request.tag, request.tagged_with_ttl} : Tagging{none, request.ttl != 0s};
+  if (end == nullptr || !traces_ || request.at >= end->wait.known_until) return tagging;
+  if (!was_traced) {
+    const bool may_hit = is_read(request.command) && end->wait.writes > 0;
+    tagging = {may_hit ? traced_read : traced_other, end->wait.has_ttl()};
+    if (may_hit) ledger_->note_waiting({request.family, tagging.has_ttl}, request.at, end->wait);
   }
-  wait.follow(request);
-  return tag;
+  end->wait.follow(request);
+  return tagging;
 }
 
 std::span<const sim::Request> Sampler::take(std::span<const sim::Request> requests) {
@@ -84,11 +88,9 @@ std::span<const sim::Request> Sampler::take(std::span<const sim::Request> reques
     const std::int64_t weight = thinned_ - (is_held ? weight_ : 0);
     AbsentKeys::End* const end = absent_.end_of(hash);
     const bool is_gone = end != nullptr && request.at >= end->at;
-    // A recording that has been sampled before keeps what was traced then.
-    sim::SampleTag tag = request.tag >= sim::SampleTag::traced_read ? request.tag : sim::SampleTag::none;
-    if (end != nullptr && traces_) tag = trace(request, tag, end->wait);
+    auto [tag, has_ttl] = trace(request, end);
 
-    Account<std::int64_t>& account = ledger_->account_of(request.family);
+    Account<std::int64_t>& account = ledger_->account_of({request.family, has_ttl});
     account.balance.traced_reads += weight * int{tag == sim::SampleTag::traced_read};
     bool may_hit = is_read(request.command);
     // The usual request is a read that refills. However hot its key is, it is new only once, which can go uncounted.
@@ -102,7 +104,9 @@ std::span<const sim::Request> Sampler::take(std::span<const sim::Request> reques
     }
     if (!is_held) continue;
     if (may_hit && tag == sim::SampleTag::none) tag = heat_.rate(hash);
-    requests_.emplace_back(request).tag = tag;
+    sim::Request& kept = requests_.emplace_back(request);
+    kept.tag = tag;
+    kept.tagged_with_ttl = has_ttl;
     account.tagged_reads[tag] += weight_ * int{is_read(request.command)};
   }
   ledger_->mark(requests.back().at);

@@ -58,8 +58,12 @@ class Sampler {
   Sampler(std::int64_t thinned, KeySample sample, std::int64_t weight, bool traces)
       : thinned_{thinned}, sample_{sample}, weight_{weight}, traces_{traces} {}
 
-  /// Follows a key's wait, and returns the request's tag: `tag`, if it has one.
-  sim::SampleTag trace(const sim::Request& request, sim::SampleTag tag, Wait& wait);
+  struct Tagging {
+    sim::SampleTag tag = sim::SampleTag::none;
+    bool has_ttl = false;
+  };
+  /// Follows the key's wait, if it has one.
+  Tagging trace(const sim::Request& request, AbsentKeys::End* end);
 
   std::int64_t thinned_;
   KeySample sample_;

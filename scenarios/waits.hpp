@@ -14,11 +14,12 @@ struct Wait {
   std::uint32_t writes = 0;
   sim::Admissions::SizeClass size{};  ///< Of the latest.
 
+  [[nodiscard]] bool has_ttl() const { return known_until != never; }
   /// Takes in the key's next request.
   void follow(const sim::Request& request);
 };
 
-/// A fair draw of one family's reads of waiting keys, from which their misses on any server can be worked out.
+/// A fair draw of one group's reads of waiting keys, from which their misses on any server can be worked out.
 class WaitingReads {
  public:
   /// Whether the read is kept.

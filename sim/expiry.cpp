@@ -86,6 +86,7 @@ void Expirer::skip_cycles(std::int64_t cycles) {
   const std::int64_t sampling = store_.setup.sampling;
   const std::int64_t visits = (ticks_ + cycles) / sampling - ticks_ / sampling;
   ticks_ += cycles;
+  hold_back({});
   const Instant start = store_.cpu.now();
   for (const Database& database : store_.keyspace.databases()) {
     if (is_too_sparse(database)) continue;
@@ -110,10 +111,26 @@ void Expirer::run_slow_cycle(std::int64_t hz) {
   constexpr std::int64_t ticks_between_looks = 16;
   ++ticks_;
   const bool is_due = ticks_ % sampling == 0 || timed_out_ || (ticks_ % ticks_between_looks == 0 && is_overwhelmed());
-  if (!is_due) return;
-  const std::int64_t keys_before = store_.keyspace.size();
-  run_cycle(Duration{1s} * (25 + 2 * effort()) / hz / 100);
-  if (store_.keyspace.size() < keys_before) store_.tally.admissions.note_sweep(Duration{1s} / hz);
+  const Heap& heap = store_.keyspace.heap();
+  const Bytes before = heap.data();
+  if (is_due) run_cycle(Duration{1s} * (25 + 2 * effort()) / hz / 100);
+  if (store_.tally.admissions.has_begun()) share_out(before - heap.data(), Duration{1s} / hz);
+}
+
+void Expirer::share_out(Bytes freed, Duration period) {
+  const Bytes due = store_.overhead.swept_early + freed;
+  if (due == Bytes{}) return;
+  const std::int64_t sampling = store_.setup.sampling;
+  const std::int64_t ticks_left = timed_out_ ? 1 : sampling - ticks_ % sampling;
+  // A share of one key's room would let in small values only.
+  constexpr std::int64_t fewest_keys = 8;
+  const Bytes least = store_.keyspace.heap().data() * fewest_keys / std::max<std::int64_t>(1, store_.keyspace.size());
+  hold_back(due - std::min(due, std::max(due / ticks_left, least)));
+  store_.tally.admissions.note_sweep(period);
+}
+
+void Expirer::hold_back(Bytes bytes) {
+  if (std::exchange(store_.overhead.swept_early, bytes) != bytes) store_.update_overhead();
 }
 
 void Expirer::run_fast_cycle() {

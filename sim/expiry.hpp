@@ -44,6 +44,10 @@ class Expirer {
   [[nodiscard]] bool is_overwhelmed();
 
   void run_cycle(Duration budget);
+  /// A sample's cycle does the work of many ticks. Where writes are refused, keys would wait that much longer for room,
+  /// so what it frees is let go a tick's share at a time.
+  void share_out(Bytes freed, Duration period);
+  void hold_back(Bytes bytes);
   /// False if the time ran out.
   bool visit(Database& database, Instant stop);
   Batch scan_table(Database& database, ScanProgress goal);

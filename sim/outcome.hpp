@@ -101,7 +101,7 @@ struct Summary : Reading {
   std::optional<Instant> first_eviction;  ///< These three look at the warm-up too.
   std::optional<Instant> first_live_eviction;
   std::optional<Instant> first_rejected_write;
-  ByTag<std::int64_t> tagged_misses;  ///< Kept by family only.
+  ByTtl<ByTag<std::int64_t>> tagged_misses;  ///< Kept by family only.
 };
 
 /// The longest that one piece of work held the main thread.

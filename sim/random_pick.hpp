@@ -5,6 +5,7 @@
 #include <span>
 
 #include "sim/bucket_sampling.hpp"
+#include "sim/chain_sampling.hpp"
 #include "sim/hash_table.hpp"
 #include "sim/reservoir.hpp"
 
@@ -27,18 +28,22 @@ Pick<Slot> try_random_key(HashTable<Slot>& table, TableHost& host, QuickRandom& 
   }
   const Hash start = table.template draw_start<4>(random);
   const BucketArray& array = table.array_of(start);
-  std::array<Slot*, 2> room{};
-  std::uint64_t seen = 0;
-  std::uint64_t bits = spare_bits(start);
-  bool found = false;
-  table.slots()
-      .walk_from(start & ~array.within)
-      .template visit_up_to<2>(array.last_in_bucket_of(start), [&](Slot& slot, bool in_chain) {
-        offer_surplus(std::span{room}.template first<1>(), &slot, seen + 1, bits, in_chain || seen == 0);
-        ++seen;
-        found |= in_chain;
-      });
-  return {room[0], found};
+  const Hash last = array.last_in_bucket_of(start);
+  auto walk = table.slots().walk_from(start & ~array.within);
+  // Most chains have two keys at most, and which of those is picked takes no branch.
+  Slot* picked = &walk.next();
+  if (picked->hash == no_hash) [[unlikely]]
+    return {picked, false};
+  const bool found = picked->hash <= last;
+  Slot* const second = &walk.next();
+  const std::uint64_t bits = spare_bits(start);
+  picked +=
+      (second - picked) * unpredictable(std::ptrdiff_t{second->hash <= last} & static_cast<std::ptrdiff_t>(bits >> 63));
+  if (second->hash == no_hash || walk.peek().hash > last) [[likely]]
+    return {picked, found};
+  std::array<Slot*, 2> room{picked};
+  offer_rest_of_chain(walk, std::span{room}.template first<1>(), last, 2, bits * 2);
+  return {room[0], true};
 }
 
 }  // namespace evictsim::sim

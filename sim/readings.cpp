@@ -1,5 +1,6 @@
 #include "sim/readings.hpp"
 
+#include <ranges>
 #include <utility>
 
 namespace evictsim::sim {
@@ -72,7 +73,8 @@ void add_tallies(const Store& store, Summary& node, std::vector<Summary>& famili
     merge_distributions(node, part);
     merge_distributions(families[number], part);
     families[number].counters.add(family.counters, sampling);
-    families[number].tagged_misses.add(family.tagged_misses, sampling);
+    for (const auto& [sum, own] : std::views::zip(families[number].tagged_misses, family.tagged_misses))
+      sum.add(own, sampling);
   }
 }
 

@@ -88,6 +88,10 @@ enum class SampleTag : std::uint8_t {
   traced_other,  ///< Any other request for such a key.
 };
 
+/// First for keys with no TTL, then for those with one, which alone a volatile policy evicts.
+template <class Item>
+using ByTtl = std::array<Item, 2>;
+
 template <class Number>
 struct ByTag {
   std::array<Number, std::to_underlying(SampleTag::traced_other) + 1> numbers{};
@@ -110,10 +114,11 @@ struct Request {
   std::uint8_t database = 0;
   Command command = Command::get;
   Condition condition : 2 = Condition::always;
-  bool fill : 1 = false;            ///< A cache-aside `get`: on a miss the client writes `value` with `ttl`.
-  bool keep_ttl : 1 = false;        ///< SET KEEPTTL
-  bool fixed_deadline : 1 = false;  ///< The deadline is `at + ttl`, however late the write runs (EXPIREAT, PXAT).
-  bool untimed : 1 = false;         ///< Preloading: the request takes no virtual time or CPU.
+  bool fill : 1 = false;             ///< A cache-aside `get`: on a miss the client writes `value` with `ttl`.
+  bool keep_ttl : 1 = false;         ///< SET KEEPTTL
+  bool fixed_deadline : 1 = false;   ///< The deadline is `at + ttl`, however late the write runs (EXPIREAT, PXAT).
+  bool untimed : 1 = false;          ///< Preloading: the request takes no virtual time or CPU.
+  bool tagged_with_ttl : 1 = false;  ///< Whether the sample took its key to have one.
   SampleTag tag = SampleTag::none;
 
   friend bool operator==(const Request&, const Request&) = default;

@@ -58,7 +58,7 @@ void Store::configure(const Config& changed) {
 Bytes Store::unsampled_overhead() const {
   const bool tracks = version.has_latency_tracking && config.latency_tracking;
   return overhead.fixed + overhead.client_buffers + latency_histogram_bytes * (tracks ? overhead.histograms : 0) +
-         overhead.being_freed * setup.sampling;
+         (overhead.being_freed + overhead.swept_early) * setup.sampling;
 }
 
 void Store::update_overhead() {

@@ -37,6 +37,7 @@ struct Overhead {
   Bytes client_buffers;
   std::int64_t histograms = 0;
   Bytes being_freed;
+  Bytes swept_early;  ///< See Expirer::share_out().
 };
 
 /// A primary's state, and the few ways in which commands, expiry, eviction and events change a key. Each change is

@@ -15,12 +15,12 @@ struct FamilyTally {
   std::optional<Instant> first_eviction;
   Histogram expiry_delay;
   std::optional<Instant> first_rejected_write;
-  ByTag<std::int64_t> tagged_misses;
+  ByTtl<ByTag<std::int64_t>> tagged_misses;
 
   void count_miss(const Request& read) {
     ++counters.keyspace_misses;
     if (read.tag != SampleTag::none) [[unlikely]]
-      ++tagged_misses[read.tag];
+      ++tagged_misses[std::size_t{read.tagged_with_ttl}][read.tag];
   }
 };
 

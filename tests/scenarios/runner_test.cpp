@@ -106,7 +106,8 @@ TEST_CASE("packed requests come back as they were, in less room") {
     request.key = sim::KeyId{sim::scramble(number)};
   }
   requests.back().value.longest_bytes = 70;
-  const PackedRequests packed{requests};
+  PieceStore store;
+  const PackedRequests packed{requests, store};
   std::vector<sim::Request> unpacked(3);
   packed.unpack(unpacked);
   CHECK(unpacked == requests);
