@@ -47,9 +47,9 @@ std::optional<std::string> reason_to_run_whole(const Result& result) {
   constexpr double widest_margin = 0.05;
   // A count matters less than the hit rate, and is not worth a long wait to one who asked for a sample.
   constexpr double patience_seconds = 60;
-  // On a server that refuses writes, a ledger can only take the hottest keys to fare as other hot ones do.
-  if (!result.scenario.trace.empty() && result.outcome.totals.counters.rejected_writes > 0 &&
-      result.sampling_error > half_a_point && may_give_way(result, most_unasked_seconds))
+  // On a server that refuses writes, a sample can only estimate how long the hottest keys wait.
+  if (result.outcome.totals.counters.rejected_writes > 0 && result.sampling_error > half_a_point &&
+      may_give_way(result, most_unasked_seconds))
     return fmt::format("the server refuses writes, and whether a few hot keys got in left the sample uncertain by {}",
                        human(points(result.sampling_error)));
   // Such a count can be biased too: a sample's memory swings further than the whole's, and a node that only just fills

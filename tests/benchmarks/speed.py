@@ -75,7 +75,13 @@ def workloads(bench, _):
                                                     family("mortal", rate=5000, ttl="1h")])
     mortal = bench.converted(small(bench, "mortal", families=[family(ttl="1h")]), "mortal.evt")
     expiring = [scenario, *HEAVY_EXPIRY]
+    shapes = {"drifting keys": {"drift": 1000}, "uniform reads, nine in ten of which miss": {"popularity": "uniform"},
+              "mixed sizes": {"value_size": {"lognormal": {"median": 150, "sigma": 0.8}}},
+              "reads, writes and deletions": {"mix": {"get": 0.8, "set": 0.15, "del": 0.05}},
+              "jittered TTLs": {"ttl": "30s", "ttl_jitter": 0.3}, "delayed fills": {"fill_delay": "5ms"}}
     cases = [("generated, not read", [scenario], 1.3),
+             *((f"generated, with {name}", [small(bench, f"shape-{number}", families=[family(**fields)])], 2)
+               for number, (name, fields) in enumerate(shapes.items())),
              *((f"{policy}, every key with a TTL", ["--trace", mortal, "--maxmemory", "32mb", "--maxmemory-policy", policy], 2)
                for policy in [*POLICIES, "exact-lru", "belady"]),
              ("volatile-lru, 1% of keys with a TTL", [rare_ttls, "--maxmemory", "28700kb", "--maxmemory-policy", "volatile-lru"], 2),
