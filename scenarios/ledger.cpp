@@ -6,13 +6,15 @@
 namespace evictsim::scenarios {
 
 void Ledger::mark(Instant time) {
-  constexpr std::size_t most_marks = 512;
+  constexpr std::size_t most_accounts = 1 << 15;
   latest_.time = time;
   if (++calls_ % calls_per_mark_ != 0) return;
   marks_.push_back(latest_);
-  if (marks_.size() <= most_marks) return;
-  for (std::size_t kept = 1; kept <= most_marks / 2; ++kept) marks_[kept] = std::move(marks_[2 * kept]);
-  marks_.resize(most_marks / 2 + 1);
+  const std::size_t most_marks = std::clamp<std::size_t>(most_accounts / (latest_.by_group.size() + 1), 32, 512);
+  const std::size_t half = marks_.size() / 2;
+  if (marks_.size() <= most_marks || marks_.size() == 2 * half) return;  // The latest must be among those kept.
+  for (std::size_t kept = 1; kept <= half; ++kept) marks_[kept] = std::move(marks_[2 * kept]);
+  marks_.resize(half + 1);
   calls_per_mark_ *= 2;
 }
 
