@@ -9,6 +9,7 @@ namespace {
 
 constexpr Request small_write{.value = {.value_bytes = 100}};
 constexpr Request large_write{.value = {.value_bytes = 1000}};
+constexpr Request larger_write{.value = {.value_bytes = 2000}};
 
 /// Each millisecond of ten seconds, from `start`, has a write. The first of every `every` is admitted.
 void note_writes(Admissions& admissions, const Request& write, Duration start, int every) {
@@ -33,7 +34,7 @@ TEST_CASE("each write of a key has the chance that others of its size had at the
   CHECK(chance_out(node, small_write, 3, 12s, 18s) == doctest::Approx(std::pow(0.5, 3)).epsilon(0.01));
   CHECK(chance_out(node, large_write, 3, 12s, 18s) == doctest::Approx(std::pow(0.9, 3)).epsilon(0.01));
   CHECK(chance_out(node, small_write, 3, 102s, 108s) == doctest::Approx(std::pow(0.8, 3)).epsilon(0.01));
-  CHECK(chance_out(node, {.value = {.value_bytes = 2000}}, 1, 12s, 18s) == doctest::Approx(0.9).epsilon(0.01));
+  CHECK(chance_out(node, larger_write, 1, 12s, 18s) == doctest::Approx(0.9).epsilon(0.01));
   CHECK(chance_out(node, large_write, 3, 9s, 18s) == 0);  // Nothing had been refused yet.
 }
 
