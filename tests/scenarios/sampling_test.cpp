@@ -1,6 +1,9 @@
 #include <doctest/doctest.h>
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <ranges>
+
 #include "scenarios/feed.hpp"
 #include "scenarios/sampling_error.hpp"
 #include "tests/scenarios/runs.hpp"
@@ -147,6 +150,30 @@ TEST_CASE("a sample that is swung by which hot keys got into a full server gives
                              .trace = folder.write("t.csv", hot_reads_after_writes(120'000, 10))});
   CHECK(result.setup.sampling == 1);
   CHECK(result.outcome.totals.counters.keyspace_misses == 50'000);
+}
+
+TEST_CASE("in a sample of a full server, expiry makes room at most ticks, though its cycle runs at one in eight") {
+  const Result result = run(checked(R"({"settings": {"maxmemory": "24mb"}, "sample": 0.125, "duration": "30s",
+    "interval": "100ms", "families": [{"name": "a", "popularity": "unique", "mix": {"set": 1}, "rate": 40000,
+    "value_size": 200, "ttl": "4s", "ttl_jitter": 0.5}]})"));
+  const auto lets_writes_in = [](const sim::Reading& before, const sim::Reading& row) {
+    return row.counters.writes > before.counters.writes;
+  };
+  const auto ticks = result.outcome.series | std::views::drop(100) | std::views::pairwise_transform(lets_writes_in);
+  CHECK(std::ranges::count(ticks, true) > std::ranges::ssize(ticks) / 2);
+}
+
+TEST_CASE("a ledger of many families keeps fewer marks, and still knows each time's balance") {
+  Ledger ledger{1};
+  for (int second = 1; second <= 1000; ++second) {
+    // The second half of the time has twice the reads.
+    ledger.account_of({.family = 2000}).balance.reads += second <= 512 ? 1 : 2;
+    ledger.mark(time_zero + 1s * second);
+  }
+  const auto reads_at = [&](Duration time) { return ledger.accounts_at(Instant{time}).back().balance.reads; };
+  CHECK(reads_at(300s) == doctest::Approx(300));
+  CHECK(reads_at(700s) == doctest::Approx(512 + 2 * 188));
+  CHECK(reads_at(1000s) == doctest::Approx(512 + 2 * 488));
 }
 
 TEST_CASE("a thin sample shows the height of a burst that lasts one second") {
