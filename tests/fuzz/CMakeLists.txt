@@ -13,7 +13,7 @@ target_compile_options(evictsim_workloads PRIVATE ${coverage})
 target_compile_options(evictsim_scenarios PRIVATE ${coverage})
 set(engine_files settings.cpp spelling.cpp memory_model.cpp collection_model.cpp member_table.cpp table_rules.cpp)
 list(TRANSFORM engine_files PREPEND ${PROJECT_SOURCE_DIR}/sim/)
-set_source_files_properties(${engine_files} TARGET_DIRECTORY evictsim_sim PROPERTIES COMPILE_OPTIONS ${coverage})
+set_source_files_properties(${engine_files} TARGET_DIRECTORY evictsim_sim PROPERTIES COMPILE_OPTIONS "${coverage}")
 
 add_executable(fuzz_parsers fuzz_parsers.cpp)
 # The linker keeps the first copy of each inline function, so optimised code goes first.
