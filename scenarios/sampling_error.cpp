@@ -45,14 +45,13 @@ void add_sampling_errors(Result& result, std::span<const Result> parts) {
 std::optional<std::string> reason_to_run_whole(const Result& result) {
   constexpr double half_a_point = 0.005;
   constexpr double widest_margin = 0.05;
-  // A count matters less than the hit rate, and is not worth a long wait to one who asked for a sample.
+  // What is likely to be close enough is not worth a long wait to one who asked for a sample.
   constexpr double patience_seconds = 60;
-  // On a server that refuses writes, a sample can only estimate how long the hottest keys wait.
-  if (result.outcome.totals.counters.rejected_writes > 0 && result.sampling_error > half_a_point &&
-      may_give_way(result, most_unasked_seconds))
-    return fmt::format("the server refuses writes, and whether a few hot keys got in left the sample uncertain by {}",
-                       human(points(result.sampling_error)));
-  // Such a count can be biased too: a sample's memory swings further than the whole's, and a node that only just fills
+  // A sample can only estimate how long the hottest keys wait to get in, and its parts all share that estimate's bias.
+  if (result.outcome.totals.counters.rejected_writes > 0 &&
+      may_give_way(result, result.sampling_error > half_a_point ? most_unasked_seconds : patience_seconds))
+    return "the server refuses writes, and a sample can only estimate how long its hot keys wait to get in";
+  // A count can be biased too: a sample's memory swings further than the whole's, and a node that only just fills
   // evicts on every swing up.
   const auto worst = std::ranges::max_element(result.sampling_margins, {}, &SamplingMargin::share);
   if (worst != result.sampling_margins.end() && worst->share > widest_margin && may_give_way(result, patience_seconds))

@@ -152,6 +152,13 @@ TEST_CASE("a sample that is swung by which hot keys got into a full server gives
   CHECK(result.outcome.totals.counters.keyspace_misses == 50'000);
 }
 
+TEST_CASE("a sample that refuses writes gives way to a short whole run, however small the error that it reports") {
+  const Result result = run(checked(R"({"settings": {"max-keys": 110000}, "sample": 0.5, "duration": "10s",
+    "families": [{"name": "a", "popularity": "unique", "mix": {"set": 1}, "arrivals": "even", "rate": 12000}]})"));
+  CHECK(result.setup.sampling == 1);
+  CHECK(is_near(static_cast<double>(result.outcome.totals.counters.rejected_writes), 120'000 - 110'000, 0.001));
+}
+
 TEST_CASE("in a sample of a full server, expiry makes room at most ticks, though its cycle runs at one in eight") {
   const Result result = run(checked(R"({"settings": {"maxmemory": "24mb"}, "sample": 0.125, "duration": "30s",
     "interval": "100ms", "families": [{"name": "a", "popularity": "unique", "mix": {"set": 1}, "rate": 40000,
