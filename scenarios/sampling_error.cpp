@@ -43,6 +43,7 @@ void add_sampling_errors(Result& result, std::span<const Result> parts) {
 }
 
 std::optional<std::string> reason_to_run_whole(const Result& result) {
+  if (result.setup.sampling == 1) return std::nullopt;
   constexpr double half_a_point = 0.005;
   constexpr double widest_margin = 0.05;
   // What is likely to be close enough is not worth a long wait to one who asked for a sample.
